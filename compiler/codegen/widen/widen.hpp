@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string_view>
+
+namespace llvm {
+class Function;
+}
+
+namespace skel::codegen {
+
+/// `declare i32 @skel.lane.i32()` and `.i64`: the lane's number, and the source of all that varies.
+inline constexpr std::string_view lane_function_prefix = "skel.lane.";
+/// `declare T @skel.shuffle_xor.T(T value, i32 constant)`: `value` in lane `lane ^ constant`.
+inline constexpr std::string_view shuffle_function_prefix = "skel.shuffle_xor.";
+/// Marks an `alloca` that all lanes share. Any other is private to each lane.
+inline constexpr std::string_view shared_metadata = "skel.shared";
+
+/// Rewrites a `void` function that describes one lane so that one call runs `lanes` of them in lockstep, in
+/// vector registers. `lanes` is a power of two up to 64, and arguments are the same in every lane.
+///
+/// LLVM's vectorisers give up on loops whose trip count depends on the data, and may decline anything
+/// else. This never declines: it tracks which values are uniform or consecutive across lanes, and turns
+/// branches and loops that diverge into masks.
+///
+/// Instructions with uniform operands, vector ones included, run once if any lane reaches them; atomic
+/// read-modify-writes run once for each such lane. Of lanes that store to one address, the last wins. A
+/// `!nontemporal` store that all lanes make to consecutive addresses promises that the first is aligned to
+/// their total size or to 64 bytes, whichever is less.
+void widen(llvm::Function& function, unsigned lanes);
+
+}  // namespace skel::codegen

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "runtime/device/device.hpp"
+#include "runtime/vocabulary.hpp"
+#include "skel/detail/handle.hpp"
+#include "skel/detail/ops.hpp"
+#include "skel/math_mode.hpp"
+#include "skel/shape.hpp"
+
+namespace skel::vocabulary {
+using detail::Handle;
+using detail::Op;
+using detail::TapeEntry;
+}  // namespace skel::vocabulary
+
+namespace skel::graph {
+
+enum class Kind : std::uint8_t {
+  Stored,    ///< Its values are in `buffer`. Any other node becomes this once it is evaluated.
+  Constant,  ///< `scalars[0]` everywhere.
+  Iota,      ///< Rank 0 or 1: `axes[0].offset` plus the position, converted to the element type.
+  Map,       ///< `tape` over `operands`, which broadcast, and `scalars`.
+  View,      ///< Reads `operands[0]` where `axes` (one for each of the operand's) and `border` say.
+  Reshape,   ///< `operands[0]` in the same row-major order.
+  Concat,    ///< Two operands, joined along `axis`.
+  Overlay,   ///< `operands[0]`, but element j of `operands[1]` replaces the one at `offset + step * j`.
+  Reduce,    ///< `reducer` over the `reduced` axes of `operands[0]`, which stay, with extent 1.
+};
+
+/// What a view reads where its index leaves the operand.
+enum class Border : std::uint8_t { None, Clamp, Wrap, Mirror };
+
+/// `Min` and `Max` of `bool` are all-of and any-of. `ArgMin` and `ArgMax` give the first position, counted
+/// in row-major order over the reduced axes; NaN wins, and -0 is less than +0.
+enum class Reducer : std::uint8_t { Sum, Prod, Min, Max, ArgMin, ArgMax };
+
+inline constexpr int no_axis = -1;
+
+/// The index along one axis of an operand: `offset + step * i`, where i runs along the result's `axis`.
+/// With `no_axis` it is just `offset`.
+struct AxisMap {
+  int axis = no_axis;
+  Extent offset = 0;
+  Extent step = 1;
+};
+
+/// Bit k stands for axis k.
+using AxisSet = std::uint8_t;
+constexpr bool contains(AxisSet axes, int axis) { return (axes >> axis & 1) != 0; }
+
+/// The element-wise operations of one statement. Equal tapes are one object, which is never freed.
+struct Tape {
+  std::vector<TapeEntry> entries;
+  int operation_count = 0;
+};
+
+/// One recorded operation. Its value, type, shape and device never change. The rest changes, under the
+/// graph's lock, when it is evaluated.
+struct Node {
+  std::atomic<std::uint32_t> references;
+  Kind kind;
+  ScalarType type;
+  Math math;
+  Border border;
+  Reducer reducer;
+  AxisSet reduced;
+  std::int8_t axis;
+
+  /// Whether an earlier evaluation computed this node without storing it.
+  bool was_computed;
+  /// Whether some thread is computing this node in order to store it.
+  bool in_flight;
+  /// Upper bounds on the longest chain of pending operations, and on the arrays that they keep alive.
+  std::atomic<std::uint16_t> depth;
+  std::atomic<std::uint16_t> pins;
+  /// The walk that last reached this node, and its position in that walk.
+  std::uint64_t walk;
+  std::uint32_t position;
+
+  runtime::Device* device;
+  const Tape* tape;
+  runtime::Buffer buffer;
+  // Nodes are recycled with the capacity of these vectors, so recording does not allocate.
+  std::vector<Handle> operands;
+  std::vector<Bits> scalars;
+  std::vector<AxisMap> axes;
+  Shape shape;
+};
+static_assert(sizeof(Node) <= 272, "every statement records a Node: keep it small");
+
+/// A node with one reference, no operands and this thread's math mode.
+Handle make_node(Kind kind, ScalarType type, const Shape& shape, runtime::Device& device);
+
+}  // namespace skel::graph

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace skel::runtime {
+
+/// What `skel::stats` reports, but for `peak_bytes`, which the pools keep.
+struct Counters {
+  std::atomic<std::int64_t> launches;
+  std::atomic<std::int64_t> compiles;
+  std::atomic<std::int64_t> allocations;
+  std::atomic<std::int64_t> bytes_copied;
+};
+
+Counters& counters();
+
+}  // namespace skel::runtime

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "runtime/device/device.hpp"
+
+namespace skel::runtime {
+
+/// Opens "cpu", "cuda[:n]", "opencl[:n]" or "reference". A `DeviceError` says why one is absent.
+Device& open_device(std::string_view text);
+
+/// Every device present: CUDA devices, the CPU, OpenCL devices, then `reference`.
+std::vector<Device*> all_devices();
+
+/// `SKEL_DEVICE`, else the first CUDA device, else the CPU.
+Device& default_device();
+
+/// Waits for every device that has been used.
+void synchronize_all();
+
+}  // namespace skel::runtime

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/device/device.hpp"
+#include "runtime/plan/plan.hpp"
+
+namespace skel::runtime {
+
+/// A plan with its kernels loaded on a device. Any number of threads may run it at once.
+class Executable {
+ public:
+  /// Loads the plan's kernels. Throws `DeviceError` if the plan is for another kind of device.
+  Executable(Plan plan, Device& device);
+  /// Takes kernels that are already loaded, one for each of the plan's.
+  Executable(Plan plan, Device& device, std::vector<std::shared_ptr<LoadedKernel>> kernels);
+
+  const Plan& plan() const { return plan_; }
+  Device& device() const { return *device_; }
+
+  /// Queues the steps. `values` are the evaluated formulas, and `slots` has `slot_count` entries, of which
+  /// the inputs are filled, and any outputs that the caller provides. `expendable` marks the inputs that
+  /// may be overwritten. Afterwards the outputs are filled. Allocates no host memory once warm.
+  void run(std::span<const std::int64_t> values, std::span<Buffer> slots,
+           const std::vector<bool>& expendable) const;
+
+ private:
+  Plan plan_;
+  Device* device_;
+  std::vector<std::shared_ptr<LoadedKernel>> kernels_;
+};
+
+}  // namespace skel::runtime
