@@ -1,1 +1,1 @@
-add_library(skel_math INTERFACE)
+skel_add_stage(math evaluator.cpp)
