@@ -1,0 +1,85 @@
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include "skel/detail/host_scalar.hpp"
+#include "skel/detail/ops.hpp"
+
+namespace skel {
+
+/// An `Array` or an expression, with any qualifiers. Its `value_type` is its element type.
+template <class X>
+concept ArrayLike = requires { typename std::remove_cvref_t<X>::is_skel_array; };
+
+// The checks return `auto` so that they are instantiated at once, and theirs is the first error.
+namespace detail {
+
+template <class X>
+using ElementOf = typename std::remove_cvref_t<X>::value_type;
+
+template <class X>
+concept Operand = ArrayLike<X> || HostScalar<X>;
+
+/// What an element-wise operation takes: host scalars alone are left to the host's own functions.
+template <class... X>
+concept Operands = (Operand<X> && ...) && (ArrayLike<X> || ...);
+
+template <class...>
+inline constexpr bool never = false;
+
+template <class First, class... Rest>
+constexpr auto zero_of_shared_type() {
+  if constexpr (ArrayLike<First>)
+    return ElementOf<First>{};
+  else if constexpr ((ArrayLike<Rest> || ...))
+    return zero_of_shared_type<Rest...>();
+  else
+    return std::common_type_t<OwnType<First>, OwnType<Rest>...>{};
+}
+
+/// The element type of the first array, or the common type of scalars alone.
+template <class... X>
+using SharedType = decltype(zero_of_shared_type<X...>());
+
+/// True also of distinct names for one representation, such as `long` and `long long`.
+template <class A, class B>
+concept SameElement = Element<A> && Element<B> && scalar_type_of<A> == scalar_type_of<B>;
+
+template <class T, class X>
+constexpr auto check_operand() {
+  if constexpr (ArrayLike<X>) {
+    constexpr bool types_match = SameElement<T, ElementOf<X>>;
+    static_assert(types_match,
+                  "skel: these arrays have different element types; convert one with cast<T>(x).");
+  } else {
+    constexpr bool scalar_fits = std::floating_point<T> || !std::floating_point<OwnType<X>>;
+    static_assert(scalar_fits,
+                  "skel: a floating-point scalar cannot take an integer or bool array's type; convert the "
+                  "array with cast<float>(x).");
+  }
+}
+
+template <Op op, class T>
+constexpr auto check_accepts() {
+  constexpr bool accepted = accepts(op, scalar_type_of<T>);
+  if constexpr (std::same_as<T, bool>)
+    static_assert(accepted,
+                  "skel: bool arrays have no arithmetic; convert with cast<int>(x) or cast<float>(x).");
+  else if constexpr (std::integral<T>)
+    static_assert(accepted,
+                  "skel: this function needs float or double elements; convert with cast<float>(x).");
+  else
+    static_assert(accepted,
+                  "skel: bit operations need integer elements; convert with cast<T>(x) or bit_cast<T>(x).");
+}
+
+template <class X>
+constexpr auto check_condition() {
+  constexpr bool is_bool = std::same_as<SharedType<X>, bool>;
+  static_assert(is_bool,
+                "skel: this needs bool elements; compare, as in x != 0, or convert with cast<bool>(x).");
+}
+
+}  // namespace detail
+}  // namespace skel
