@@ -1,0 +1,23 @@
+# The one suite that runs on every device. Other folders add their files with target_sources.
+add_executable(skel_tests checks.cpp main.cpp)
+target_link_libraries(skel_tests PRIVATE skel::skel skel_settings GTest::gtest)
+# The work is in the kernels, so optimising the tests would only slow the build.
+target_compile_options(skel_tests PRIVATE -O0)
+
+# Runs a share of the suite on one device in one process, since opening a device takes longer than most tests.
+function(skel_add_suite_run name device labels shards)
+  math(EXPR last_shard "${shards} - 1")
+  foreach(shard RANGE ${last_shard})
+    add_test(NAME suite.${name}.${shard} COMMAND skel_tests --gtest_brief=1 ${ARGN})
+    set_tests_properties(suite.${name}.${shard} PROPERTIES
+      ENVIRONMENT "SKEL_TEST_DEVICES=${device};GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${shard}"
+      LABELS "${labels}" SKIP_RETURN_CODE 77 TIMEOUT 3600)
+  endforeach()
+endfunction()
+
+skel_add_suite_run(cpu cpu "ci;full" 2)
+skel_add_suite_run(reference reference "ci;full" 1)
+skel_add_suite_run(cuda cuda "ci;full" 1)
+# PoCL takes about half a second to build a kernel.
+skel_add_suite_run(opencl-core opencl "ci;full" 2 --tests=core)
+skel_add_suite_run(opencl-rest opencl "full" 2 --tests=rest)
