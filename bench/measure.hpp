@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+
+#include "bench/workloads.hpp"
+
+namespace skel::bench {
+
+struct Measurement {
+  /// The median over batches of one call: recording, evaluating and allocating the results.
+  double milliseconds = 0;
+  /// The call that compiles. Making the inputs has already started the device and the compiler.
+  double first_call_milliseconds = 0;
+  std::int64_t input_elements = 0;
+  std::int64_t input_and_output_bytes = 0;
+  std::int64_t peak_bytes = 0;
+  /// Over all the timed calls, which follow three passes.
+  std::int64_t warm_allocations = 0;
+  std::int64_t launches_per_call = 0;
+};
+
+/// Times the workload on the current device and in the current math mode. Throws if its values are wrong.
+Measurement measure(const Workload& workload, Scale scale);
+
+}  // namespace skel::bench
