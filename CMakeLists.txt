@@ -22,3 +22,8 @@ if(SKEL_BUILD_TESTS)
   enable_testing()
   add_subdirectory(test)
 endif()
+
+include(cmake/Install.cmake)
+if(SKEL_BUILD_EXAMPLES AND SKEL_BUILD_BENCHMARKS AND SKEL_BUILD_TESTS)
+  include(cmake/Bundle.cmake)
+endif()

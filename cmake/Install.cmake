@@ -1,0 +1,26 @@
+# Installs the libraries and headers, with CMake and pkg-config packages that find them by relative paths.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME skel)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/skel)
+
+set_target_properties(skel skel_runtime PROPERTIES INSTALL_RPATH $ORIGIN)
+
+install(TARGETS skel skel_runtime EXPORT skel RUNTIME_DEPENDENCY_SET skel_dependencies
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/ TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+
+install(EXPORT skel NAMESPACE skel:: FILE skelConfig.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(package/skelConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/package/skelConfigVersion.cmake DESTINATION ${package_folder})
+
+function(skel_install_pkg_config name description libraries)
+  file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  configure_file(cmake/package.pc.in package/${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/package/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+skel_install_pkg_config(skel "${PROJECT_DESCRIPTION}" "-lskel -lskel_runtime")
+skel_install_pkg_config(skel-runtime "skel's devices, memory and plans, with no compiler" -lskel_runtime)

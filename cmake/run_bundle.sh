@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# The bundle's entry point.
+set -euo pipefail
+here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+
+usage() {
+  cat <<'END'
+usage: run COMMAND
+
+  test [DEVICE...]    Run the tests on those devices, or on all that are present, in one process a program
+  bench [OPTIONS]     Time skel beside its peers; see run bench --help
+  photos [DEVICE...]  Compare examples/edges with SciPy on scikit-image's photographs
+
+SKEL_TEST_WRAPPER is put before each test program, as in "compute-sanitizer --error-exitcode 1".
+If NVIDIA's OpenCL is not registered here, put the line libnvidia-opencl.so.1 in a file DIR/nvidia.icd
+and set OCL_ICD_VENDORS=DIR.
+END
+}
+
+run_tests() {
+  local program wrapper failed=()
+  read -ra wrapper <<<"${SKEL_TEST_WRAPPER:-}"
+  (($# == 0)) || SKEL_TEST_DEVICES=$(IFS=,; echo "$*")
+  export SKEL_TEST_DEVICES GTEST_BRIEF=${GTEST_BRIEF:-1}
+  for program in "$here"/test/*; do
+    echo "== ${program##*/}"
+    "${wrapper[@]}" "$program" || failed+=("${program##*/}")
+  done
+  ((${#failed[@]} == 0)) || { echo "FAILED: ${failed[*]}"; exit 1; }
+  echo "All test programs passed."
+}
+
+case ${1:-help} in
+  test) run_tests "${@:2}" ;;
+  bench) exec python3 "$here/bench/compare.py" --program "$here/bench/skel-bench" "${@:2}" ;;
+  photos) exec python3 "$here/examples/check_against_scipy.py" --program "$here/examples/edges" "${@:2}" ;;
+  help | -h | --help) usage ;;
+  *) usage >&2; exit 2 ;;
+esac

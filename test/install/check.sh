@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Installs skel, moves the installation, and builds a project against it with CMake and with pkg-config.
+# usage: check.sh CMAKE BUILD_FOLDER LIBRARY_FOLDER, with the compiler in CXX
+set -euxo pipefail
+cmake=$1 build=$2 library_folder=$3
+project=$(dirname "$0")/project
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+"$cmake" --install "$build" --component skel --prefix "$work/installed" >/dev/null
+mv "$work/installed" "$work/moved"
+
+"$cmake" -S "$project" -B "$work/cmake" -DCMAKE_PREFIX_PATH="$work/moved"
+"$cmake" --build "$work/cmake"
+"$work/cmake/uses_skel"
+"$work/cmake/uses_runtime"
+
+export PKG_CONFIG_PATH=$work/moved/$library_folder/pkgconfig LD_LIBRARY_PATH=$work/moved/$library_folder
+for pair in uses_skel:skel uses_runtime:skel-runtime; do
+  program=${pair%:*}
+  read -ra flags <<<"$(pkg-config --cflags --libs "${pair#*:}")"
+  "$CXX" -std=c++20 "$project/$program.cpp" -Wl,--no-as-needed "${flags[@]}" -o "$work/$program"
+  "$work/$program"
+done
+
+# The runtime brings in no compiler, and no library shows LLVM to the rest of the process.
+loaded=$(ldd "$work/uses_runtime")
+[[ $loaded == *libskel_runtime.so* && $loaded != *libskel.so* && $loaded != *LLVM* ]]
+exported=$(nm -D --defined-only "$work/moved/$library_folder"/libskel*.so)
+[[ $exported != *" _ZN4llvm"* && $exported != *" LLVM"* ]]

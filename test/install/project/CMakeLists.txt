@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.22)
+project(uses_skel CXX)
+
+find_package(skel 0.1 REQUIRED)
+
+add_executable(uses_skel uses_skel.cpp)
+target_link_libraries(uses_skel PRIVATE skel::skel)
+
+add_executable(uses_runtime uses_runtime.cpp)
+target_link_libraries(uses_runtime PRIVATE skel::runtime)
