@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string_view>
 
 #include "runtime/plan/kernel_image.hpp"
 
@@ -21,5 +22,8 @@ void set_native_linker(NativeLinker linker);
 
 /// Makes the CPU device use `entry` for the kernel of that name, in place of linking its object.
 void register_native_kernel(std::string_view name, NativeEntry entry);
+
+/// The registered kernel of that name, else the linked object. Throws `CompileError` if there is no linker.
+std::unique_ptr<NativeCode> link_native(const KernelImage& image);
 
 }  // namespace skel::runtime

@@ -15,4 +15,10 @@ struct Counters {
 
 Counters& counters();
 
+/// The most bytes that buffers have held at once on any one device.
+std::int64_t peak_bytes();
+
+/// Zeroes the counters, and lowers `peak_bytes` to what is live.
+void reset_counters();
+
 }  // namespace skel::runtime

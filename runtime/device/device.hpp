@@ -8,6 +8,7 @@
 
 #include "runtime/device/target.hpp"
 #include "runtime/memory/buffer.hpp"
+#include "runtime/memory/pool.hpp"
 #include "runtime/plan/kernel_image.hpp"
 
 namespace skel::runtime {
@@ -31,15 +32,18 @@ class Device {
   virtual ~Device() = default;
 
   /// What `open_device` takes, as in "cuda:0".
-  const std::string& name() const;
+  const std::string& name() const { return name_; }
   /// The hardware's own name.
-  const std::string& description() const;
-  const Target& target() const;
+  const std::string& description() const { return description_; }
+  const Target& target() const { return target_; }
   /// Whether `Buffer::host_bytes` and `Buffer::wrap` work here.
-  bool has_host_memory() const;
+  bool has_host_memory() const {
+    return target_.backend == Backend::Cpu || target_.backend == Backend::Reference;
+  }
 
   /// Uninitialised memory from the pool. Throws `MemoryError`.
-  Buffer allocate(std::size_t bytes);
+  Buffer allocate(std::size_t bytes) { return pool_.allocate(bytes); }
+  Pool& pool() { return pool_; }
   /// `ticket_count` 32-bit zeros, with which groups of a launch find the last to finish. The kernel
   /// zeroes them again, and no two launches that can overlap are given the same ones.
   virtual const Buffer& tickets() = 0;
@@ -49,9 +53,24 @@ class Device {
   /// Waits for all queued work, and copies from the start of `from`.
   virtual void read(const Buffer& from, std::span<std::byte> to) = 0;
   virtual void synchronize() = 0;
+  /// Whether this process may have queued work here.
+  virtual bool is_started() const { return false; }
 
   /// Throws `CompileError`, with the driver's log.
   virtual std::shared_ptr<LoadedKernel> load(const KernelImage& image) = 0;
+
+ protected:
+  Device(std::string name, std::string description, Target target, std::unique_ptr<MemorySource> memory)
+      : name_(std::move(name)),
+        description_(std::move(description)),
+        target_(std::move(target)),
+        pool_(name_, std::move(memory)) {}
+
+ private:
+  std::string name_;
+  std::string description_;
+  Target target_;
+  Pool pool_;
 };
 
 }  // namespace skel::runtime

@@ -2,11 +2,15 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace skel::runtime {
 
 /// Stored plans hold these values: only append.
 enum class Backend : std::uint8_t { Cpu, Cuda, OpenCl, Reference };
+
+/// "cpu", "cuda", "opencl" or "reference".
+std::string_view name_of(Backend backend);
 
 /// All that the compiler knows of a device. Code for a target can be made where no such device exists.
 struct Target {
@@ -24,6 +28,8 @@ struct Target {
   bool has_double = true;
   /// Whether `float` keeps denormals and has correctly rounded division, square root and `fma`.
   bool has_exact_float = true;
+
+  bool operator==(const Target&) const = default;
 };
 
 /// The target that "cpu[:processor]", "cuda[:sm_NN]" or "opencl" names. Throws `DeviceError` for other text.

@@ -24,13 +24,19 @@ class Executable {
   /// Queues the steps. `values` are the evaluated formulas, and `slots` has `slot_count` entries, of which
   /// the inputs are filled, and any outputs that the caller provides. `expendable` marks the inputs that
   /// may be overwritten. Afterwards the outputs are filled. Allocates no host memory once warm.
+  ///
+  /// No input is overwritten while an allocation can still fail, so a `MemoryError` leaves them intact.
   void run(std::span<const std::int64_t> values, std::span<Buffer> slots,
            const std::vector<bool>& expendable) const;
 
  private:
+  class Run;
+
   Plan plan_;
   Device* device_;
   std::vector<std::shared_ptr<LoadedKernel>> kernels_;
+  /// The first step that may take a donor: from here on, every allocation precedes every launch.
+  std::size_t first_donating_step_;
 };
 
 }  // namespace skel::runtime

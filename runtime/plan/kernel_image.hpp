@@ -5,6 +5,9 @@
 
 namespace skel::runtime {
 
+/// No target takes more buffers and values than this in one kernel.
+inline constexpr std::uint32_t most_kernel_arguments = 512;
+
 /// A compiled kernel. It takes `buffer_count` buffers and then `value_count` 64-bit words, and runs as
 /// a one-dimensional grid of groups.
 struct KernelImage {

@@ -1,0 +1,215 @@
+#include "runtime/opencl/opencl_device.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "runtime/cpu/float_environment.hpp"
+#include "runtime/device/counters.hpp"
+#include "runtime/opencl/queue.hpp"
+#include "skel/error.hpp"
+
+namespace skel::runtime::opencl {
+namespace {
+
+bool has_float_features(const Queue& queue, cl_device_fp_config features) {
+  return (queue.query<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & features) == features;
+}
+
+Target target_of(const Queue& queue) {
+  Target target{.backend = Backend::OpenCl};
+  const auto lower_to = [](int& limit, std::size_t bound) {
+    limit = static_cast<int>(std::min<std::size_t>(limit, bound));
+  };
+  lower_to(target.max_arguments, queue.query<std::size_t>(CL_DEVICE_MAX_PARAMETER_SIZE) / sizeof(cl_ulong));
+  lower_to(target.max_group_size, queue.query<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE));
+  if (const auto cache = queue.query<cl_ulong>(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE); cache != 0)
+    target.cache_bytes = static_cast<std::int64_t>(cache);
+  target.has_double = queue.query_text(CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos;
+  // The `fma` built-in is correctly rounded on every device, in hardware or not.
+  target.has_exact_float =
+      has_float_features(queue, CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
+  return target;
+}
+
+class OpenClMemory final : public MemorySource {
+ public:
+  explicit OpenClMemory(std::shared_ptr<Queue> queue)
+      : queue_(std::move(queue)),
+        limits_{.total = queue_->query<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE),
+                .largest_buffer = queue_->query<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE)} {}
+
+  MemoryLimits limits() const override { return limits_; }
+
+  NativeMemory acquire(std::size_t bytes) override {
+    const Loader& loader = queue_->loader();
+    const Queue::Handles& handles = queue_->handles();
+    cl_int status = CL_SUCCESS;
+    // The size class may round past the limit, which no buffer's own size does.
+    cl_mem memory = loader.create_buffer(handles.context, CL_MEM_READ_WRITE,
+                                         std::min(bytes, limits_.largest_buffer), nullptr, &status);
+    if (status == CL_SUCCESS) {
+      // Platforms allocate at a buffer's first use. Use it now, while the pool can still make room.
+      status = loader.migrate(handles.queue, 1, &memory, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, nullptr,
+                              nullptr);
+      if (status == CL_SUCCESS) return to_native(memory);
+      loader.release_buffer(memory);
+    }
+    if (status != CL_MEM_OBJECT_ALLOCATION_FAILURE && status != CL_OUT_OF_RESOURCES &&
+        status != CL_OUT_OF_HOST_MEMORY)
+      queue_->check(status, "allocate memory");
+    return NativeMemory::none;
+  }
+
+  void release(NativeMemory memory, std::size_t) noexcept override {
+    const Loader& loader = queue_->loader();
+    if (!loader.library.accepts_releases()) return;
+    // Queued work would keep the memory, and the pool may be about to ask for it again.
+    loader.finish(queue_->handles().queue);
+    loader.release_buffer(to_handle(memory));
+  }
+
+ private:
+  std::shared_ptr<Queue> queue_;
+  MemoryLimits limits_;
+};
+
+std::string build_log(const Queue& queue, cl_program program) {
+  std::size_t size = 0;
+  queue.loader().build_info(program, queue.device(), CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
+  std::vector<char> log(size + 1);
+  queue.loader().build_info(program, queue.device(), CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
+  return log.data();
+}
+
+cl_kernel build_kernel(Queue& queue, const KernelImage& image) {
+  const Loader& loader = queue.loader();
+  const DefaultFloatEnvironment environment;
+  const char* source = image.code.c_str();
+  cl_int status = CL_SUCCESS;
+  // The kernel keeps the program alive.
+  const std::unique_ptr<_cl_program, decltype(loader.release_program)> program(
+      loader.create_program(queue.handles().context, 1, &source, nullptr, &status), loader.release_program);
+  queue.check(status, "create a program");
+
+  // Some platforms print their warnings unless given -w.
+  const char* const options = has_float_features(queue, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
+                                  ? "-w -cl-fp32-correctly-rounded-divide-sqrt"
+                                  : "-w";
+  cl_device_id device = queue.device();
+  status = loader.build_program(program.get(), 1, &device, options, nullptr, nullptr);
+  if (status == CL_SUCCESS) {
+    cl_kernel kernel = loader.create_kernel(program.get(), image.name.c_str(), &status);
+    if (status == CL_SUCCESS) return kernel;
+  }
+  throw CompileError(fmt::format("{} could not build the kernel {} (OpenCL error {})\n{}", queue.name(),
+                                 image.name, status, build_log(queue, program.get())));
+}
+
+class OpenClKernel final : public LoadedKernel {
+ public:
+  OpenClKernel(Queue& queue, const KernelImage& image)
+      : queue_(queue), group_size_(image.group_size), kernel_(build_kernel(queue, image)) {}
+
+  ~OpenClKernel() override {
+    if (queue_.loader().library.accepts_releases()) queue_.loader().release_kernel(kernel_);
+  }
+  OpenClKernel(const OpenClKernel&) = delete;
+  OpenClKernel& operator=(const OpenClKernel&) = delete;
+
+  void launch(std::int64_t groups, std::span<const std::uint64_t> arguments) override {
+    static_assert(sizeof(cl_mem) == sizeof(std::uint64_t), "buffers and values are passed alike");
+    const Loader& loader = queue_.loader();
+    cl_command_queue queue = queue_.handles().queue;
+    const DefaultFloatEnvironment environment;
+    const std::size_t lanes = static_cast<std::size_t>(groups) * group_size_;
+    {
+      const std::lock_guard lock(arguments_mutex_);
+      for (cl_uint i = 0; i < arguments.size(); ++i)
+        queue_.check(loader.set_argument(kernel_, i, sizeof arguments[i], &arguments[i]), "pass an argument");
+      queue_.check(loader.launch(queue, kernel_, 1, nullptr, &lanes, &group_size_, 0, nullptr, nullptr),
+                   "launch a kernel");
+    }
+    queue_.check(loader.flush(queue), "launch a kernel");
+    queue_.finish_before_thread_ends();
+  }
+
+ private:
+  Queue& queue_;
+  std::size_t group_size_;
+  cl_kernel kernel_;
+  /// A kernel object holds its arguments until the launch is queued.
+  std::mutex arguments_mutex_;
+};
+
+class OpenClDevice final : public Device {
+ public:
+  explicit OpenClDevice(const std::shared_ptr<Queue>& queue)
+      : Device(queue->name(), queue->query_text(CL_DEVICE_NAME), target_of(*queue),
+               std::make_unique<OpenClMemory>(queue)),
+        queue_(queue) {}
+
+  const Buffer& tickets() override { return queue_->handles().tickets; }
+
+  void write(const Buffer& to, std::span<const std::byte> from) override {
+    if (from.empty()) return;
+    queue_->check(queue_->loader().write(queue_->handles().queue, to_handle(to.native()), CL_TRUE, 0,
+                                         from.size(), from.data(), 0, nullptr, nullptr),
+                  "copy to the device");
+    counters().bytes_copied += std::ssize(from);
+  }
+
+  void read(const Buffer& from, std::span<std::byte> to) override {
+    if (to.empty()) return synchronize();
+    queue_->check(queue_->loader().read(queue_->handles().queue, to_handle(from.native()), CL_TRUE, 0,
+                                        to.size(), to.data(), 0, nullptr, nullptr),
+                  "copy from the device");
+    counters().bytes_copied += std::ssize(to);
+  }
+
+  void synchronize() override {
+    queue_->check(queue_->loader().finish(queue_->handles().queue), "finish its work");
+  }
+  bool is_started() const override { return queue_->is_started(); }
+
+  std::shared_ptr<LoadedKernel> load(const KernelImage& image) override {
+    return std::make_shared<OpenClKernel>(*queue_, image);
+  }
+
+ private:
+  std::shared_ptr<Queue> queue_;
+};
+
+/// The results of an OpenCL call that takes a capacity, an array and a count. An error means none.
+template <class Id, class List>
+std::vector<Id> list_all(const List& list) {
+  cl_uint count = 0;
+  if (list(0, nullptr, &count) != CL_SUCCESS) return {};
+  std::vector<Id> ids(count);
+  if (count != 0 && list(count, ids.data(), nullptr) != CL_SUCCESS) return {};
+  return ids;
+}
+
+}  // namespace
+
+std::vector<std::unique_ptr<Device>> find_devices() {
+  const DefaultFloatEnvironment environment;
+  const Loader& loader = Loader::instance();
+  const std::vector platforms = list_all<cl_platform_id>(loader.platforms);
+  if (platforms.empty()) throw DeviceError("no OpenCL platform is installed; pocl-opencl-icd is one");
+
+  std::vector<std::unique_ptr<Device>> devices;
+  for (cl_platform_id platform : platforms) {
+    const auto list_devices = [&](cl_uint capacity, cl_device_id* ids, cl_uint* count) {
+      return loader.devices(platform, CL_DEVICE_TYPE_ALL, capacity, ids, count);
+    };
+    for (cl_device_id id : list_all<cl_device_id>(list_devices)) {
+      const auto queue = std::make_shared<Queue>(fmt::format("opencl:{}", devices.size()), id);
+      devices.push_back(std::make_unique<OpenClDevice>(queue));
+    }
+  }
+  return devices;
+}
+
+}  // namespace skel::runtime::opencl

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "runtime/plan/plan.hpp"
+
+// A saved plan is the text "SKELPLAN", the version (u32), the payload's size and its XXH3 hash (u64 each),
+// then the payload: the plan's fields in order, little-endian, with a u32 count before each sequence.
+namespace skel::runtime {
+
+inline constexpr std::uint32_t plan_format_version = 1;
+
+/// Equal plans give equal bytes.
+std::vector<std::byte> save_plan(const Plan& plan);
+
+/// Throws `FileError` if the bytes are not a plan, or are cut off, damaged or in a newer format.
+/// The checksum detects accidents only: a plan holds code, so load only those that you trust.
+Plan load_plan(std::span<const std::byte> bytes);
+
+}  // namespace skel::runtime

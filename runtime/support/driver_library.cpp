@@ -1,0 +1,46 @@
+#include "runtime/support/driver_library.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <pthread.h>
+
+#include <atomic>
+#include <cstdlib>
+
+#include "skel/error.hpp"
+
+namespace skel::runtime {
+namespace {
+
+/// Only a child changes this, while it has one thread.
+int forks = 0;
+std::atomic<bool> exiting = false;
+
+}  // namespace
+
+DriverLibrary::DriverLibrary(const char* file, std::string_view advice)
+    : file_(file), handle_(dlopen(file, RTLD_NOW | RTLD_LOCAL)), forks_at_load_(forks) {
+  if (!handle_) throw DeviceError(fmt::format("{}; {}", dlerror(), advice));
+  pthread_atfork(nullptr, nullptr, [] { ++forks; });
+}
+
+void* DriverLibrary::address_of(const char* symbol) const {
+  void* const address = dlsym(handle_, symbol);
+  if (!address) throw DeviceError(fmt::format("{} is too old: it has no {}", file_, symbol));
+  return address;
+}
+
+bool DriverLibrary::is_inherited() const { return forks != forks_at_load_; }
+
+void DriverLibrary::require_usable(std::string_view device) const {
+  if (is_inherited())
+    throw DeviceError(fmt::format("{} cannot be used after fork; use the cpu device in the child", device));
+}
+
+bool DriverLibrary::accepts_releases() const { return !is_inherited() && !exiting; }
+
+void DriverLibrary::watch_for_exit() {
+  std::atexit([] { exiting = true; });
+}
+
+}  // namespace skel::runtime

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string_view>
+
+namespace skel::runtime {
+
+/// A vendor's shared library, loaded at run time and never unloaded.
+class DriverLibrary {
+ public:
+  /// Throws `DeviceError`, ending with `advice`, if the library cannot be loaded.
+  DriverLibrary(const char* file, std::string_view advice);
+
+  /// Throws `DeviceError` if there is no such function.
+  template <class Function>
+  Function* find(const char* symbol) const {
+    return reinterpret_cast<Function*>(address_of(symbol));
+  }
+
+  /// Whether it was loaded before a `fork` that made this process. Its threads and handles are then gone.
+  bool is_inherited() const;
+  /// Throws `DeviceError` if it is inherited.
+  void require_usable(std::string_view device) const;
+  /// Whether it is safe to hand resources back: not if it is inherited, nor once it may have shut down.
+  bool accepts_releases() const;
+
+  /// Call once a driver has started, so that skel learns of `exit` before that driver's own handlers run.
+  static void watch_for_exit();
+
+ private:
+  void* address_of(const char* symbol) const;
+
+  const char* file_;
+  void* handle_;
+  int forks_at_load_;
+};
+
+}  // namespace skel::runtime
