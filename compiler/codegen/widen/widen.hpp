@@ -4,7 +4,8 @@
 
 namespace llvm {
 class Function;
-}
+class TargetTransformInfo;
+}  // namespace llvm
 
 namespace skel::codegen {
 
@@ -26,6 +27,14 @@ inline constexpr std::string_view shared_metadata = "skel.shared";
 /// read-modify-writes run once for each such lane. Of lanes that store to one address, the last wins. A
 /// `!nontemporal` store that all lanes make to consecutive addresses promises that the first is aligned to
 /// their total size or to 64 bytes, whichever is less.
+///
+/// Throws `CompileError` if a vector or an aggregate differs between lanes.
 void widen(llvm::Function& function, unsigned lanes);
+
+/// Rewrites what `widen` emits and `target` lacks: masked accesses and gathers, which LLVM would expand to
+/// a branch for each lane, and masks that live across blocks, which it would pack or take apart.
+///
+/// Run it last before instruction selection, because LLVM's optimisers undo it.
+void legalize_vectors(llvm::Function& function, const llvm::TargetTransformInfo& target);
 
 }  // namespace skel::codegen
