@@ -176,7 +176,8 @@ class Expander {
       const Align alignment = std::min(function_.getDataLayout().getPrefTypeAlign(type), Align(cache_line_bytes));
       slot = new AllocaInst(type, 0, nullptr, alignment, "lanes", function_.getEntryBlock().begin());
     }
-    builder_.CreateAlignedStore(vector, slot, slot->getAlign());
+    // Otherwise LLVM 19 forwards a stored <2 x i32> to a sign-extending load of lane 0 without narrowing it.
+    builder_.CreateAlignedStore(vector, slot, slot->getAlign(), /*isVolatile=*/true);
     return slot;
   }
 
