@@ -109,9 +109,11 @@ auto stack(R&& parts, Extent axis = 0) {
   X(bool) X(char) X(signed char) X(short) X(int) X(long) X(long long) X(unsigned char) \
   X(unsigned short) X(unsigned) X(unsigned long) X(unsigned long long) X(float) X(double)
 // clang-format on
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
 #define SKEL_DECLARE_JOINS(T)                                              \
   Array<T> concat(std::initializer_list<Array<T>> parts, Extent axis = 0); \
   Array<T> stack(std::initializer_list<Array<T>> parts, Extent axis = 0);
+// NOLINTEND(bugprone-macro-parentheses)
 SKEL_FOR_EACH_ELEMENT(SKEL_DECLARE_JOINS)
 #undef SKEL_DECLARE_JOINS
 
