@@ -68,7 +68,8 @@ llvm::orc::ThreadSafeModule parse(std::string_view text, std::string_view lane_f
   auto context = std::make_unique<llvm::LLVMContext>();
   llvm::SMDiagnostic diagnostic;
   auto module = llvm::parseAssemblyString(std::string(text).append(lane_functions), diagnostic, *context);
-  if (!module) throw std::runtime_error((diagnostic.getMessage() + ": " + diagnostic.getLineContents()).str());
+  if (!module)
+    throw std::runtime_error((diagnostic.getMessage() + ": " + diagnostic.getLineContents()).str());
   verify(*module);
   return {std::move(module), std::move(context)};
 }
@@ -81,7 +82,8 @@ void run_passes(llvm::Module& module, const std::string& passes) {
   check(llvm::unwrap(error));
 }
 
-std::unique_ptr<llvm::orc::LLJIT> compile(llvm::orc::ThreadSafeModule module, JITTargetMachineBuilder machine) {
+std::unique_ptr<llvm::orc::LLJIT> compile(llvm::orc::ThreadSafeModule module,
+                                          JITTargetMachineBuilder machine) {
   auto jit = checked(llvm::orc::LLJITBuilder().setJITTargetMachineBuilder(std::move(machine)).create());
   check(jit->addIRModule(std::move(module)));
   return jit;

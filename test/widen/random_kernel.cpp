@@ -27,7 +27,8 @@ class Generator {
     line("%lane = call i32 @skel.lane.i32()");
     line("%count = trunc i64 %n to i32");
     for (int index = 0; index < variable_count; ++index)
-      store(index < uniform_variables ? value("add i32 %count, {}", index) : value("mul i32 %lane, {}", index - 2),
+      store(index < uniform_variables ? value("add i32 %count, {}", index)
+                                      : value("mul i32 %lane, {}", index - 2),
             variables_.emplace_back(allocate(1)));
     private_array_ = allocate(private_length);
     for (int index = 0; index < private_length; ++index) store("%count", element(private_array_, index));
@@ -71,7 +72,9 @@ class Generator {
   }
 
   std::string load(const std::string& pointer) { return value("load i32, ptr {}", pointer); }
-  void store(const std::string& stored, const std::string& pointer) { line("store i32 {}, ptr {}", stored, pointer); }
+  void store(const std::string& stored, const std::string& pointer) {
+    line("store i32 {}, ptr {}", stored, pointer);
+  }
   std::string element(const std::string& base, const auto& index) {
     return value("getelementptr inbounds i32, ptr {}, i32 {}", base, index);
   }
@@ -79,7 +82,9 @@ class Generator {
     store(stored, element("%out", value("add nsw i32 %lane, {}", row * most_lanes)));
   }
 
-  std::string bits(bool uniform, int mask, int depth) { return value("and i32 {}, {}", number(uniform, depth), mask); }
+  std::string bits(bool uniform, int mask, int depth) {
+    return value("and i32 {}, {}", number(uniform, depth), mask);
+  }
 
   std::string number(bool uniform, int depth = 2) {
     if (depth == 0 || one_in(4)) {
@@ -91,7 +96,8 @@ class Generator {
       case 1: {
         const std::string base = value("add nsw i32 {}, 400", bits(true, 127, depth - 1));
         const int stride = uniform ? 0 : std::array{1, 1, 1, -1, 2, 3, -2, 5}[below(8)];
-        return load(element("%in", value("add nsw i32 {}, {}", base, value("mul nsw i32 %lane, {}", stride))));
+        return load(
+            element("%in", value("add nsw i32 {}, {}", base, value("mul nsw i32 %lane, {}", stride))));
       }
       case 2:
         if (uniform) return "%count";
@@ -183,8 +189,8 @@ class Generator {
 
   void choice(int depth) {
     const std::array blocks{label(), label(), label(), label()};
-    line("switch i32 {}, label %{} [i32 0, label %{} i32 1, label %{} i32 2, label %{}]", bits(one_in(2), 3, 2),
-         blocks[2], blocks[0], blocks[1], blocks[0]);
+    line("switch i32 {}, label %{} [i32 0, label %{} i32 1, label %{} i32 2, label %{}]",
+         bits(one_in(2), 3, 2), blocks[2], blocks[0], blocks[1], blocks[0]);
     for (int index = 0; index < 3; ++index) {
       start(blocks[index]);
       arm(std::max(depth, deepest_nesting - 1), blocks.back());

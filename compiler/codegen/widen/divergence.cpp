@@ -41,12 +41,14 @@ Stride arithmetic_stride(const BinaryOperator& operation, bool is_signed, Stride
   switch (operation.getOpcode()) {
     case Instruction::Add: return *first + *second;
     case Instruction::Sub: return *first - *second;
-    case Instruction::Or: return cast<PossiblyDisjointInst>(operation).isDisjoint() ? *first + *second : Stride();
+    case Instruction::Or:
+      return cast<PossiblyDisjointInst>(operation).isDisjoint() ? *first + *second : Stride();
     case Instruction::Mul:
       return isa<ConstantInt>(left) ? scaled(second, left, is_signed) : scaled(first, right, is_signed);
     case Instruction::Shl: {
       const auto* count = dyn_cast<ConstantInt>(right);
-      return count && count->getValue().ult(count->getBitWidth()) ? *first << count->getZExtValue() : Stride();
+      return count && count->getValue().ult(count->getBitWidth()) ? *first << count->getZExtValue()
+                                                                  : Stride();
     }
     default: return {};
   }
@@ -62,7 +64,8 @@ bool never_wraps(const BinaryOperator& operation, bool is_signed) {
   };
   const unsigned kind =
       is_signed ? OverflowingBinaryOperator::NoSignedWrap : OverflowingBinaryOperator::NoUnsignedWrap;
-  return ConstantRange::makeGuaranteedNoWrapRegion(operation.getOpcode(), range_of(1), kind).contains(range_of(0));
+  return ConstantRange::makeGuaranteedNoWrapRegion(operation.getOpcode(), range_of(1), kind)
+      .contains(range_of(0));
 }
 
 bool loses_nothing(const TruncInst& truncation, bool is_signed) {
@@ -122,9 +125,9 @@ void Divergence::propagate() {
   }
 }
 
-// Walks the steps as the widened code will, noting where lanes may be waiting at each. Lanes that arrive where
-// others already wait came by another edge or in another iteration, so the phis there vary. Returns whether it
-// learnt anything.
+// Walks the steps as the widened code will, noting where lanes may be waiting at each. Lanes that arrive
+// where others already wait came by another edge or in another iteration, so the phis there vary. Returns
+// whether it learnt anything.
 bool Divergence::trace_waiting_lanes() {
   using Waiting = SmallVector<StepIndex, 4>;
   std::vector<Waiting> waiting_at(steps_.size());
@@ -177,7 +180,8 @@ Variation Divergence::infer(const Instruction& instruction) const {
 Variation Divergence::infer_phi(const PHINode& phi) const {
   std::optional<Variation> common;
   for (const Value* incoming : phi.incoming_values()) {
-    if (isa<UndefValue>(incoming) || (isa<Instruction>(incoming) && !variations_.contains(incoming))) continue;
+    if (isa<UndefValue>(incoming) || (isa<Instruction>(incoming) && !variations_.contains(incoming)))
+      continue;
     common = join(common.value_or(of(incoming)), of(incoming));
   }
   return common.value_or(Variation::uniform());
@@ -193,7 +197,8 @@ Stride Divergence::infer_stride(const Instruction& instruction) const {
     case Instruction::Trunc:
     case Instruction::Freeze: return stride_of(first);
     case Instruction::SExt:
-    case Instruction::ZExt: return extended_stride(first, extends_sign(cast<CastInst>(instruction)), extension_depth);
+    case Instruction::ZExt:
+      return extended_stride(first, extends_sign(cast<CastInst>(instruction)), extension_depth);
     case Instruction::Select:
       if (!of(first).is_uniform()) return {};
       return join(of(instruction.getOperand(1)), of(instruction.getOperand(2))).stride;
@@ -220,7 +225,8 @@ Stride Divergence::extended_stride(const Value* value, bool is_signed, int depth
   if (depth == 0 || of(value).is_varying()) return {};
   const auto stride_of = [&](const Value* operand) { return extended_stride(operand, is_signed, depth - 1); };
   if (const auto* operation = dyn_cast<BinaryOperator>(value))
-    return never_wraps(*operation, is_signed) ? arithmetic_stride(*operation, is_signed, stride_of) : Stride();
+    return never_wraps(*operation, is_signed) ? arithmetic_stride(*operation, is_signed, stride_of)
+                                              : Stride();
   if (const auto* truncation = dyn_cast<TruncInst>(value))
     return loses_nothing(*truncation, is_signed) ? stride_of(truncation->getOperand(0)) : Stride();
   if (isa<ZExtInst>(value) || (isa<SExtInst>(value) && is_signed)) {

@@ -17,8 +17,8 @@ class Value;
 
 namespace skel::codegen::widening {
 
-/// How a value differs between the active lanes. Unless it is varying, it is `base + lane * stride`, wrapping,
-/// in each lane where it is not poison. A pointer's stride is in bytes.
+/// How a value differs between the active lanes. Unless it is varying, it is `base + lane * stride`,
+/// wrapping, in each lane where it is not poison. A pointer's stride is in bytes.
 struct Variation {
   std::optional<std::int64_t> stride;
 

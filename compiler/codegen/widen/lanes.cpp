@@ -62,7 +62,9 @@ Mask either(Builder& builder, Mask first, Mask second) {
   return {builder.CreateOr(first.lanes, second.lanes), first.known_nonempty || second.known_nonempty};
 }
 
-Value* any_active(Builder& builder, Mask mask) { return builder.CreateIsNotNull(bits_of(builder, mask), "any"); }
+Value* any_active(Builder& builder, Mask mask) {
+  return builder.CreateIsNotNull(bits_of(builder, mask), "any");
+}
 
 Value* all_active(Builder& builder, Mask mask) {
   Value* bits = bits_of(builder, mask);
@@ -121,7 +123,8 @@ void remove_dead_code(Function& function) {
   for (const Instruction& instruction : instructions(function))
     if (!wouldInstructionBeTriviallyDead(&instruction)) keep(&instruction);
   while (!unvisited.empty())
-    for (const Value* operand : unvisited.pop_back_val()->operand_values()) keep(dyn_cast<Instruction>(operand));
+    for (const Value* operand : unvisited.pop_back_val()->operand_values())
+      keep(dyn_cast<Instruction>(operand));
 
   SmallVector<Instruction*, 64> dead;
   for (Instruction& instruction : instructions(function))

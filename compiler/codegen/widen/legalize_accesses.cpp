@@ -46,7 +46,8 @@ bool is_native(const Access& access, const TargetTransformInfo& target) {
   FixedVectorType* type = access.type();
   const Align alignment = access.alignment;
   if (access.is_consecutive())
-    return access.is_load ? target.isLegalMaskedLoad(type, alignment) : target.isLegalMaskedStore(type, alignment);
+    return access.is_load ? target.isLegalMaskedLoad(type, alignment)
+                          : target.isLegalMaskedStore(type, alignment);
   if (access.is_load)
     return target.isLegalMaskedGather(type, alignment) && !target.forceScalarizeMaskedGather(type, alignment);
   return target.isLegalMaskedScatter(type, alignment) && !target.forceScalarizeMaskedScatter(type, alignment);
@@ -75,7 +76,8 @@ class Expander {
     Value* result = PoisonValue::get(access.type());
     for (unsigned lane = 0; lane < access.type()->getNumElements(); ++lane) {
       Value* value = access.is_load ? nullptr : builder_.CreateExtractElement(access.values, lane);
-      value = transfer(access, access.type()->getElementType(), in_lane(access.address, builder_.getInt64(lane)), value);
+      value = transfer(access, access.type()->getElementType(),
+                       in_lane(access.address, builder_.getInt64(lane)), value);
       if (access.is_load) result = builder_.CreateInsertElement(result, value, lane);
     }
     return result;
@@ -113,7 +115,8 @@ class Expander {
     Type* element = access.type()->getElementType();
     spill_inputs(access.address);
     // Zeros, because stale bits could be denormals, which are slow.
-    AllocaInst* slot = spill(isa<UndefValue>(access.values) ? Constant::getNullValue(access.type()) : access.values);
+    AllocaInst* slot =
+        spill(isa<UndefValue>(access.values) ? Constant::getNullValue(access.type()) : access.values);
     for_each_active(builder_, access.mask, nullptr, [&](Value* lane, Value*) {
       Value* address = access.is_consecutive() ? builder_.CreateGEP(element, access.address, lane)
                                                : in_lane(access.address, lane);
@@ -129,7 +132,8 @@ class Expander {
   }
 
   Value* transfer(const Access& access, Type* type, Value* address, Value* stored) {
-    const Align alignment = commonAlignment(access.alignment, function_.getDataLayout().getTypeStoreSize(type));
+    const Align alignment =
+        commonAlignment(access.alignment, function_.getDataLayout().getTypeStoreSize(type));
     Instruction* result = nullptr;
     if (access.is_load) {
       result = builder_.CreateAlignedLoad(type, address, alignment);
@@ -142,7 +146,8 @@ class Expander {
 
   /// Scalar addressing modes do these for nothing.
   static bool is_recomputed(const Value* value) {
-    if (isa<SExtInst, ZExtInst>(value)) return cast<CastInst>(value)->getSrcTy()->getScalarSizeInBits() % 8 == 0;
+    if (isa<SExtInst, ZExtInst>(value))
+      return cast<CastInst>(value)->getSrcTy()->getScalarSizeInBits() % 8 == 0;
     return isa<GetElementPtrInst>(value);
   }
 
@@ -173,7 +178,8 @@ class Expander {
     Type* type = vector->getType();
     AllocaInst*& slot = slots_[{type, slots_in_use_[type]++}];
     if (!slot) {
-      const Align alignment = std::min(function_.getDataLayout().getPrefTypeAlign(type), Align(cache_line_bytes));
+      const Align alignment =
+          std::min(function_.getDataLayout().getPrefTypeAlign(type), Align(cache_line_bytes));
       slot = new AllocaInst(type, 0, nullptr, alignment, "lanes", function_.getEntryBlock().begin());
     }
     // Otherwise LLVM 19 forwards a stored <2 x i32> to a sign-extending load of lane 0 without narrowing it.

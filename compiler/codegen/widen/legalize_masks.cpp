@@ -16,13 +16,16 @@ namespace {
 using namespace llvm;
 using namespace llvm::PatternMatch;
 
-bool is_mask(const Value* value) { return value->getType()->isVectorTy() && value->getType()->isIntOrIntVectorTy(1); }
+bool is_mask(const Value* value) {
+  return value->getType()->isVectorTy() && value->getType()->isIntOrIntVectorTy(1);
+}
 
 /// Whether it makes a mask from masks in a way that works as well on wider elements.
 bool is_logic(const Value* value) {
   const auto* instruction = dyn_cast<Instruction>(value);
   return instruction && is_mask(instruction) &&
-         (instruction->isBitwiseLogicOp() || isa<PHINode, SelectInst, FreezeInst, ShuffleVectorInst>(instruction));
+         (instruction->isBitwiseLogicOp() ||
+          isa<PHINode, SelectInst, FreezeInst, ShuffleVectorInst>(instruction));
 }
 
 /// Masks that logic connects. They get one width of element, which most of their makers and users have.
@@ -46,7 +49,8 @@ struct Web {
 class MaskRewriter {
  public:
   MaskRewriter(Function& function, unsigned register_bits)
-      : builder_(function.getContext(), TargetFolder(function.getDataLayout())), register_bits_(register_bits) {
+      : builder_(function.getContext(), TargetFolder(function.getDataLayout())),
+        register_bits_(register_bits) {
     for (BasicBlock* block : ReversePostOrderTraversal<Function*>(&function))
       for (Instruction& instruction : *block)
         if (is_mask(&instruction)) masks_.insert({&instruction, masks_.size()});
@@ -56,7 +60,8 @@ class MaskRewriter {
     find_webs();
     SmallVector<std::pair<Instruction*, SmallVector<Use*>>> rewritten;
     for (const auto& [mask, number] : masks_)
-      if (webs_[web_of_[number]].crosses_blocks) rewritten.emplace_back(mask, make_pointer_range(mask->uses()));
+      if (webs_[web_of_[number]].crosses_blocks)
+        rewritten.emplace_back(mask, make_pointer_range(mask->uses()));
 
     for (const auto& [mask, uses] : rewritten) wide_[mask] = emit_wide(*mask);
     for (const auto& [mask, uses] : rewritten) {
@@ -95,7 +100,8 @@ class MaskRewriter {
     Type* element = builder_.getIntNTy(webs_[web_of_[masks_.lookup(&mask)]].element_bits());
     builder_.SetInsertPoint(mask.getNextNode());
     if (!is_logic(&mask)) return widened(&mask, element);
-    if (isa<PHINode>(mask)) return builder_.CreatePHI(mask.getType()->getWithNewType(element), 2, mask.getName());
+    if (isa<PHINode>(mask))
+      return builder_.CreatePHI(mask.getType()->getWithNewType(element), 2, mask.getName());
 
     const auto operand = [&](unsigned index) { return widened(mask.getOperand(index), element); };
     if (const auto* shuffle = dyn_cast<ShuffleVectorInst>(&mask)) {
@@ -144,7 +150,8 @@ class MaskRewriter {
     while (count % 2 == 0 && wide->getType()->getPrimitiveSizeInBits() > register_bits_) {
       count /= 2;
       Value* low = builder_.CreateShuffleVector(wide, createSequentialMask(0, count, 0));
-      wide = builder_.CreateOr(low, builder_.CreateShuffleVector(wide, createSequentialMask(count, count, 0)));
+      wide =
+          builder_.CreateOr(low, builder_.CreateShuffleVector(wide, createSequentialMask(count, count, 0)));
     }
     Value* bits = builder_.CreateBitCast(builder_.CreateIsNeg(wide), builder_.getIntNTy(count));
     return builder_.CreateICmp(predicate, bits, Constant::getNullValue(bits->getType()));

@@ -67,7 +67,8 @@ class Linearizer {
         dominated_costs_(steps.size()) {
     for (StepIndex index = steps.size(); index-- > 1;) {
       if (steps[index].kind != Step::Kind::LoopEnd)
-        for (const Instruction& instruction : *steps[index].block) dominated_costs_[index] += cost_of(instruction);
+        for (const Instruction& instruction : *steps[index].block)
+          dominated_costs_[index] += cost_of(instruction);
       dominated_costs_[steps[index].parent] += dominated_costs_[index];
     }
   }
@@ -102,7 +103,8 @@ class Linearizer {
     masks_[index] = arrival.mask;
     for (const auto& [phi, value] : zip(step.block->phis(), arrival.values)) widener_.define(&phi, value);
     for (Instruction& instruction : *step.block)
-      if (!isa<PHINode>(instruction) && !instruction.isTerminator()) widener_.translate(instruction, arrival.mask);
+      if (!isa<PHINode>(instruction) && !instruction.isTerminator())
+        widener_.translate(instruction, arrival.mask);
 
     if (step.targets.empty()) {
       builder_.CreateRetVoid();
@@ -154,7 +156,8 @@ class Linearizer {
         Value* first = value_of(arrivals.front());
         if (all_equal(map_range(arrivals, value_of))) return first;
         PHINode* phi = builder_.CreatePHI(first->getType(), paths.size());
-        for (const auto& [path, arrival] : zip(paths, arrivals)) phi->addIncoming(value_of(arrival), path.block);
+        for (const auto& [path, arrival] : zip(paths, arrivals))
+          phi->addIncoming(value_of(arrival), path.block);
         return phi;
       };
       merged.mask.lanes = merge([](const Arrival* arrival) { return arrival->mask.lanes; });
@@ -167,7 +170,8 @@ class Linearizer {
     const Step& step = steps_[index];
     // With no lane active, a uniform condition may be poison, and a loop might never end.
     const bool has_uniform_branch = step.targets.size() > 1 && !divergence_.splits(step);
-    const bool enters_loop = !step.targets.empty() && steps_[step.targets.front()].kind == Step::Kind::LoopHeader;
+    const bool enters_loop =
+        !step.targets.empty() && steps_[step.targets.front()].kind == Step::Kind::LoopHeader;
     return has_uniform_branch || enters_loop || dominated_costs_[index] > cheap_enough_to_blend ||
            is_unlikely(*step.block) || !all_of(drop_end(*step.block), runs_without_lanes);
   }
@@ -189,7 +193,8 @@ class Linearizer {
     Arrival arrival{mask};
     for (const PHINode& phi : steps_[target].block->phis()) {
       Value* value = phi.getIncomingValueForBlock(step.block);
-      arrival.values.push_back(divergence_.of(&phi).is_varying() ? widener_.vector(value) : widener_.scalar(value));
+      arrival.values.push_back(divergence_.of(&phi).is_varying() ? widener_.vector(value)
+                                                                 : widener_.scalar(value));
     }
     const auto [entry, is_first] = waiting.try_emplace(target, arrival);
     if (is_first) return;

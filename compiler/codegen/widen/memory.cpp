@@ -55,12 +55,17 @@ Value* Widener::emit_load(LoadInst& load, Mask mask) {
     return builder_.CreateAlignedLoad(type, lowest_address(load, step), row_alignment(load));
 
   if (step == 1 || step == -1) {
-    const auto in_order = [&](Value* value) { return step == 1 ? value : builder_.CreateVectorReverse(value); };
+    const auto in_order = [&](Value* value) {
+      return step == 1 ? value : builder_.CreateVectorReverse(value);
+    };
     Value* address = lowest_address(load, step);
-    if (mask.is_full()) return in_order(with_hints_of(load, builder_.CreateAlignedLoad(type, address, alignment)));
-    return in_order(with_aliasing_of(load, builder_.CreateMaskedLoad(type, address, alignment, in_order(mask.lanes))));
+    if (mask.is_full())
+      return in_order(with_hints_of(load, builder_.CreateAlignedLoad(type, address, alignment)));
+    return in_order(
+        with_aliasing_of(load, builder_.CreateMaskedLoad(type, address, alignment, in_order(mask.lanes))));
   }
-  if (step != 0 && step >= -longest_shuffled_step && step <= longest_shuffled_step && mask.is_full() && lanes_ > 1)
+  if (step != 0 && step >= -longest_shuffled_step && step <= longest_shuffled_step && mask.is_full() &&
+      lanes_ > 1)
     return emit_strided_load(load, static_cast<int>(step));
   return with_aliasing_of(
       load, builder_.CreateMaskedGather(type, vector(load.getPointerOperand()), load.getAlign(), mask.lanes));
@@ -99,8 +104,8 @@ Value* Widener::emit_store(StoreInst& store, Mask mask) {
   Value* values = vector(store.getValueOperand());
   const std::int64_t step = element_step(store).value_or(0);
   if (step != 1 && step != -1)
-    return with_aliasing_of(store,
-                            builder_.CreateMaskedScatter(values, vector(pointer), store.getAlign(), mask.lanes));
+    return with_aliasing_of(
+        store, builder_.CreateMaskedScatter(values, vector(pointer), store.getAlign(), mask.lanes));
 
   Value* address = lowest_address(store, step);
   // A blend is faster than a masked store, and lets LLVM keep the row in registers.
@@ -118,7 +123,8 @@ Value* Widener::emit_store(StoreInst& store, Mask mask) {
   const Align alignment = commonAlignment(store.getAlign(), element_bytes(store));
   values = in_order(values);
   if (mask.is_full()) return with_aliasing_of(store, builder_.CreateAlignedStore(values, address, alignment));
-  return with_aliasing_of(store, builder_.CreateMaskedStore(values, address, alignment, in_order(mask.lanes)));
+  return with_aliasing_of(store,
+                          builder_.CreateMaskedStore(values, address, alignment, in_order(mask.lanes)));
 }
 
 }  // namespace skel::codegen::widening

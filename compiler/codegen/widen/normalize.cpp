@@ -152,7 +152,8 @@ void normalize_control_flow(Function& function, DominatorTree& dominators, LoopI
     analyze();
     if (is_irreducible(function, loops)) refuse(function, "it has a loop with several entries");
   }
-  for (Loop* loop : to_vector(loops)) simplifyLoop(loop, &dominators, &loops, nullptr, nullptr, nullptr, false);
+  for (Loop* loop : to_vector(loops))
+    simplifyLoop(loop, &dominators, &loops, nullptr, nullptr, nullptr, false);
 }
 
 PrivateAccesses share_private_memory(Function& function, DominatorTree& dominators, unsigned lanes) {

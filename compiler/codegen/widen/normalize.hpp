@@ -18,8 +18,8 @@ void normalize_control_flow(llvm::Function& function, llvm::DominatorTree& domin
 /// Loads and stores of interleaved private memory.
 using PrivateAccesses = llvm::SmallPtrSet<const llvm::Instruction*, 16>;
 
-/// Turns each private `alloca` into registers, or into a shared one in which the lane's number picks its part.
-/// Where it can, it interleaves the parts, so that the lanes' elements at one index form a vector.
+/// Turns each private `alloca` into registers, or into a shared one in which the lane's number picks its
+/// part. Where it can, it interleaves the parts, so that the lanes' elements at one index form a vector.
 PrivateAccesses share_private_memory(llvm::Function& function, llvm::DominatorTree& dominators,
                                      unsigned lanes);
 

@@ -11,12 +11,14 @@ using namespace llvm;
 
 BasicBlock* parent_of(BasicBlock* block, const DominatorTree& dominators, const LoopInfo& loops) {
   BasicBlock* parent = dominators.getNode(block)->getIDom()->getBlock();
-  for (const Loop* loop = loops.getLoopFor(parent); loop && !loop->contains(block); loop = loop->getParentLoop())
+  for (const Loop* loop = loops.getLoopFor(parent); loop && !loop->contains(block);
+       loop = loop->getParentLoop())
     parent = loop->getLoopPreheader();
   return parent;
 }
 
-std::vector<Step> walk_dominators(Function& function, const DominatorTree& dominators, const LoopInfo& loops) {
+std::vector<Step> walk_dominators(Function& function, const DominatorTree& dominators,
+                                  const LoopInfo& loops) {
   // Each list is in post-order, which the stack reverses.
   DenseMap<BasicBlock*, SmallVector<BasicBlock*, 2>> children;
   for (BasicBlock* block : post_order(&function))
@@ -44,7 +46,8 @@ void connect(std::vector<Step>& steps) {
   for (StepIndex index = steps.size(); index-- > 0;) {
     Step& step = steps[index];
     if (step.kind != Step::Kind::LoopEnd)
-      for (const BasicBlock* successor : successors(step.block)) step.targets.push_back(target_of.at(successor));
+      for (const BasicBlock* successor : successors(step.block))
+        step.targets.push_back(target_of.at(successor));
     target_of[step.block] = index;
   }
 }

@@ -93,8 +93,8 @@ Value* Widener::splat(Value* value) {
   const IRBuilderBase::InsertPointGuard guard(builder_);
   if (auto* definition = dyn_cast<Instruction>(value)) {
     BasicBlock* block = definition->getParent();
-    builder_.SetInsertPoint(
-        block, isa<PHINode>(definition) ? block->getFirstInsertionPt() : std::next(definition->getIterator()));
+    builder_.SetInsertPoint(block, isa<PHINode>(definition) ? block->getFirstInsertionPt()
+                                                            : std::next(definition->getIterator()));
   } else {
     BasicBlock& entry = builder_.GetInsertBlock()->getParent()->getEntryBlock();
     builder_.SetInsertPoint(&entry, entry.begin());
@@ -139,8 +139,8 @@ Value* Widener::emit_base(Instruction& instruction) {
   }
   // A base is lane 0's value, and that lane may be inactive, so no promise about overflow holds of it.
   if (is_affine && isa<BinaryOperator>(instruction))
-    return emit_base_arithmetic(builder_, cast<BinaryOperator>(instruction), scalar(instruction.getOperand(0)),
-                                scalar(instruction.getOperand(1)));
+    return emit_base_arithmetic(builder_, cast<BinaryOperator>(instruction),
+                                scalar(instruction.getOperand(0)), scalar(instruction.getOperand(1)));
   if (is_affine && isa<TruncInst>(instruction))
     return builder_.CreateTrunc(scalar(instruction.getOperand(0)), instruction.getType());
 
@@ -160,7 +160,8 @@ Value* Widener::emit_extended_base(Value* original, bool is_signed) {
                               isa<TruncInst>(conversion) ? is_signed : extends_sign(*conversion));
   auto& operation = cast<BinaryOperator>(*original);
   Value* left = emit_extended_base(operation.getOperand(0), is_signed);
-  return emit_base_arithmetic(builder_, operation, left, emit_extended_base(operation.getOperand(1), is_signed));
+  return emit_base_arithmetic(builder_, operation, left,
+                              emit_extended_base(operation.getOperand(1), is_signed));
 }
 
 Value* Widener::emit_elementwise(Instruction& instruction, Mask mask) {
@@ -169,7 +170,7 @@ Value* Widener::emit_elementwise(Instruction& instruction, Mask mask) {
     const bool may_stay_scalar =
         isa<GetElementPtrInst>(instruction) || (isa<SelectInst>(instruction) && operand.getOperandNo() == 0);
     operands.push_back(may_stay_scalar && divergence_.of(operand).is_uniform() ? scalar(operand)
-                                                                                : vector(operand));
+                                                                               : vector(operand));
   }
   if (instruction.isIntDivRem() && !mask.is_full() && !isSafeToSpeculativelyExecute(&instruction))
     operands[1] = builder_.CreateSelect(mask.lanes, operands[1], ConstantInt::get(operands[1]->getType(), 1));
@@ -199,7 +200,8 @@ Value* Widener::emit_range_test(ICmpInst& comparison) {
     predicate = CmpInst::getSwappedPredicate(predicate);
   }
   const std::int64_t stride = divergence_.of(index).stride.value_or(0);
-  if (!index->getType()->isIntegerTy(64) || (stride != 1 && stride != -1) || !divergence_.of(bound).is_uniform())
+  if (!index->getType()->isIntegerTy(64) || (stride != 1 && stride != -1) ||
+      !divergence_.of(bound).is_uniform())
     return nullptr;
 
   const bool is_negated = predicate == CmpInst::ICMP_NE || CmpInst::isNonStrictPredicate(predicate);

@@ -1,0 +1,100 @@
+#include <fmt/core.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/ModRef.h>
+
+#include <array>
+
+#include "compiler/codegen/back_end.hpp"
+#include "compiler/codegen/opencl/legalize.hpp"
+#include "compiler/codegen/opencl/print.hpp"
+#include "compiler/codegen/passes.hpp"
+
+namespace skel::codegen {
+namespace {
+
+using ir::Opcode;
+using llvm::Value;
+
+// Loops are left to the driver's compiler. Rotating one here would put its barriers under a new condition.
+constexpr std::array pipeline{Pass::Promote, Pass::MergeDuplicates, Pass::Combine, Pass::SimplifyBranches};
+
+class OpenClBackEnd final : public BackEnd {
+ public:
+  OpenClBackEnd(const ir::Function& kernel, const runtime::Target& target)
+      : kernel_(kernel), has_double_(target.has_double) {}
+
+  std::string_view name() const override { return "OpenCL"; }
+  bool is_gpu() const override { return true; }
+
+  AddressSpace address_space(ir::Space space) const override {
+    if (is_argument(space)) return AddressSpace::Global;
+    if (space == ir::Space::Table) return AddressSpace::Constant;
+    return space == ir::Space::Shared ? AddressSpace::Shared : AddressSpace::Private;
+  }
+
+  llvm::Function* declare_kernel(llvm::Module& module, llvm::ArrayRef<llvm::Type*> parameters) override {
+    module.setDataLayout("e-i64:64-n32:64");
+    auto* type =
+        llvm::FunctionType::get(llvm::Type::getVoidTy(module.getContext()), parameters, /*isVarArg=*/false);
+    auto* function = llvm::Function::Create(type, llvm::GlobalValue::ExternalLinkage, kernel_.name, module);
+    function->setConvergent();
+    return function;
+  }
+
+  Value* lower(IrBuilder& builder, const ir::Instruction& instruction, Operands operands) override {
+    llvm::Type* type = register_type(builder.getContext(), instruction.type);
+    const auto call = [&](std::string_view name, llvm::Type* result, Operands arguments) {
+      return call_external(
+          builder, fmt::format("{}{}.{}", opencl::builtin_prefix, name, result->getScalarSizeInBits()),
+          result, arguments, llvm::MemoryEffects::none());
+    };
+    Value* first_dimension = builder.getInt32(0);
+    switch (instruction.opcode) {
+      case Opcode::GroupId: return call("get_group_id", type, first_dimension);
+      case Opcode::LaneId:
+        return builder.CreateZExt(
+            below(kernel_.group_size, call("get_local_id", builder.getInt32Ty(), first_dimension)), type);
+      case Opcode::Barrier: return barrier(builder);
+      case Opcode::MulHigh: return call("mul_hi", type, operands);
+      case Opcode::ApproxReciprocal: return call("native_recip", type, operands);
+      case Opcode::ApproxSqrt: return call("native_sqrt", type, operands);
+      case Opcode::ApproxRsqrt: return call("native_rsqrt", type, operands);
+      case Opcode::ApproxExp2: return call("native_exp2", type, operands);
+      case Opcode::ApproxLog2: return call("native_log2", type, operands);
+      case Opcode::ApproxSin: return call("native_sin", type, operands);
+      case Opcode::ApproxCos: return call("native_cos", type, operands);
+      default: return nullptr;
+    }
+  }
+
+  void optimize(llvm::Function& function) override {
+    run_passes(function, pipeline, nullptr);
+    opencl::legalize(function);
+  }
+
+  std::string emit(llvm::Module& module, CodeForm /*form*/) override {
+    opencl::Source source = opencl::print(*module.getFunction(kernel_.name), kernel_.group_size);
+    if (source.uses_double && !has_double_)
+      throw CompileError(fmt::format("cannot compile {} for OpenCL: the device has no double", kernel_.name));
+    return std::move(source.text);
+  }
+
+ private:
+  static Value* barrier(IrBuilder& builder) {
+    llvm::CallInst* call = call_external(builder, llvm::Twine(opencl::builtin_prefix) + "barrier",
+                                         builder.getVoidTy(), {}, llvm::MemoryEffects::unknown());
+    call->getCalledFunction()->setConvergent();
+    return call;
+  }
+
+  const ir::Function& kernel_;
+  bool has_double_;
+};
+
+}  // namespace
+
+std::unique_ptr<BackEnd> make_opencl_back_end(const ir::Function& kernel, const runtime::Target& target) {
+  return std::make_unique<OpenClBackEnd>(kernel, target);
+}
+
+}  // namespace skel::codegen

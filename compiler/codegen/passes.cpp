@@ -1,0 +1,99 @@
+#include "compiler/codegen/passes.hpp"
+
+#include <fmt/core.h>
+#include <llvm/Analysis/AliasAnalysis.h>
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/BasicAliasAnalysis.h>
+#include <llvm/Analysis/BlockFrequencyInfo.h>
+#include <llvm/Analysis/BranchProbabilityInfo.h>
+#include <llvm/Analysis/MemorySSA.h>
+#include <llvm/Analysis/OptimizationRemarkEmitter.h>
+#include <llvm/Analysis/PostDominators.h>
+#include <llvm/Analysis/ProfileSummaryInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/Transforms/InstCombine/InstCombine.h>
+#include <llvm/Transforms/Scalar/EarlyCSE.h>
+#include <llvm/Transforms/Scalar/LICM.h>
+#include <llvm/Transforms/Scalar/LoopPassManager.h>
+#include <llvm/Transforms/Scalar/LoopRotation.h>
+#include <llvm/Transforms/Scalar/SROA.h>
+#include <llvm/Transforms/Scalar/Scalarizer.h>
+#include <llvm/Transforms/Scalar/SimplifyCFG.h>
+
+#include "compiler/codegen/llvm_scope.hpp"
+#include "skel/error.hpp"
+
+namespace skel::codegen {
+namespace {
+
+template <class... Analyses>
+void provide(auto& manager) {
+  (manager.registerPass([] { return Analyses(); }), ...);
+}
+
+/// Registers what the passes ask for by hand, because `PassBuilder` would link in every pass that LLVM has.
+struct Pipeline {
+  explicit Pipeline(const llvm::TargetMachine* machine) {
+    provide<llvm::PassInstrumentationAnalysis>(loops);
+    provide<llvm::PassInstrumentationAnalysis, llvm::ProfileSummaryAnalysis>(modules);
+    provide<llvm::PassInstrumentationAnalysis, llvm::AssumptionAnalysis, llvm::BasicAA,
+            llvm::BlockFrequencyAnalysis, llvm::BranchProbabilityAnalysis, llvm::DominatorTreeAnalysis,
+            llvm::LoopAnalysis, llvm::MemorySSAAnalysis, llvm::OptimizationRemarkEmitterAnalysis,
+            llvm::PostDominatorTreeAnalysis, llvm::ScalarEvolutionAnalysis, llvm::TargetLibraryAnalysis>(
+        functions);
+    functions.registerPass(
+        [&] { return machine != nullptr ? machine->getTargetIRAnalysis() : llvm::TargetIRAnalysis(); });
+    functions.registerPass([] {
+      llvm::AAManager aliases;
+      aliases.registerFunctionAnalysis<llvm::BasicAA>();
+      return aliases;
+    });
+    functions.registerPass([&] { return llvm::ModuleAnalysisManagerFunctionProxy(modules); });
+    functions.registerPass([&] { return llvm::LoopAnalysisManagerFunctionProxy(loops); });
+    loops.registerPass([&] { return llvm::FunctionAnalysisManagerLoopProxy(functions); });
+  }
+
+  void add(Pass pass) {
+    switch (pass) {
+      case Pass::Promote: passes.addPass(llvm::SROAPass(llvm::SROAOptions::PreserveCFG)); break;
+      case Pass::MergeDuplicates: passes.addPass(llvm::EarlyCSEPass()); break;
+      case Pass::Combine: passes.addPass(llvm::InstCombinePass()); break;
+      case Pass::SimplifyBranches: passes.addPass(llvm::SimplifyCFGPass()); break;
+      case Pass::Scalarize: passes.addPass(llvm::ScalarizerPass()); break;
+      case Pass::HoistFromLoops: {
+        llvm::LoopPassManager each_loop;
+        each_loop.addPass(llvm::LoopRotatePass());
+        each_loop.addPass(llvm::LICMPass(llvm::LICMOptions()));
+        passes.addPass(llvm::createFunctionToLoopPassAdaptor(std::move(each_loop), /*UseMemorySSA=*/true));
+        break;
+      }
+    }
+  }
+
+  // An outer manager clears the inner one as it is destroyed, so the inner comes first.
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::ModuleAnalysisManager modules;
+  llvm::FunctionPassManager passes;
+};
+
+}  // namespace
+
+void run_passes(llvm::Function& function, std::span<const Pass> passes, const llvm::TargetMachine* machine) {
+  const Owned<Pipeline> pipeline(new Pipeline(machine));
+  for (const Pass pass : passes) pipeline->add(pass);
+  pipeline->passes.run(function, pipeline->functions);
+}
+
+void verify(const llvm::Function& function, const char* step) {
+  std::string defect;
+  llvm::raw_string_ostream stream(defect);
+  if (llvm::verifyFunction(function, &stream))
+    throw CompileError(fmt::format("{} is not valid after {}: {}", function.getName().str(), step, defect));
+}
+
+}  // namespace skel::codegen
