@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <chrono>
+#include <cstdint>
 #include <exception>
 
 #include "examples/edges/edges.hpp"
@@ -33,7 +34,7 @@ void run(const std::string& input, const std::string& output) {
   fmt::print("device: {} ({})\n", rgb.device().name(), rgb.device().description());
   fmt::print("time:   {:.3f} ms ({:.1f} ms the first time, with compiling)\n", again, first);
   fmt::print("plan:\n{}\n", plan);
-  fmt::print("wrote {} ({} x {})\n", output, rgb.shape()[1].hint(), rgb.shape()[0].hint());
+  fmt::print("wrote {} ({} x {})\n", output, std::int64_t{rgb.shape()[1]}, std::int64_t{rgb.shape()[0]});
 }
 
 }  // namespace

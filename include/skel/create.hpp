@@ -23,6 +23,7 @@ Handle borrow(ScalarType type, std::span<const std::byte> values, const Shape* s
 Handle full(const char* operation, const Shape& shape, ScalarType type, Bits value, Device device);
 Handle full(const char* operation, const Shape& shape, ScalarType type, Extent value, Device device);
 Handle iota(ScalarType type, Extent count);
+Handle eye(ScalarType type, Extent rows, Extent columns);
 Handle linspace(ScalarType type, Bits first, Bits final, Extent count);
 Handle to(const Argument& x, Device device);
 
@@ -130,6 +131,16 @@ auto ones_like(const X& x) {
 template <Element T = std::int64_t>
 Array<T> iota(Extent count) {
   return detail::wrap<T>(detail::untyped::iota(detail::scalar_type_of<T>, count));
+}
+
+/// Ones on the main diagonal, and zeros elsewhere.
+template <Element T>
+Array<T> eye(Extent rows, Extent columns) {
+  return detail::wrap<T>(detail::untyped::eye(detail::scalar_type_of<T>, rows, columns));
+}
+template <Element T>
+Array<T> eye(Extent side) {
+  return skel::eye<T>(side, side);
 }
 
 /// `count` evenly spaced values that include both ends, in the ends' common type unless `T` is named.

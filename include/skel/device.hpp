@@ -11,6 +11,9 @@ namespace skel {
 namespace runtime {
 class Device;
 }
+namespace detail {
+struct DeviceAccess;
+}
 
 /// A place where arrays live and kernels run. Copies refer to the same device, which lasts until exit.
 class Device {
@@ -20,17 +23,18 @@ class Device {
   /// As `device(text)`.
   template <std::convertible_to<std::string_view> Text>
   Device(const Text& text) : Device(open(text)) {}
-  explicit Device(runtime::Device& implementation) : implementation_(&implementation) {}
 
   /// The text that opens it, as in "cuda:0".
   std::string name() const;
   /// The hardware's own name.
   std::string description() const;
-  runtime::Device& implementation() const { return *implementation_; }
 
   bool operator==(const Device&) const = default;
 
  private:
+  friend detail::DeviceAccess;
+
+  explicit Device(runtime::Device& implementation) : implementation_(&implementation) {}
   static runtime::Device& open(std::string_view text);
 
   runtime::Device* implementation_;
@@ -52,7 +56,7 @@ Device current_device();
 /// Sets where this thread makes arrays while the scope lives.
 class DeviceScope {
  public:
-  explicit DeviceScope(Device device);
+  [[nodiscard]] explicit DeviceScope(Device device);
   ~DeviceScope();
   DeviceScope(const DeviceScope&) = delete;
   DeviceScope& operator=(const DeviceScope&) = delete;

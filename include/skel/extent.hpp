@@ -3,6 +3,7 @@
 #include <compare>
 #include <concepts>
 #include <cstdint>
+#include <utility>
 
 namespace skel {
 
@@ -77,6 +78,10 @@ SKEL_EXTENT_OPERATOR(%, Mod)
 #undef SKEL_EXTENT_OPERATOR
 
 inline Extent operator-(Extent a) { return 0 - a; }
+inline Extent& operator++(Extent& a) { return a += 1; }
+inline Extent& operator--(Extent& a) { return a -= 1; }
+inline Extent operator++(Extent& a, int) { return std::exchange(a, a + 1); }
+inline Extent operator--(Extent& a, int) { return std::exchange(a, a - 1); }
 
 #define SKEL_EXTENT_COMPARISON(symbol, op, first, second, outcome)                                     \
   template <class A, class B>                                                                          \

@@ -13,7 +13,7 @@ enum class Math : std::uint8_t {
 /// Sets the mode of everything that this thread records while the scope lives.
 class MathScope {
  public:
-  explicit MathScope(Math mode);
+  [[nodiscard]] explicit MathScope(Math mode);
   ~MathScope();
   MathScope(const MathScope&) = delete;
   MathScope& operator=(const MathScope&) = delete;

@@ -24,6 +24,10 @@ namespace skel {
   template <detail::IsExpression A, detail::Operand B>                                             \
   auto operator symbol##=(A& /*a*/, B&& /*b*/) {                                                   \
     detail::reject_assignment<A>();                                                                \
+  }                                                                                                \
+  template <class T, detail::Operand B>                                                            \
+  auto operator symbol##=(Array<T>&& /*a*/, B&& /*b*/) {                                           \
+    static_assert(detail::never<T>, "skel: a slice is a value; write x.set({indices}, value).");   \
   }
 
 SKEL_ARITHMETIC_OPERATOR(+, Add)

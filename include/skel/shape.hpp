@@ -18,6 +18,12 @@ class Shape {
   Shape() = default;
   /// Throws `ShapeError` beyond `max_rank` extents, as does `push_back`.
   Shape(std::initializer_list<Extent> extents);
+  /// From a range of integers, for a rank that is known only at run time.
+  template <class R>
+    requires requires(const R& extents) { Extent{*std::begin(extents)}; }
+  explicit Shape(const R& extents) {
+    for (const Extent extent : extents) push_back(extent);
+  }
 
   int rank() const { return rank_; }
   /// The number of elements. Throws `ShapeError` if it overflows.

@@ -3,6 +3,7 @@
 // The whole language.
 #include "skel/array.hpp"
 #include "skel/border.hpp"
+#include "skel/closeness.hpp"
 #include "skel/create.hpp"
 #include "skel/device.hpp"
 #include "skel/error.hpp"

@@ -28,6 +28,8 @@ struct Selector {
   Extent step = 1;
 };
 
+struct SelectorAccess;
+
 }  // namespace detail
 
 /// What a slice takes of one axis: an integer, `all`, `newaxis` or a `range`.
@@ -39,9 +41,9 @@ class SliceIndex {
   constexpr SliceIndex(detail::Last /*tag*/) : SliceIndex(-1) {}
   constexpr explicit SliceIndex(detail::Selector selector) : selector_(selector) {}
 
-  constexpr const detail::Selector& selector() const { return selector_; }
-
  private:
+  friend detail::SelectorAccess;
+
   detail::Selector selector_;
 };
 

@@ -16,6 +16,11 @@ namespace detail::untyped {
 Handle reshape(const Argument& x, const Shape& shape);
 Handle transpose(const Argument& x);
 Handle transpose(const Argument& x, std::span<const Extent> axes);
+Handle swapaxes(const Argument& x, Extent one, Extent other);
+Handle moveaxis(const Argument& x, Extent source, Extent destination);
+Handle squeeze(const Argument& x);
+Handle squeeze(const Argument& x, std::span<const Extent> axes);
+Handle expand_dims(const Argument& x, Extent axis);
 Handle reverse(const Argument& x);
 Handle reverse(const Argument& x, std::span<const Extent> axes);
 Handle broadcast_to(const Argument& x, const Shape& shape);
@@ -57,6 +62,34 @@ auto transpose(const X& x) {
 template <ArrayLike X>
 auto transpose(const X& x, const detail::Integers& axes) {
   return detail::wrap<detail::ElementOf<X>>(detail::untyped::transpose(x, axes));
+}
+
+template <ArrayLike X>
+auto swapaxes(const X& x, Extent one, Extent other) {
+  return detail::wrap<detail::ElementOf<X>>(detail::untyped::swapaxes(x, one, other));
+}
+
+/// The other axes keep their order.
+template <ArrayLike X>
+auto moveaxis(const X& x, Extent source, Extent destination) {
+  return detail::wrap<detail::ElementOf<X>>(detail::untyped::moveaxis(x, source, destination));
+}
+
+/// Drops every axis of extent 1.
+template <ArrayLike X>
+auto squeeze(const X& x) {
+  return detail::wrap<detail::ElementOf<X>>(detail::untyped::squeeze(x));
+}
+/// Drops one axis or several, which must have extent 1.
+template <ArrayLike X>
+auto squeeze(const X& x, const detail::Integers& axes) {
+  return detail::wrap<detail::ElementOf<X>>(detail::untyped::squeeze(x, axes));
+}
+
+/// Inserts an axis of extent 1, which is `axis` of the result.
+template <ArrayLike X>
+auto expand_dims(const X& x, Extent axis) {
+  return detail::wrap<detail::ElementOf<X>>(detail::untyped::expand_dims(x, axis));
 }
 
 /// Flips every axis.
@@ -105,7 +138,7 @@ auto stack(R&& parts, Extent axis = 0) {
 
 // No template can deduce the element type from `{a, b + 1}`, so each type has an overload.
 // clang-format off
-#define SKEL_FOR_EACH_ELEMENT(X)                                                       \
+#define SKEL_DETAIL_FOR_EACH_ELEMENT(X)                                                \
   X(bool) X(char) X(signed char) X(short) X(int) X(long) X(long long) X(unsigned char) \
   X(unsigned short) X(unsigned) X(unsigned long) X(unsigned long long) X(float) X(double)
 // clang-format on
@@ -114,7 +147,7 @@ auto stack(R&& parts, Extent axis = 0) {
   Array<T> concat(std::initializer_list<Array<T>> parts, Extent axis = 0); \
   Array<T> stack(std::initializer_list<Array<T>> parts, Extent axis = 0);
 // NOLINTEND(bugprone-macro-parentheses)
-SKEL_FOR_EACH_ELEMENT(SKEL_DECLARE_JOINS)
+SKEL_DETAIL_FOR_EACH_ELEMENT(SKEL_DECLARE_JOINS)
 #undef SKEL_DECLARE_JOINS
 
 namespace detail {

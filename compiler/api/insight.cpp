@@ -1,0 +1,29 @@
+#include "skel/insight.hpp"
+
+#include "compiler/api/transfer.hpp"
+#include "compiler/jit/insight.hpp"
+#include "runtime/device/counters.hpp"
+
+namespace skel {
+
+std::string detail::untyped::explain(const std::vector<Handle>& roots) {
+  return jit::explain(api::nodes_of(roots));
+}
+
+std::string detail::untyped::emit(std::string_view stage, std::string_view target,
+                                  const std::vector<Handle>& roots) {
+  return jit::emit(jit::parse_stage("emit", stage), runtime::parse_target(target), api::nodes_of(roots));
+}
+
+RuntimeStats stats() {
+  const runtime::Counters& counters = runtime::counters();
+  return {.launches = counters.launches,
+          .compiles = counters.compiles,
+          .allocations = counters.allocations,
+          .bytes_copied = counters.bytes_copied,
+          .peak_bytes = runtime::peak_bytes()};
+}
+
+void reset_stats() { runtime::reset_counters(); }
+
+}  // namespace skel

@@ -1,0 +1,60 @@
+#include "compiler/api/view.hpp"
+
+#include "compiler/api/checks.hpp"
+#include "compiler/graph/record.hpp"
+
+namespace skel::api {
+namespace {
+
+bool changes_nothing(const View& view, const Shape& operand) {
+  if (view.shape.rank() != operand.rank()) return false;
+  for (int axis = 0; axis < operand.rank(); ++axis) {
+    const graph::AxisMap& map = view.axes[axis];
+    const bool same_extent = identical(view.shape[axis], operand[axis]);
+    if (!same_extent || map.axis != axis || !identical(map.offset, 0) || !identical(map.step, 1))
+      return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+View View::without(const Shape& shape, graph::AxisSet dropped) {
+  View view;
+  for (int axis = 0; axis < shape.rank(); ++axis)
+    if (!graph::contains(dropped, axis)) view.add_axis(axis, shape[axis]);
+  return view;
+}
+
+void View::add_axis(int operand_axis, Extent extent, Extent offset, Extent step) {
+  axes[operand_axis] = {.axis = shape.rank(), .offset = offset, .step = step};
+  shape.push_back(extent);
+}
+
+std::span<const graph::AxisMap> View::maps(const Handle& operand) const {
+  return std::span(axes).first(operand->shape.rank());
+}
+
+Handle View::of(const Handle& operand, graph::Border border) const {
+  return changes_nothing(*this, operand->shape) ? operand
+                                                : graph::view(operand, shape, maps(operand), border);
+}
+
+Handle broadcast(std::string_view operation, const Handle& operand, const Shape& shape) {
+  const Shape& from = operand->shape;
+  View view{.shape = shape};
+  for (int axis = 0; axis < from.rank(); ++axis) {
+    const int target = axis + shape.rank() - from.rank();
+    const bool stretches = target < 0 || (identical(from[axis], 1) && !identical(shape[target], 1));
+    if (!stretches && from[axis] == shape[target])
+      view.axes[axis].axis = target;
+    else if (from[axis] != 1)
+      fail<ShapeError>(
+          operation,
+          "shape {} does not broadcast to {}; counted from the last axis, each extent must match or be 1",
+          to_string(from), to_string(shape));
+  }
+  return view.of(operand);
+}
+
+}  // namespace skel::api
