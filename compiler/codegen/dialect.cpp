@@ -38,6 +38,11 @@ llvm::CallInst* call_external(IrBuilder& builder, const llvm::Twine& name, llvm:
   return builder.CreateCall(callee, arguments);
 }
 
+llvm::CallInst* convergent(llvm::CallInst* call) {
+  call->getCalledFunction()->setConvergent();
+  return call;
+}
+
 llvm::CallInst* below(std::uint64_t end, llvm::CallInst* call) {
   const unsigned width = call->getType()->getIntegerBitWidth();
   call->addRangeRetAttr(llvm::ConstantRange(llvm::APInt(width, 0), llvm::APInt(width, end)));

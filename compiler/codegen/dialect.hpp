@@ -45,6 +45,9 @@ llvm::Type* memory_type(llvm::LLVMContext& context, ScalarType type);
 llvm::CallInst* call_external(IrBuilder& builder, const llvm::Twine& name, llvm::Type* result,
                               Operands arguments, llvm::MemoryEffects effects);
 
+/// Marks a call that lanes make together, so that the optimiser does not copy it into the arms of a branch.
+llvm::CallInst* convergent(llvm::CallInst* call);
+
 /// Tells the optimiser that a call's result is in [0, end).
 llvm::CallInst* below(std::uint64_t end, llvm::CallInst* call);
 

@@ -145,8 +145,8 @@ class CpuBackEnd final : public BackEnd {
       case Opcode::GroupId: return builder.CreateTrunc(group_, type);
       case Opcode::LaneId: return lane_id(builder, type);
       case Opcode::Barrier:
-        return call_external(builder, barrier_function, builder.getVoidTy(), {},
-                             llvm::MemoryEffects::unknown());
+        return convergent(call_external(builder, barrier_function, builder.getVoidTy(), {},
+                                        llvm::MemoryEffects::unknown()));
       case Opcode::ShuffleXor: return shuffle_xor(builder, operands[0], instruction.immediate);
       case Opcode::TakeTicket:
         return builder.CreateAtomicRMW(llvm::AtomicRMWInst::Add, operands[0], builder.getInt32(1),
@@ -196,11 +196,9 @@ class CpuBackEnd final : public BackEnd {
     if (std::cmp_greater_equal(distance, kernel_.group_size))
       throw CompileError(fmt::format("cannot compile {} for the CPU: a shuffle by {} leaves its {} lanes",
                                      kernel_.name, distance, kernel_.group_size));
-    llvm::CallInst* call =
+    return convergent(
         call_external(builder, llvm::Twine(shuffle_function_prefix) + type_suffix(value->getType()),
-                      value->getType(), {value, builder.getInt32(distance)}, llvm::MemoryEffects::none());
-    call->getCalledFunction()->setConvergent();
-    return call;
+                      value->getType(), {value, builder.getInt32(distance)}, llvm::MemoryEffects::none()));
   }
 
   static Value* prefetch(IrBuilder& builder, Value* address, ir::Space space) {

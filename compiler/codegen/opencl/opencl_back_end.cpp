@@ -81,10 +81,8 @@ class OpenClBackEnd final : public BackEnd {
 
  private:
   static Value* barrier(IrBuilder& builder) {
-    llvm::CallInst* call = call_external(builder, llvm::Twine(opencl::builtin_prefix) + "barrier",
-                                         builder.getVoidTy(), {}, llvm::MemoryEffects::unknown());
-    call->getCalledFunction()->setConvergent();
-    return call;
+    return convergent(call_external(builder, llvm::Twine(opencl::builtin_prefix) + "barrier",
+                                    builder.getVoidTy(), {}, llvm::MemoryEffects::unknown()));
   }
 
   const ir::Function& kernel_;
