@@ -1,6 +1,7 @@
 """Loaded by lit.site.cfg.py, which CMake writes into the build folder."""
 
 import os
+import platform
 import shlex
 
 import lit.formats
@@ -17,5 +18,6 @@ config.substitutions.append(
     ("%syntax", shlex.join([config.compiler, "-std=c++20", "-fsyntax-only", "-I", config.include_folder]))
 )
 
+config.available_features.add(platform.machine())
 if lit.util.which("ptxas", config.environment["PATH"]):
     config.available_features.add("ptxas")
