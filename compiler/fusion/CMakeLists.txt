@@ -1,1 +1,1 @@
-add_library(skel_fusion INTERFACE)
+skel_add_stage(fusion axes.cpp cuts.cpp fuse.cpp groups.cpp inline.cpp kernel.cpp)

@@ -1,1 +1,2 @@
-add_library(skel_graph INTERFACE)
+skel_add_stage(graph
+  backlog.cpp borrowed.cpp math_mode.cpp node.cpp record.cpp shape.cpp signature.cpp trace.cpp walk.cpp)

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -69,7 +70,10 @@ struct Node {
   Border border;
   Reducer reducer;
   AxisSet reduced;
-  std::int8_t axis;
+  std::uint8_t axis;
+  /// How it was recorded. Unlike `kind`, these can be read without the lock.
+  bool is_borrowed;
+  bool is_view;
 
   /// Whether an earlier evaluation computed this node without storing it.
   bool was_computed;
@@ -78,9 +82,10 @@ struct Node {
   /// Upper bounds on the longest chain of pending operations, and on the arrays that they keep alive.
   std::atomic<std::uint16_t> depth;
   std::atomic<std::uint16_t> pins;
-  /// The walk that last reached this node, and its position in that walk.
-  std::uint64_t walk;
+  /// Its position in the walk that last reached it.
   std::uint32_t position;
+  /// Links nodes that are dead or free.
+  Node* next;
 
   runtime::Device* device;
   const Tape* tape;
@@ -95,5 +100,20 @@ static_assert(sizeof(Node) <= 272, "every statement records a Node: keep it smal
 
 /// A node with one reference, no operands and this thread's math mode.
 Handle make_node(Kind kind, ScalarType type, const Shape& shape, runtime::Device& device);
+
+/// Another reference to a node that is known to be alive.
+inline Handle share(Node& node) {
+  node.references.fetch_add(1, std::memory_order_relaxed);
+  return Handle::adopt(&node);
+}
+
+/// The present number of elements, which makes no traced plan depend on it.
+std::int64_t element_count(const Node& node);
+
+/// Guards all that changes in nodes.
+std::mutex& graph_mutex();
+
+/// Makes the node `Kind::Stored` and lets go of its operands. Needs the graph's lock.
+void store(Node& node, runtime::Buffer buffer);
 
 }  // namespace skel::graph

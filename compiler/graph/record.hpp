@@ -16,9 +16,8 @@ Handle constant(ScalarType type, Bits value, const Shape& shape, runtime::Device
 /// `shape` has rank 0 or 1. Rank 0 makes an extent into an array without fixing its value.
 Handle iota(ScalarType type, Extent first, const Shape& shape, runtime::Device& device);
 
-/// There is at least one array, and `shape` is what they broadcast to.
-Handle map(const Tape& tape, const Shape& shape, std::span<Node* const> arrays,
-           std::span<const Bits> scalars);
+/// There is at least one array, and `shape` is what they broadcast to. Moves from `arrays`.
+Handle map(const Tape& tape, const Shape& shape, std::span<Handle> arrays, std::span<const Bits> scalars);
 
 /// No two entries of `axes` name one axis; axes of `shape` that none names are broadcast. With
 /// `Border::None` every index lies within the operand. Otherwise only steps are 1, and unless `shape` is

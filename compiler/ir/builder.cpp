@@ -98,8 +98,9 @@ Value Builder::emit(Instruction instruction) {
   if (is_reusable(function_, instruction)) {
     const auto [entry, is_new] = visible_.try_emplace(instruction, id);
     if (!is_new) return {*this, entry->second};
-    defined_.push_back(id);
   }
+  defined_.push_back(id);
+  expired_.push_back(false);
   function_.code.push_back(std::move(instruction));
   return {*this, id};
 }
@@ -165,7 +166,10 @@ void Builder::store_vector(MemoryId memory, Value index, std::int64_t offset, st
 void Builder::scoped(const Block& body) {
   const std::size_t outer = defined_.size();
   body();
-  for (; defined_.size() > outer; defined_.pop_back()) visible_.erase(function_[defined_.back()]);
+  for (; defined_.size() > outer; defined_.pop_back()) {
+    visible_.erase(function_[defined_.back()]);
+    expired_[index_of(defined_.back())] = true;
+  }
 }
 
 void Builder::when(Value condition, const Block& body, Hint hint) { branch(condition, body, nullptr, hint); }

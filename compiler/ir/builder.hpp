@@ -67,6 +67,9 @@ class Builder {
   void allow_contraction(bool allowed) { contract_ = allowed; }
   bool allows_contraction() const { return contract_; }
 
+  /// Whether the arm or loop that defined `value` is still open.
+  bool is_visible(Value value) const { return !expired_[index_of(value.id())]; }
+
   Value emit(Instruction instruction);
   Value emit(Opcode opcode, ScalarType type, std::initializer_list<Value> operands = {},
              std::uint64_t immediate = 0);
@@ -104,8 +107,9 @@ class Builder {
   Function function_;
   bool contract_ = false;
   std::unordered_map<Instruction, ValueId, InstructionHash> visible_;
-  /// The entries of `visible_`, oldest first, so that a scope can withdraw its own.
+  /// The values of all open scopes, oldest first, so that a scope can withdraw its own.
   std::vector<ValueId> defined_;
+  std::vector<bool> expired_;
 };
 
 template <Literal T>

@@ -1,1 +1,3 @@
-add_library(skel_jit INTERFACE)
+skel_add_stage(jit
+  ahead_of_time.cpp assemble.cpp compiler_thread.cpp evaluate.cpp explain.cpp insight.cpp pipeline.cpp
+  plan_cache.cpp selection.cpp stage.cpp)

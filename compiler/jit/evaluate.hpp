@@ -2,10 +2,8 @@
 
 #include <cstddef>
 #include <span>
-#include <string>
 
 #include "compiler/graph/node.hpp"
-#include "runtime/device/target.hpp"
 
 namespace skel::jit {
 

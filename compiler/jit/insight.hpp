@@ -4,11 +4,9 @@
 #include <string>
 
 #include "compiler/graph/node.hpp"
-#include "runtime/device/target.hpp"
+#include "compiler/jit/stage.hpp"
 
 namespace skel::jit {
-
-enum class Stage : std::uint8_t { Graph, Kernel, Llvm, Code };
 
 /// The kernels that evaluating `roots` would run, and the reason for each boundary. Runs nothing.
 std::string explain(std::span<graph::Node* const> roots);

@@ -1,1 +1,1 @@
-add_library(skel_program INTERFACE)
+skel_add_stage(program decode.cpp program.cpp rewrite.cpp specialise.cpp)

@@ -1,1 +1,1 @@
-add_library(skel_symbolic INTERFACE)
+skel_add_stage(symbolic analysis.cpp expr.cpp facts.cpp formulas.cpp)

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "compiler/fusion/cuts.hpp"
+
+namespace skel::fusion {
+
+/// Why a sink cannot join a kernel.
+enum class Refusal : std::uint8_t {
+  ReductionMustFinish,
+  ReadAtOtherPositions,
+  RecomputeCostsMore,
+  DifferentShape,
+  DifferentReducedAxes,
+  TooLarge,
+};
+
+/// The reason that a group exists: its first sink could not join an earlier one.
+struct Boundary {
+  Refusal refusal;
+  std::size_t group;
+  /// The node of that group that the reason is about.
+  NodeId node;
+};
+
+/// The sinks of one kernel.
+struct Group {
+  /// The extents that the kernel runs over, none of them 1, and those of its axes that it reduces.
+  std::vector<Expr> domain;
+  program::AxisSet reduced = 0;
+  /// Computed at every point: reductions, and arrays of the domain's shape.
+  std::vector<NodeId> body;
+  /// Computed from the reductions' results.
+  std::vector<NodeId> epilogue;
+  Load load;
+  std::optional<Boundary> boundary;
+};
+
+/// Gathers sinks into as few kernels as is legal, in an order in which they can run. A sink joins the kernel
+/// that it last reads from if it can, and otherwise any later one over the same domain.
+std::vector<Group> form_groups(const Program& program, std::span<const Sink> sinks, Load limit,
+                               symbolic::Facts& facts);
+
+}  // namespace skel::fusion

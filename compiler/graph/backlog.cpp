@@ -1,0 +1,64 @@
+#include "compiler/graph/backlog.hpp"
+
+#include <algorithm>
+
+#include "compiler/graph/trace.hpp"
+#include "compiler/graph/walk.hpp"
+
+namespace skel::graph {
+namespace {
+
+/// Operations on the longest pending chain.
+constexpr int depth_limit = 200;
+/// Stored arrays that nothing but the pending graph keeps alive.
+constexpr int pin_limit = 6;
+constexpr int node_limit = 1000;
+/// A node too large to store lightly may go this many times over the limits.
+constexpr int leeway = 8;
+constexpr int saturation = 60000;
+
+int depth_of(const Node& node) { return node.depth.load(std::memory_order_relaxed); }
+int pins_of(const Node& node) { return node.pins.load(std::memory_order_relaxed); }
+
+/// A single view adds nothing, so that the array beneath a stencil's views is flushed rather than the views.
+int depth_through(const Node& reader, const Node& operand) {
+  if (reader.kind == Kind::Map) return depth_of(operand) + reader.tape->operation_count;
+  const bool is_first_view = reader.kind == Kind::View && !operand.is_view;
+  return std::min(depth_of(operand) + (is_first_view ? 0 : 1), saturation);
+}
+
+/// The node's own figures are upper bounds, so this counts exactly, and corrects them.
+bool is_overgrown(Node& root) {
+  const std::lock_guard lock(graph_mutex());
+  Walk walk;
+  walk.start_from(std::array{&root});
+  int pins = 0;
+  std::int64_t largest_stored = 0;
+  for (Node* node : walk.nodes()) {
+    int depth = 0;
+    for (const Handle& operand : node->operands) depth = std::max(depth, depth_through(*node, *operand));
+    node->depth.store(depth, std::memory_order_relaxed);
+    if (node->kind != Kind::Stored) continue;
+    largest_stored = std::max(largest_stored, element_count(*node));
+    // Storing the root frees little if the pinned array is far smaller.
+    if (!walk.is_held(*node) && element_count(*node) >= element_count(root) / 16) ++pins;
+  }
+  root.pins.store(std::clamp(pins, 1, pin_limit), std::memory_order_relaxed);
+  const int factor = is_modest(element_count(root), largest_stored) ? 1 : leeway;
+  return pins >= factor * pin_limit || depth_of(root) > factor * depth_limit ||
+         std::ssize(walk.nodes()) > factor * node_limit;
+}
+
+}  // namespace
+
+void attach(Node& reader, Handle handle) {
+  Node& operand = *handle;
+  const bool may_be_overgrown = depth_of(operand) > depth_limit || pins_of(operand) >= pin_limit;
+  if (may_be_overgrown && !Trace::active() && is_overgrown(operand)) flush(operand);
+  const int pins = pins_of(operand) + (reader.operands.empty() ? 0 : pins_of(reader));
+  reader.pins.store(std::min(pins, saturation), std::memory_order_relaxed);
+  reader.depth.store(std::max(depth_of(reader), depth_through(reader, operand)), std::memory_order_relaxed);
+  reader.operands.push_back(std::move(handle));
+}
+
+}  // namespace skel::graph

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "compiler/graph/node.hpp"
+
+// A loop that never reads its arrays would record for ever, and keep every array that it touched alive.
+// So a node whose pending work has grown too large is evaluated when it is next used. The test looks at
+// structure alone, so such a loop repeats the same few graphs.
+namespace skel::graph {
+
+/// Appends `handle` to the operands of a new node, first evaluating it if its backlog is too large.
+void attach(Node& reader, Handle handle);
+
+/// Evaluates the node, and stores the held nodes beneath it too. The just-in-time stage supplies this.
+void flush(Node& node);
+
+/// Whether storing that many elements is in proportion to a graph whose largest stored array is as given.
+/// All pairs of two large arrays are not.
+constexpr bool is_modest(std::int64_t elements, std::int64_t largest_stored) {
+  return elements <= std::int64_t{1} << 24 || elements / 2 <= largest_stored;
+}
+
+}  // namespace skel::graph

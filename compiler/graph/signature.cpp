@@ -1,0 +1,90 @@
+#include "compiler/graph/signature.hpp"
+
+#include <bit>
+
+#include "compiler/graph/trace.hpp"
+
+namespace skel::graph {
+namespace {
+
+/// A traced plan depends on the answer only if it is yes: general code is right for extent 1 too.
+bool is_unit(Extent extent) { return extent.hint() == 1 && extent == 1; }
+
+Signature::NodeCode code_of(const Node& node) {
+  Signature::NodeCode code{.kind = node.kind,
+                           .type = node.type,
+                           .rank = static_cast<std::uint8_t>(node.shape.rank()),
+                           .operand_count = static_cast<std::uint8_t>(node.operands.size())};
+  for (int axis = 0; const Extent extent : node.shape) code.units |= (is_unit(extent) ? 1 : 0) << axis++;
+  switch (node.kind) {
+    case Kind::Map: code.math = node.math; break;
+    case Kind::View: code.variety = static_cast<std::uint8_t>(node.border); break;
+    case Kind::Concat: code.variety = node.axis; break;
+    case Kind::Reduce:
+      code.variety = static_cast<std::uint8_t>(node.reducer);
+      code.reduced = node.reduced;
+      break;
+    default: break;
+  }
+  return code;
+}
+
+/// Describes how `inner`'s axes lie in `outer`, and returns the axes of `inner` that are whole.
+AxisSet describe_axes(Signature& signature, const Node& node, const Shape& outer, const Shape& inner) {
+  AxisSet whole = 0;
+  for (int axis = 0; const AxisMap& map : node.axes) {
+    const Extent extent = outer[axis++];
+    const bool moves = map.axis != no_axis;
+    Signature::AxisCode code{.axis = map.axis};
+    code.step = !moves || identical(map.step, 1) ? 1 : identical(map.step, -1) ? -1 : 0;
+    code.is_whole = moves && code.step == 1 && identical(map.offset, 0) && identical(inner[map.axis], extent);
+    code.has_offset = !code.is_whole && !(node.kind == Kind::View && is_unit(extent));
+    signature.words.push_back(std::bit_cast<std::uint64_t>(code));
+    if (code.has_offset) signature.parameters.push_back(map.offset);
+    if (code.step == 0) signature.parameters.push_back(map.step);
+    if (code.is_whole) whole |= 1 << map.axis;
+  }
+  return whole;
+}
+
+void describe_node(Signature& signature, const Node& node) {
+  const Signature::NodeCode code = code_of(node);
+  signature.words.push_back(std::bit_cast<std::uint64_t>(code));
+  for (const Handle& operand : node.operands) signature.words.push_back(operand->position);
+  const auto add_extents = [&](AxisSet known) {
+    for (int axis = 0; const Extent extent : node.shape)
+      if (!contains(known | code.units, axis++)) signature.parameters.push_back(extent);
+  };
+  switch (node.kind) {
+    case Kind::Constant:
+      signature.parameters.emplace_back(node.scalars.front());
+      add_extents(0);
+      break;
+    case Kind::Iota:
+      signature.parameters.push_back(node.axes.front().offset);
+      add_extents(0);
+      break;
+    case Kind::Stored:
+    case Kind::Reshape:
+    case Kind::Concat: add_extents(0); break;
+    case Kind::Map:
+      signature.words.push_back(std::bit_cast<std::uint64_t>(node.tape));
+      for (const Bits scalar : node.scalars) signature.parameters.emplace_back(scalar);
+      break;
+    case Kind::View: add_extents(describe_axes(signature, node, node.operands[0]->shape, node.shape)); break;
+    case Kind::Overlay: describe_axes(signature, node, node.shape, node.operands[1]->shape); break;
+    case Kind::Reduce: break;
+  }
+}
+
+}  // namespace
+
+void Signature::describe(std::span<Node* const> nodes, std::span<Node* const> outputs) {
+  words.clear();
+  parameters.clear();
+  words.push_back(nodes.size());
+  for (const Node* node : nodes) describe_node(*this, *node);
+  for (const Node* output : outputs) words.push_back(output->position);
+}
+
+}  // namespace skel::graph

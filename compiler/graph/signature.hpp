@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "compiler/graph/node.hpp"
+
+namespace skel::graph {
+
+/// A pending graph, split into its structure and its numbers.
+///
+/// The words are both the key of the plan cache and the only thing that the compiler sees of the graph, so
+/// no plan can depend on something that its key lacks. After the number of nodes, each has a `NodeCode`, its
+/// operands' positions, and then a map's tape or an `AxisCode` for each of `Node::axes`. The outputs'
+/// positions follow.
+struct Signature {
+  struct NodeCode {
+    Kind kind;
+    ScalarType type;
+    Math math;
+    std::uint8_t rank;
+    /// The axes of extent 1.
+    AxisSet units;
+    /// A `Border`, a `Reducer` or the axis of a concatenation.
+    std::uint8_t variety;
+    AxisSet reduced;
+    std::uint8_t operand_count;
+  };
+
+  struct alignas(8) AxisCode {
+    std::int32_t axis;
+    /// 1 or -1, or 0 if the step is a parameter.
+    std::int16_t step;
+    /// Whether the offset is a parameter. If not, it is 0.
+    bool has_offset;
+    /// Whether the two axes correspond element for element.
+    bool is_whole;
+  };
+
+  /// `nodes` comes from a `Walk`.
+  void describe(std::span<Node* const> nodes, std::span<Node* const> outputs);
+
+  std::vector<std::uint64_t> words;
+  /// Extents, offsets, steps and the bits of scalars, in the order that the words imply.
+  std::vector<Extent> parameters;
+};
+
+}  // namespace skel::graph

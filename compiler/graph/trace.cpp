@@ -1,0 +1,68 @@
+#include "compiler/graph/trace.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+#include <utility>
+
+#include "skel/error.hpp"
+
+namespace skel::graph {
+namespace {
+
+using detail::ExtentOp;
+
+thread_local Trace* active_trace = nullptr;
+
+std::optional<std::int64_t> compute(ExtentOp op, std::int64_t a, std::int64_t b) {
+  std::int64_t result = 0;
+  switch (op) {
+    case ExtentOp::Add: return __builtin_add_overflow(a, b, &result) ? std::nullopt : std::optional(result);
+    case ExtentOp::Sub: return __builtin_sub_overflow(a, b, &result) ? std::nullopt : std::optional(result);
+    case ExtentOp::Mul: return __builtin_mul_overflow(a, b, &result) ? std::nullopt : std::optional(result);
+    case ExtentOp::Div:
+    case ExtentOp::Mod:
+      if (b == 0 || (b == -1 && a == std::numeric_limits<std::int64_t>::min())) return std::nullopt;
+      return op == ExtentOp::Div ? a / b : a % b;
+    case ExtentOp::Min: return std::min(a, b);
+    case ExtentOp::Max: return std::max(a, b);
+    case ExtentOp::Equal: return a == b;
+    case ExtentOp::Less: break;
+  }
+  return a < b;
+}
+
+}  // namespace
+
+Trace::Trace() : outer_(std::exchange(active_trace, this)) {}
+
+Trace::~Trace() { active_trace = outer_; }
+
+Trace* Trace::active() { return active_trace; }
+
+Extent Trace::define(std::int64_t value, Definition definition) {
+  definitions_.push_back(definition);
+  return {value, static_cast<detail::Symbol>(definitions_.size())};
+}
+
+}  // namespace skel::graph
+
+namespace skel::detail {
+
+Extent combine(ExtentOp op, Extent a, Extent b) {
+  const std::optional<std::int64_t> value = graph::compute(op, a.hint(), b.hint());
+  if (!value) {
+    throw ShapeError(
+        fmt::format("arithmetic on the extents {} and {} overflows or divides by zero", a.hint(), b.hint()));
+  }
+  if ((!a.is_symbolic() && !b.is_symbolic()) || !graph::active_trace) return *value;
+  return graph::active_trace->define(*value, graph::Trace::Derived{op, a, b});
+}
+
+void pin(Extent extent) {
+  if (graph::active_trace) graph::active_trace->pin(extent);
+}
+
+}  // namespace skel::detail

@@ -1,0 +1,158 @@
+#include "compiler/jit/evaluate.hpp"
+
+#include <algorithm>
+#include <condition_variable>
+#include <memory>
+
+#include "compiler/graph/backlog.hpp"
+#include "compiler/graph/borrowed.hpp"
+#include "compiler/graph/trace.hpp"
+#include "compiler/jit/plan_cache.hpp"
+#include "compiler/jit/selection.hpp"
+#include "compiler/reference/reference.hpp"
+
+namespace skel::jit {
+namespace {
+
+using graph::Kind;
+using graph::Node;
+using Lock = std::unique_lock<std::mutex>;
+
+/// The working memory of an evaluation, kept for the next so that a cached plan runs with no allocation.
+struct Workspace {
+  Selection selection;
+  PlanRequest request;
+  std::vector<std::int64_t> values;
+  std::vector<runtime::Buffer> slots;
+  std::vector<bool> expendable;
+};
+
+/// Guarded by the graph's lock. Never destroyed, because global arrays may be evaluated at exit.
+struct Shared {
+  std::vector<std::unique_ptr<Workspace>> spare_workspaces;
+  /// Signalled when nodes stop being in flight.
+  std::condition_variable landed;
+};
+
+Shared& shared() {
+  static Shared& instance = *new Shared;
+  return instance;
+}
+
+/// One evaluation on one device. It holds the graph's lock but for compiling and launching, during which its
+/// outputs are in flight, and other threads that need them wait.
+class Evaluation {
+ public:
+  Evaluation() : lock_(graph::graph_mutex()) {
+    auto& spares = shared().spare_workspaces;
+    if (spares.empty()) spares.push_back(std::make_unique<Workspace>());
+    work_ = std::move(spares.back());
+    spares.pop_back();
+  }
+  ~Evaluation() {
+    if (!lock_) lock_.lock();
+    if (is_in_flight_) land();
+    work_->slots.clear();
+    shared().spare_workspaces.push_back(std::move(work_));
+  }
+  Evaluation(const Evaluation&) = delete;
+  Evaluation& operator=(const Evaluation&) = delete;
+
+  /// Returns whether the root went to `destination`, which is for `Purpose::CopyOut`.
+  bool run(std::span<Node* const> roots, Purpose purpose, std::span<std::byte> destination = {}) {
+    Selection& selection = work_->selection;
+    shared().landed.wait(lock_, [&] {
+      selection.choose(roots, purpose);
+      return !selection.meets_node_in_flight();
+    });
+    if (selection.outputs().empty()) return false;
+    runtime::Device& device = *roots.front()->device;
+    selection.commit();
+    is_in_flight_ = true;
+    if (device.target().backend == runtime::Backend::Reference) {
+      work_->slots = reference::interpret(selection.nodes(), selection.outputs());
+      store_outputs(0);
+    } else {
+      store_outputs(launch(device, destination));
+    }
+    return selection.has_foreign_output();
+  }
+
+ private:
+  /// Returns the slot of the first output.
+  std::size_t launch(runtime::Device& device, std::span<std::byte> destination) {
+    auto& [selection, request, values, slots, expendable] = *work_;
+    request.signature.describe(selection.nodes(), selection.outputs());
+    request.device = &device;
+    request.has_foreign_output = selection.has_foreign_output();
+    SharedPlan plan = find_plan(request, values);
+    expendable.clear();
+    for (const Node* node : selection.nodes()) {
+      if (node->kind != Kind::Stored) continue;
+      expendable.push_back(!selection.survives(*node) && node->buffer.is_unique());
+      slots.push_back(node->buffer);
+    }
+    const std::size_t input_count = slots.size();
+
+    lock_.unlock();
+    if (!plan) plan = compile_plan(request, values);
+    slots.resize(plan->plan().slot_count);
+    if (request.has_foreign_output)
+      slots[input_count + selection.outputs().size() - 1] = runtime::Buffer::wrap(destination);
+    plan->run(values, slots, expendable);
+    lock_.lock();
+    return input_count;
+  }
+
+  void store_outputs(std::size_t slot) {
+    land();
+    // Operands first, since storing a node may free those beneath it.
+    for (Node* output : work_->selection.kept_outputs())
+      graph::store(*output, std::move(work_->slots[slot++]));
+  }
+
+  void land() {
+    for (Node* output : work_->selection.kept_outputs()) output->in_flight = false;
+    is_in_flight_ = false;
+    shared().landed.notify_all();
+  }
+
+  Lock lock_;
+  std::unique_ptr<Workspace> work_;
+  bool is_in_flight_ = false;
+};
+
+void forbid_in_trace() {
+  if (graph::Trace::active())
+    throw Error("a function that is compiled ahead of time cannot evaluate or read an array");
+}
+
+}  // namespace
+
+void evaluate(std::span<Node* const> roots) {
+  forbid_in_trace();
+  for_each_device(roots, [](std::span<Node* const> share) { Evaluation().run(share, Purpose::Store); });
+}
+
+runtime::Buffer buffer_of(Node& root) {
+  forbid_in_trace();
+  Evaluation evaluation;
+  evaluation.run(std::array{&root}, Purpose::Store);
+  return root.buffer;
+}
+
+void copy_out(Node& root, std::span<std::byte> destination) {
+  forbid_in_trace();
+  graph::detach_borrowers(destination);
+  runtime::Device& device = *root.device;
+  // A single element is as cheap to keep as to compute again.
+  const bool may_go_straight = device.target().backend == runtime::Backend::Cpu && element_count(root) > 1;
+  if (may_go_straight && Evaluation().run(std::array{&root}, Purpose::CopyOut, destination))
+    device.synchronize();
+  else
+    device.read(buffer_of(root), destination);
+}
+
+}  // namespace skel::jit
+
+void skel::graph::flush(Node& node) { jit::Evaluation().run(std::array{&node}, jit::Purpose::Flush); }

@@ -1,0 +1,98 @@
+#include "compiler/jit/explain.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+namespace skel::jit {
+namespace {
+
+using fusion::Refusal;
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string shape_text(std::span<const Expr> extents) {
+  std::vector<std::int64_t> values(extents.size());
+  std::ranges::transform(extents, values.begin(), &Expr::hint);
+  return fmt::format("{{{}}}", fmt::join(values, ", "));
+}
+
+std::string bytes_text(double bytes) {
+  if (bytes < 1000) return counted(static_cast<std::size_t>(bytes), "byte");
+  const char* prefix = "kMGTPE";
+  while ((bytes /= 1000) >= 999.5) ++prefix;
+  return fmt::format("{:.3g} {}B", bytes, *prefix);
+}
+
+std::string operations_text(const fusion::Kernel& kernel) {
+  std::map<std::string_view, int> counts;
+  for (const fusion::Term& term : kernel.terms)
+    if (term.kind == fusion::TermKind::Apply) ++counts[info(term.op).name];
+  std::vector<std::string> words;
+  words.reserve(counts.size() + kernel.reductions.size());
+  for (const auto& [name, count] : counts)
+    words.push_back(count == 1 ? std::string(name) : fmt::format("{} x {}", count, name));
+  for (const fusion::Reduction& reduction : kernel.reductions)
+    words.push_back(fmt::format("the reduction {}", program::name_of(reduction.reducer)));
+  return words.empty() ? "only moves values" : fmt::format("fuses {}", fmt::join(words, ", "));
+}
+
+std::string traffic_text(const Program& program, const fusion::Kernel& kernel) {
+  const auto points = static_cast<double>(product(kernel.extents()).hint());
+  std::map<NodeId, double> reads;
+  for (const fusion::Term& term : kernel.terms)
+    if (term.kind == fusion::TermKind::Load) reads[term.array] += term.index.varies() ? points : 1;
+  double read_bytes = 0;
+  for (const auto& [array, elements] : reads)
+    read_bytes +=
+        std::min(elements, static_cast<double>(program[array].size().hint())) * size_of(program[array].type);
+  double written_bytes = 0;
+  for (const auto* stores : {&kernel.stores, &kernel.results})
+    for (const fusion::Store& store : *stores)
+      written_bytes += static_cast<double>(program[store.array].bytes().hint());
+  return fmt::format("reads {} from {}, writes {} to {}", bytes_text(read_bytes),
+                     counted(reads.size(), "array"), bytes_text(written_bytes),
+                     counted(kernel.stores.size() + kernel.results.size(), "array"));
+}
+
+std::string reason_text(const Scheduled& scheduled, const fusion::Boundary& boundary) {
+  const std::string_view operation = operation_name(scheduled.program[boundary.node]);
+  switch (boundary.refusal) {
+    case Refusal::ReductionMustFinish:
+      return fmt::format("it needs that kernel's {}, which is known only when its reduction has finished",
+                         operation);
+    case Refusal::ReadAtOtherPositions:
+      return fmt::format("it reads that kernel's stored {} at other positions", operation);
+    case Refusal::RecomputeCostsMore:
+      return fmt::format("it reads that kernel's {} several times an element, so storing it is cheaper",
+                         operation);
+    case Refusal::DifferentShape:
+      return "that kernel runs over another shape, " +
+             shape_text(scheduled.fused.groups[boundary.group].domain);
+    case Refusal::DifferentReducedAxes: return "that kernel reduces other axes";
+    case Refusal::TooLarge: break;
+  }
+  return "together they would have too many arrays or operations for one kernel";
+}
+
+}  // namespace
+
+std::string describe_kernels(const Scheduled& scheduled, std::string_view device) {
+  std::string text = fmt::format("{} on {}\n", counted(scheduled.schedules.size(), "kernel"), device);
+  for (std::size_t k = 0; k < scheduled.schedules.size(); ++k) {
+    const fusion::Kernel& kernel = scheduled.fused.kernels[k];
+    const fusion::Group& group = scheduled.fused.groups[k];
+    text += fmt::format("kernel {}: {} over {}\n  {}\n  {}\n  schedule: {}\n", k + 1, kernel.name,
+                        shape_text(group.domain), operations_text(kernel),
+                        traffic_text(scheduled.program, kernel), scheduled.schedules[k].description);
+    if (group.boundary)
+      text += fmt::format("  is apart from kernel {} because {}\n", group.boundary->group + 1,
+                          reason_text(scheduled, *group.boundary));
+  }
+  return text;
+}
+
+}  // namespace skel::jit

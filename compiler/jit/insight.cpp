@@ -1,0 +1,57 @@
+#include "compiler/jit/insight.hpp"
+
+#include <fmt/core.h>
+
+#include "compiler/jit/compiler_thread.hpp"
+#include "compiler/jit/explain.hpp"
+#include "compiler/jit/selection.hpp"
+
+namespace skel::jit {
+namespace {
+
+using Roots = std::span<graph::Node* const>;
+
+/// What `show` makes of the plan that evaluating the roots would need, or nothing if they are all stored.
+std::optional<std::string> inspect(Roots roots, const runtime::Target& target,
+                                   const std::function<std::string(const Scheduled&)>& show) {
+  graph::Signature signature;
+  {
+    const std::lock_guard lock(graph::graph_mutex());
+    Selection selection;
+    selection.choose(roots, Purpose::Store);
+    if (selection.outputs().empty()) return std::nullopt;
+    signature.describe(selection.nodes(), selection.outputs());
+  }
+  std::string text;
+  on_compiler_thread([&] {
+    symbolic::Algebra algebra;
+    text = show(run_pipeline(signature, algebra, {target}));
+  });
+  return text;
+}
+
+std::string explain_on_device(Roots roots) {
+  const runtime::Device& device = *roots.front()->device;
+  if (device.target().backend == runtime::Backend::Reference)
+    return "No kernels: reference interprets each operation on its own.\n";
+  const auto show = [&](const Scheduled& scheduled) { return describe_kernels(scheduled, device.name()); };
+  return inspect(roots, device.target(), show)
+      .value_or(fmt::format("No kernels on {}: the values are already stored.\n", device.name()));
+}
+
+}  // namespace
+
+std::string explain(Roots roots) {
+  std::string text;
+  for_each_device(roots, [&](Roots share) { text += explain_on_device(share); });
+  return text;
+}
+
+std::string emit(Stage stage, const runtime::Target& target, Roots roots) {
+  std::string text;
+  const auto show = [&](const Scheduled& scheduled) { return render(stage, scheduled, target); };
+  for_each_device(roots, [&](Roots share) { text += inspect(share, target, show).value_or(""); });
+  return text;
+}
+
+}  // namespace skel::jit

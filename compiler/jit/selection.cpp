@@ -1,0 +1,82 @@
+#include "compiler/jit/selection.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "compiler/graph/backlog.hpp"
+
+namespace skel::jit {
+namespace {
+
+using graph::Kind;
+using graph::Node;
+
+/// Other nodes cost no more to compute again than to read.
+bool does_work(const Node& node) {
+  return node.kind == Kind::Map || node.kind == Kind::Concat || node.kind == Kind::Overlay ||
+         node.kind == Kind::Reduce;
+}
+
+}  // namespace
+
+std::int64_t Selection::look_up_from_inputs() {
+  std::int64_t largest_stored = 0;
+  meets_node_in_flight_ = false;
+  states_.clear();
+  for (const Node* node : nodes()) {
+    meets_node_in_flight_ |= node->in_flight;
+    const bool is_stored = node->kind == Kind::Stored;
+    if (is_stored) largest_stored = std::max(largest_stored, element_count(*node));
+    bool repeats_work = !is_stored && node->was_computed;
+    // A held operand is stored on its own account.
+    for (const Handle& operand : node->operands)
+      repeats_work |= states_[operand->position].repeats_work && !states_[operand->position].is_held;
+    const bool is_held = walk_.is_held(*node);
+    states_.push_back({.is_held = is_held, .survives = is_held, .repeats_work = repeats_work});
+  }
+  return largest_stored;
+}
+
+void Selection::choose(std::span<Node* const> roots, Purpose purpose) {
+  walk_.start_from(roots);
+  const std::int64_t largest_stored = look_up_from_inputs();
+  for (const Node* root : roots) states_[root->position].is_root = true;
+
+  outputs_.clear();
+  has_foreign_output_ = false;
+  for (Node* node : nodes() | std::views::reverse) {
+    const State& state = states_[node->position];
+    if (!state.survives || node->kind == Kind::Stored) continue;
+    // A reduction is always kept: computed again in another kernel, a float sum might differ.
+    bool is_kept = node->kind == Kind::Reduce ||
+                   (does_work(*node) && (state.repeats_work || purpose == Purpose::Flush) &&
+                    graph::is_modest(element_count(*node), largest_stored));
+    if (is_kept || state.is_root) outputs_.push_back(node);
+    if (state.is_root && !is_kept) {
+      has_foreign_output_ = purpose == Purpose::CopyOut;
+      is_kept = !has_foreign_output_;
+    }
+    if (is_kept) continue;
+    for (const Handle& operand : node->operands) states_[operand->position].survives = true;
+  }
+  std::ranges::reverse(outputs_);
+}
+
+void Selection::commit() const {
+  for (Node* node : nodes()) node->was_computed = does_work(*node);
+  for (Node* node : kept_outputs()) node->in_flight = true;
+}
+
+void for_each_device(std::span<Node* const> roots, const std::function<void(std::span<Node* const>)>& visit) {
+  if (roots.empty()) return;
+  const auto is_beside_first = [device = roots.front()->device](const Node* root) {
+    return root->device == device;
+  };
+  if (std::ranges::all_of(roots, is_beside_first)) return visit(roots);
+  std::vector<Node*> sorted(roots.begin(), roots.end());
+  const auto others = std::ranges::stable_partition(sorted, is_beside_first);
+  visit({sorted.begin(), others.begin()});
+  for_each_device(others, visit);
+}
+
+}  // namespace skel::jit

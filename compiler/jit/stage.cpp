@@ -1,0 +1,51 @@
+#include "compiler/jit/stage.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <ranges>
+
+#include "compiler/codegen/codegen.hpp"
+#include "compiler/jit/pipeline.hpp"
+
+namespace skel::jit {
+namespace {
+
+constexpr std::array<std::string_view, 4> stage_names{"graph", "kernel", "llvm", "code"};
+
+}  // namespace
+
+Stage parse_stage(std::string_view context, std::string_view text) {
+  const auto* found = std::ranges::find(stage_names, text);
+  if (found == stage_names.end())
+    throw Error(fmt::format("{}: there is no stage \"{}\"; use graph, kernel, llvm or code", context, text));
+  return static_cast<Stage>(found - stage_names.begin());
+}
+
+std::string render(Stage stage, const Scheduled& scheduled, const runtime::Target& target) {
+  if (stage == Stage::Graph) return to_string(scheduled.program);
+  std::string text;
+  for (std::size_t i = 0; const schedule::Schedule& placed : scheduled.schedules) {
+    if (stage == Stage::Kernel) {
+      text += fmt::format("{}  schedule: {}\n", to_string(scheduled.fused.kernels[i++]), placed.description);
+      continue;
+    }
+    for (const schedule::Launch& launch : placed.launches)
+      text += (stage == Stage::Llvm ? codegen::llvm_text : codegen::code_text)(launch.function, target);
+  }
+  return text;
+}
+
+void dump_on_request(const Scheduled& scheduled, const runtime::Target& target) {
+  const char* variable = std::getenv("SKEL_DUMP");
+  if (!variable) return;
+  for (const auto part : std::views::split(std::string_view(variable), ',')) {
+    const Stage stage = parse_stage("SKEL_DUMP", {part.begin(), part.end()});
+    fmt::print(stderr, "{}", render(stage, scheduled, target));
+  }
+}
+
+}  // namespace skel::jit

@@ -1,0 +1,148 @@
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "compiler/program/passes.hpp"
+
+namespace skel::program {
+namespace {
+
+using symbolic::Facts;
+
+/// Builds the program anew. `place` is given each node, with its operands already placed, and returns the
+/// node of `result` that stands for it, which it may add.
+template <class Place>
+void rebuild(Program& program, Place place) {
+  Program result;
+  std::vector<NodeId> placed;
+  const auto rename = [&](std::vector<NodeId> ids) {
+    for (NodeId& id : ids) id = placed[index_of(id)];
+    return ids;
+  };
+  for (Node& node : program.nodes) {
+    node.operands = rename(std::move(node.operands));
+    placed.push_back(place(result, std::move(node)));
+  }
+  result.inputs = rename(program.inputs);
+  result.outputs = rename(program.outputs);
+  program = std::move(result);
+}
+
+NodeId add(Program& program, Node node) { return append<NodeId>(program.nodes, std::move(node)); }
+
+/// A reduction whose axes all have extent 1.
+NodeId reduce_nothing(Program& program, const Node& node) {
+  const auto zeros = [&] { return add(program, {Kind::Constant, node.type, node.shape}); };
+  switch (node.reducer) {
+    case Reducer::ArgMin:
+    case Reducer::ArgMax: return zeros();
+    // Every sum starts from +0, so none gives -0.
+    case Reducer::Sum:
+      return add(program, {Kind::Map, node.type, node.shape, {node.operands[0], zeros()}, Op::Add});
+    default: return node.operands[0];
+  }
+}
+
+NodeId place_simplified(Program& program, Node node) {
+  if (node.operands.empty()) return add(program, std::move(node));
+  const NodeId first = node.operands[0];
+  const Node& operand = program[first];
+  const bool keeps_shape = operand.shape == node.shape;
+  switch (node.kind) {
+    case Kind::View:
+    case Kind::Reshape:
+      if (operand.kind == Kind::Constant)
+        return add(program,
+                   {.kind = Kind::Constant, .type = node.type, .shape = node.shape, .value = operand.value});
+      if (keeps_shape && (node.kind == Kind::Reshape || reads_in_place(program, node, 0))) return first;
+      if (node.kind == Kind::Reshape && operand.kind == Kind::Reshape) node.operands = operand.operands;
+      break;
+    case Kind::Map:
+      if ((node.op == Op::Cast || node.op == Op::BitCast) && operand.type == node.type) return first;
+      if ((node.op == Op::Neg || node.op == Op::Not) && operand.op == node.op) return operand.operands[0];
+      break;
+    case Kind::Overlay:
+      if (std::ranges::all_of(node.axes, &AxisMap::is_whole)) return node.operands[1];
+      break;
+    case Kind::Reduce:
+      if (squeeze(operand.shape).size() == squeeze(node.shape).size()) return reduce_nothing(program, node);
+      break;
+    default: break;
+  }
+  return add(program, std::move(node));
+}
+
+/// Finds earlier nodes that are equal, or would be if their scalars stayed equal.
+class Duplicates {
+ public:
+  explicit Duplicates(Facts& facts) : facts_(facts) {}
+
+  NodeId place(Program& program, Node node) {
+    const auto id = static_cast<NodeId>(program.nodes.size());
+    const auto [exact, is_new] = exact_.try_emplace(node, id);
+    if (!is_new) return exact->second;
+    const NodeId twin = alike_.try_emplace(likeness(program, node), id).first->second;
+    // Equal scalars are assumed to stay so only where that saves an operation.
+    if (node.kind == Kind::Constant)
+      twins_[id] = twin;
+    else if (twin != id && stays_equal(program, node, program[twin]))
+      return exact->second = twin;
+    return add(program, std::move(node));
+  }
+
+ private:
+  /// The node with its scalars replaced by their present values.
+  Node likeness(const Program& program, Node node) const {
+    if (node.kind == Kind::Constant || node.kind == Kind::Iota) node.value = node.value.hint();
+    for (NodeId& operand : node.operands)
+      if (program[operand].kind == Kind::Constant) operand = twins_.at(operand);
+    return node;
+  }
+
+  bool stays_equal(const Program& program, const Node& a, const Node& b) {
+    Expr all = equal(a.value, b.value);
+    for (std::size_t i = 0; i < a.operands.size(); ++i)
+      all *= equal(program[a.operands[i]].value, program[b.operands[i]].value);
+    return facts_.guesses(all);
+  }
+
+  Facts& facts_;
+  std::map<Node, NodeId> exact_;
+  std::map<Node, NodeId> alike_;
+  /// For each constant, the first that has the same value now.
+  std::map<NodeId, NodeId> twins_;
+};
+
+}  // namespace
+
+void simplify(Program& program, Facts& /*facts*/) { rebuild(program, place_simplified); }
+
+void merge_duplicates(Program& program, Facts& facts) {
+  Duplicates duplicates(facts);
+  rebuild(program, [&](Program& result, Node node) { return duplicates.place(result, std::move(node)); });
+}
+
+void drop_dead_nodes(Program& program, Facts& /*facts*/) {
+  std::vector<bool> is_live(program.nodes.size());
+  for (const NodeId id : program.inputs) is_live[index_of(id)] = true;
+  for (const NodeId id : program.outputs) is_live[index_of(id)] = true;
+  for (std::size_t i = program.nodes.size(); i-- > 0;)
+    if (is_live[i])
+      for (const NodeId operand : program.nodes[i].operands) is_live[index_of(operand)] = true;
+  rebuild(program, [&, i = std::size_t{0}](Program& result, Node node) mutable {
+    return is_live[i++] ? add(result, std::move(node)) : NodeId{};
+  });
+}
+
+void separate_outputs(Program& program, Facts& /*facts*/) {
+  std::set<NodeId> taken(program.inputs.begin(), program.inputs.end());
+  for (NodeId& output : program.outputs) {
+    if (taken.insert(output).second) continue;
+    Node copy{Kind::View, program[output].type, program[output].shape, {output}};
+    for (int axis = 0; axis < std::ssize(copy.shape); ++axis)
+      copy.axes.push_back({.axis = axis, .is_whole = true});
+    output = add(program, std::move(copy));
+  }
+}
+
+}  // namespace skel::program

@@ -1,0 +1,160 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "compiler/schedule/splitting.hpp"
+#include "compiler/schedule/strategies.hpp"
+#include "compiler/schedule/sweep.hpp"
+
+// The constants here fix the order of float sums, so none depends on the processor or on its threads.
+namespace skel::schedule {
+namespace {
+
+constexpr int lanes = 16;
+constexpr int elements_per_group = 1 << 15;
+constexpr int most_groups = 256;
+/// What a lane adds up plainly before it compensates.
+constexpr int part_length = 64;
+/// The rows that are read side by side when the lanes run across them.
+constexpr int rows_per_part = 8;
+constexpr int widest_tile = 2048;
+/// Shorter splits would make the partial results a large share of the memory.
+constexpr int fewest_rows = 128;
+constexpr int shortest_row = 32;
+constexpr int few_outputs = 4;
+
+int kept_rank(const Kernel& kernel) { return static_cast<int>(kernel.extents(false).size()); }
+
+Tuple combine_lanes(const ReductionGroup& group, Tuple part) {
+  for (int distance = lanes / 2; distance > 0; distance /= 2) {
+    Tuple other;
+    for (const Value value : part)
+      other.push_back(group.emitter.emit(ir::Opcode::ShuffleXor, value.type(), {value}, distance));
+    part = group.monoid.combine(part, other);
+  }
+  return part;
+}
+
+void add_point(const ReductionGroup& group, const Kernel& body, Coordinates coordinates,
+               const TupleArray& part) {
+  Point point(group.emitter, body, std::move(coordinates));
+  part.set(group.monoid.combine(part.get(), group.monoid.lift(point)));
+  point.store(body.stores);
+}
+
+void for_each_output(const ReductionGroup& group, const std::function<void(Expr)>& body) {
+  if (group.splitting.outputs == 1)
+    body(0);
+  else
+    group.emitter.count(group.first_output, group.end_output, 1, body);
+}
+
+/// The lanes share each output's elements.
+void reduce_along(const ReductionGroup& group) {
+  Emitter& emitter = group.emitter;
+  const Monoid& monoid = group.monoid;
+  const Sweep sweep(emitter, group.kernel, kept_rank(group.kernel),
+                    static_cast<int>(group.kernel.axes.size()));
+  // Pinning positions to lanes gives one order, however the reduced axes were merged.
+  const std::optional<Expr> skew =
+      group.splitting.reduced_extents.size() > 1 ? std::optional<Expr>(0) : std::nullopt;
+  for_each_output(group, [&](Expr output) {
+    const TupleArray total = TupleArray::variable(emitter, monoid.empty_total());
+    emitter.count(group.begin, group.end, lanes * part_length, [&](Expr begin) {
+      const TupleArray part = TupleArray::variable(emitter, monoid.identity());
+      sweep.run(unflatten(output, group.splitting.kept_extents), begin,
+                emitter.lesser(begin + lanes * part_length, group.end), skew,
+                [&](const Sweep::Step& step) { add_point(group, step.kernel, step.coordinates, part); });
+      total.set(monoid.accumulate(total.get(), part.get()));
+    });
+    const Tuple result = combine_lanes(group, monoid.settle(total.get()));
+    emitter.when(emitter.below(emitter.lane(), 1), [&] { group.deliver(output, result); });
+  });
+}
+
+void merge_along(const ReductionGroup& group) {
+  Emitter& emitter = group.emitter;
+  for_each_output(group, [&](Expr output) {
+    const Tuple result = combine_lanes(group, group.gather(output, emitter.lane(), lanes));
+    emitter.when(emitter.below(emitter.lane(), 1), [&] { group.complete(output, result); });
+  });
+}
+
+void for_each_lane_output(const ReductionGroup& group, const std::function<void(Expr)>& body) {
+  Emitter& emitter = group.emitter;
+  emitter.count(group.first_output, group.end_output, lanes, [&](Expr first) {
+    emitter.when(emitter.below(first + emitter.lane(), group.end_output),
+                 [&] { body(first + emitter.lane()); });
+  });
+}
+
+/// Gives `take` each output of the tile with its part for rows [begin, end).
+void sweep_rows(const ReductionGroup& group, Expr begin, Expr end,
+                const std::function<void(Expr, const Tuple&)>& take) {
+  Emitter& emitter = group.emitter;
+  Sweep(emitter, group.kernel, 0, kept_rank(group.kernel))
+      .run({}, group.first_output, group.end_output, std::nullopt, [&](const Sweep::Step& step) {
+        const TupleArray part = TupleArray::variable(emitter, group.monoid.identity());
+        emitter.count(begin, end, 1, [&](Expr row) {
+          add_point(group, step.kernel,
+                    join(step.coordinates, unflatten(row, group.splitting.reduced_extents)), part);
+        });
+        take(step.position, part.get());
+      });
+}
+
+/// Each lane has outputs of its own, and the tile's totals stay in the first-level cache.
+void reduce_across(const ReductionGroup& group) {
+  Emitter& emitter = group.emitter;
+  const Monoid& monoid = group.monoid;
+  if (emitter.context().facts.holds(less(group.splitting.length, rows_per_part + 1)))
+    return sweep_rows(group, group.begin, group.end,
+                      [&](Expr output, const Tuple& part) { group.deliver(output, part); });
+
+  const TupleArray totals(emitter, monoid.empty_total(), ir::Space::Shared, group.splitting.tile.hint());
+  const auto slot = [&](Expr output) { return output - group.first_output; };
+  for_each_lane_output(group, [&](Expr output) { totals.set(monoid.empty_total(), slot(output)); });
+  emitter.count(group.begin, group.end, rows_per_part, [&](Expr begin) {
+    sweep_rows(group, begin, emitter.lesser(begin + rows_per_part, group.end),
+               [&](Expr output, const Tuple& part) {
+                 totals.set(monoid.accumulate(totals.get(slot(output)), part), slot(output));
+               });
+  });
+  for_each_lane_output(group,
+                       [&](Expr output) { group.deliver(output, monoid.settle(totals.get(slot(output)))); });
+}
+
+void merge_across(const ReductionGroup& group) {
+  for_each_lane_output(group, [&](Expr output) { group.complete(output, group.gather(output, 0, 1)); });
+}
+
+}  // namespace
+
+Schedule cpu_reduce(const Kernel& kernel, const Context& context) {
+  const Expr outputs = product(kernel.extents(false));
+  const Expr length = product(kernel.extents(true));
+  const Expr is_long = less(shortest_row - 1, length);
+  const Expr suits_along = kernel.reduces_along_memory ? is_long : is_long * less(outputs, few_outputs + 1);
+  if (outputs == 1 || context.facts.prefers(suits_along)) {
+    // Interleaved outputs share a group, so that their memory is read once.
+    const Expr tile = !kernel.reduces_along_memory ? few_outputs
+                      : outputs == 1               ? 1
+                                                   : max(elements_per_group / max(length, 1), 1);
+    const Splitting splitting(kernel, tile, elements_per_group, lanes * part_length,
+                              4 * most_groups / max(ceil_div(outputs, tile), 1));
+    return schedule_reduction(
+        kernel, context, splitting,
+        {fmt::format("{} lanes share each result", lanes), lanes, reduce_along, merge_along});
+  }
+  // The totals of several reductions must share the cache, and the stack.
+  const auto tile = static_cast<int>(widest_tile / std::bit_ceil(kernel.reductions.size()));
+  const Expr shortest = max(elements_per_group / max(min(outputs, widest_tile), 1), fewest_rows);
+  const Splitting splitting(kernel, tile, shortest, rows_per_part,
+                            most_groups / max(ceil_div(outputs, widest_tile), 1));
+  return schedule_reduction(
+      kernel, context, splitting,
+      {fmt::format("each of {} lanes has its own results", lanes), lanes, reduce_across, merge_across});
+}
+
+}  // namespace skel::schedule

@@ -1,0 +1,227 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/schedule/bundle.hpp"
+#include "compiler/schedule/splitting.hpp"
+#include "compiler/schedule/strategies.hpp"
+
+// A team of lanes shares each output. The constants here fix the order of float sums, so none depends on the
+// size of the GPU, and whether accesses are vectors changes nothing in that order.
+namespace skel::schedule {
+namespace {
+
+constexpr int warp = 32;
+/// Several times what a large GPU holds at once, so that the last groups to run leave little of it idle.
+constexpr int most_groups = 2048;
+/// What a lane adds up plainly before it compensates.
+constexpr int part_length = 128;
+constexpr int loads_in_flight = 16;
+/// Shorter splits would make the partial results a large share of the memory.
+constexpr int shortest_split = 256;
+
+struct Layout {
+  /// Whether neighbouring lanes are in one team, rather than at neighbouring outputs.
+  bool is_along;
+  int lanes;
+  int team;
+  /// The axis along which a lane takes several elements, how many, and how many of them in one access.
+  int axis;
+  int run;
+  int width;
+
+  int teams() const { return lanes / team; }
+  int outputs_per_lane() const { return is_along ? 1 : width; }
+  /// How far a lane and its team move along the reduced positions in one step.
+  int lane_step() const { return is_along ? run : 1; }
+  int team_step() const { return team * lane_step(); }
+};
+
+int choose_team(bool is_along, Expr outputs, Expr length, symbolic::Facts& facts) {
+  if (is_along && outputs == 1) return 256;
+  if (is_along) return facts.prefers(less(length, 129)) ? 8 : facts.prefers(less(length, 2049)) ? warp : 256;
+  // A lane works alone where there is little to share, or where the outputs fill the GPU by themselves.
+  if (facts.prefers(max(less(length, 17), less(1 << 19, outputs)))) return 1;
+  return facts.prefers(less(outputs, 17)) ? 64 : 8;
+}
+
+Layout choose_layout(const Kernel& kernel, const Context& context) {
+  const std::vector<Expr> kept = kernel.extents(false);
+  const std::vector<Expr> reduced = kernel.extents(true);
+  const Expr length = product(reduced);
+  Layout layout{.lanes = gpu_group_size(context.target)};
+  layout.is_along = kept.empty() || (kernel.reduces_along_memory && context.facts.prefers(less(8, length)));
+  layout.team = std::min(choose_team(layout.is_along, product(kept), length, context.facts), layout.lanes);
+  layout.axis = static_cast<int>(layout.is_along ? kernel.axes.size() : kept.size()) - 1;
+  // Each output of a lane has its own accumulators.
+  layout.run = std::min(bundle_width(kernel, layout.axis), layout.is_along ? 16 : 4);
+  const bool may_end_short = layout.is_along && reduced.size() == 1;
+  const Expr runs_are_whole = may_end_short ? 1 : equal(kernel.axes[layout.axis].extent % layout.run, 0);
+  const Expr is_aligned = alignment_condition(kernel, layout.axis, layout.run) * runs_are_whole;
+  layout.width = context.facts.holds(is_aligned) ? layout.run : 1;
+  return layout;
+}
+
+/// What one lane does in a group. Its parts are a list, with one for each of its outputs.
+class Lane {
+ public:
+  using Parts = std::vector<Tuple>;
+
+  Lane(const ReductionGroup& group, const Layout& layout)
+      : group_(group), emitter_(group.emitter), monoid_(group.monoid), layout_(layout) {
+    const Expr lane = emitter_.lane();
+    const Expr team = layout.teams() == 1 ? 0 : layout.is_along ? lane / layout.team : lane % layout.teams();
+    member_ = layout.team == 1 ? 0 : layout.is_along ? lane - team * layout.team : lane / layout.teams();
+    member_ = emitter_.bind(emitter_.lower(member_));
+    output_ = emitter_.bind(emitter_.lower(group.first_output + team * layout.outputs_per_lane()));
+    has_output_ = emitter_.below(output_, group.splitting.outputs);
+  }
+
+  void reduce() {
+    const Variables totals = variables(monoid_.empty_total());
+    const int span = layout_.team * part_length;
+    emitter_.when(has_output_, [&] {
+      emitter_.count(group_.begin, group_.end, span, [&](Expr begin) {
+        const Variables parts = variables(monoid_.identity());
+        reduce_part(begin + member_ * layout_.lane_step(), emitter_.lesser(begin + span, group_.end), parts);
+        for (std::size_t i = 0; i < parts.size(); ++i)
+          totals[i].set(monoid_.accumulate(totals[i].get(), parts[i].get()));
+      });
+    });
+    conclude(totals, &ReductionGroup::deliver);
+  }
+
+  void merge() {
+    const Variables parts = variables(monoid_.identity());
+    emitter_.when(has_output_, [&] {
+      for (int i = 0; i < std::ssize(parts); ++i)
+        parts[i].set(group_.gather(output_ + i, member_, layout_.team));
+    });
+    conclude(parts, &ReductionGroup::complete);
+  }
+
+ private:
+  /// One for each of the lane's outputs.
+  using Variables = std::vector<TupleArray>;
+
+  Variables variables(const Tuple& initial) const {
+    Variables all;
+    while (std::ssize(all) < layout_.outputs_per_lane())
+      all.push_back(TupleArray::variable(emitter_, initial));
+    return all;
+  }
+
+  Bundle bundle_at(Expr position, int width) const {
+    const Coordinates kept = unflatten(output_, group_.splitting.kept_extents);
+    return {emitter_, group_.kernel, join(kept, unflatten(position, group_.splitting.reduced_extents)),
+            layout_.axis, width};
+  }
+
+  void add(std::span<Bundle> bundles, const Variables& parts) const {
+    for (Bundle& bundle : bundles) {
+      for (std::size_t i = 0; i < bundle.points().size(); ++i) {
+        const TupleArray& part = parts[i % parts.size()];
+        part.set(monoid_.combine(part.get(), monoid_.lift(bundle.points()[i])));
+      }
+      bundle.compute();
+    }
+    for (Bundle& bundle : bundles) bundle.store();
+  }
+
+  void reduce_part(Expr begin, Expr end, const Variables& parts) const {
+    const int lane_step = layout_.lane_step();
+    const int team_step = layout_.team_step();
+    const int loads = static_cast<int>(
+        std::ranges::count(group_.kernel.terms, fusion::TermKind::Load, &fusion::Term::kind));
+    const int steps =
+        bundle_count(group_.kernel, std::max(lane_step, layout_.width), loads_in_flight / std::max(loads, 1));
+    const ir::Variable next(emitter_.lower(begin));
+    const auto take_steps = [&](int count) {
+      const Value stop = emitter_.lower(end) - ((count - 1) * team_step + lane_step - 1);
+      emitter_.loop([&] { return next.get() < stop; },
+                    [&] {
+                      const Expr first = emitter_.bind(next.get());
+                      std::vector<Bundle> bundles;
+                      for (int step = 0; step < count; ++step)
+                        for (int i = 0; i < lane_step; i += layout_.width)
+                          bundles.push_back(bundle_at(first + step * team_step + i, layout_.width));
+                      add(bundles, parts);
+                      next.set(emitter_.lower(first + count * team_step));
+                    });
+    };
+    take_steps(steps);
+    if (steps > 1) take_steps(1);
+    if (lane_step == 1) return;
+    // At most one short run is left.
+    emitter_.count(emitter_.bind(next.get()), end, 1, [&](Expr position) {
+      Bundle single = bundle_at(position, 1);
+      add({&single, 1}, parts);
+    });
+  }
+
+  /// Combines the parts of a team by butterfly exchanges, through shared memory where shuffles do not reach.
+  Tuple combine_team(const Tuple& own, const TupleArray& exchange) const {
+    const bool has_shuffles = emitter_.context().target.backend == runtime::Backend::Cuda;
+    const int nearest = layout_.is_along ? 1 : layout_.teams();
+    const int farthest = nearest * layout_.team / 2;
+    const TupleArray part = TupleArray::variable(emitter_, own);
+    int distance = nearest;
+    for (; has_shuffles && distance < warp && distance <= farthest; distance *= 2) {
+      const Tuple mine = part.get();
+      Tuple other;
+      for (const Value value : mine)
+        other.push_back(emitter_.emit(ir::Opcode::ShuffleXor, value.type(), {value}, distance));
+      part.set(monoid_.combine(mine, other));
+    }
+    if (distance > farthest) return part.get();
+    const ir::Variable reach(emitter_.lower(distance));
+    emitter_.loop([&] { return reach.get() <= farthest; },
+                  [&] {
+                    exchange.set(part.get(), emitter_.lane());
+                    emitter_.emit({.opcode = ir::Opcode::Barrier});
+                    const Expr partner = emitter_.bind(emitter_.lower(emitter_.lane()) ^ reach.get());
+                    part.set(monoid_.combine(part.get(), exchange.get(partner)));
+                    emitter_.emit({.opcode = ir::Opcode::Barrier});
+                    reach.set(reach.get() * 2);
+                  });
+    return part.get();
+  }
+
+  void conclude(const Variables& own, void (ReductionGroup::*hand_over)(Expr, const Tuple&) const) const {
+    const TupleArray exchange(emitter_, monoid_.identity(), ir::Space::Shared,
+                              layout_.team > 1 ? layout_.lanes : 1);
+    Parts parts;
+    for (const TupleArray& variable : own)
+      parts.push_back(combine_team(monoid_.settle(variable.get()), exchange));
+    emitter_.when(has_output_ & emitter_.below(member_, 1), [&] {
+      for (int i = 0; i < std::ssize(parts); ++i) (group_.*hand_over)(output_ + i, parts[i]);
+    });
+  }
+
+  const ReductionGroup& group_;
+  Emitter& emitter_;
+  const Monoid& monoid_;
+  const Layout& layout_;
+  /// The lane's place in its team, and its first output.
+  Expr member_;
+  Expr output_;
+  Value has_output_;
+};
+
+}  // namespace
+
+Schedule gpu_reduce(const Kernel& kernel, const Context& context) {
+  const Layout layout = choose_layout(kernel, context);
+  const Expr widest_tiles =
+      ceil_div(product(kernel.extents(false)), layout.teams() * (layout.is_along ? 1 : layout.run));
+  const Splitting splitting(kernel, layout.teams() * layout.outputs_per_lane(),
+                            std::max(shortest_split, loads_in_flight * layout.team), layout.team_step(),
+                            most_groups / max(widest_tiles, 1));
+  return schedule_reduction(kernel, context, splitting,
+                            {fmt::format("{} of a group's {} lanes share each result{}", layout.team,
+                                         layout.lanes, layout.width > 1 ? ", reading vectors" : ""),
+                             layout.lanes, [&](const ReductionGroup& group) { Lane(group, layout).reduce(); },
+                             [&](const ReductionGroup& group) { Lane(group, layout).merge(); }});
+}
+
+}  // namespace skel::schedule

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <vector>
+
+#include "compiler/schedule/point.hpp"
+
+namespace skel::schedule {
+
+using Tuple = std::vector<Value>;
+
+/// All of a kernel's reductions as one associative, commutative operation on a tuple.
+///
+/// There are two levels. A *part* takes a short run of elements, at one operation each. A *total* takes any
+/// number of parts: it is a part followed by a Kahan compensation for each float sum, so that the error
+/// does not grow with the length.
+class Monoid {
+ public:
+  Monoid(Emitter& emitter, const Kernel& kernel);
+
+  Tuple identity() const;
+  /// The part for the one element at `point`.
+  Tuple lift(Point& point) const;
+  Tuple combine(const Tuple& a, const Tuple& b) const;
+
+  Tuple empty_total() const;
+  Tuple accumulate(const Tuple& total, const Tuple& part) const;
+  Tuple settle(Tuple total) const;
+
+  /// Stores the kernel's results at a position on its other axes.
+  void store_results(const Tuple& part, const Coordinates& kept) const;
+
+ private:
+  /// One reduction's elements of the tuple: a value, and for `ArgMin` and `ArgMax` then a position.
+  struct Field {
+    program::Reducer reducer;
+    /// The type of the elements, and the one in which they are combined.
+    ScalarType element;
+    ScalarType type;
+    std::size_t first;
+
+    bool has_position() const;
+    bool seeks_least() const;
+    bool is_compensated() const { return reducer == program::Reducer::Sum && is_float(type); }
+  };
+
+  Value identity(const Field& field) const;
+
+  Emitter& emitter_;
+  const Kernel& kernel_;
+  std::vector<Field> fields_;
+  std::size_t size_ = 0;
+};
+
+/// Tuples in memory, with an array for each of their elements.
+class TupleArray {
+ public:
+  TupleArray(Emitter& emitter, std::vector<ir::MemoryId> memories)
+      : emitter_(&emitter), memories_(std::move(memories)) {}
+  /// In shared or private memory, for tuples with the types of `example`.
+  TupleArray(Emitter& emitter, const Tuple& example, ir::Space space, std::int64_t length);
+  /// A lane's own single tuple, which starts as `initial`.
+  static TupleArray variable(Emitter& emitter, const Tuple& initial);
+
+  Tuple get(Expr index = 0) const;
+  void set(const Tuple& tuple, Expr index = 0) const;
+
+ private:
+  Emitter* emitter_;
+  std::vector<ir::MemoryId> memories_;
+};
+
+}  // namespace skel::schedule

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "compiler/schedule/emitter.hpp"
+#include "compiler/symbolic/analysis.hpp"
+
+namespace skel::schedule {
+
+using fusion::Kernel;
+using fusion::TermId;
+
+/// A position on some of a kernel's axes, in terms of an emitter's variables.
+using Coordinates = std::vector<Expr>;
+
+Coordinates join(Coordinates outer, const Coordinates& inner);
+
+/// A kernel's body at one position. Terms are emitted when they are first asked for.
+class Point {
+ public:
+  Point(Emitter& emitter, const Kernel& kernel, Coordinates coordinates);
+
+  /// One of the kernel's expressions, here.
+  Expr at(Expr expr) { return substitution_(expr); }
+  Value value(TermId id);
+  /// Supplies a term's value, which the schedule has come by in a better way.
+  void provide(TermId id, Value value) { values_[index_of(id)] = value; }
+
+  /// Emits the stores' values without storing them, so that all loads come first.
+  void compute(std::span<const fusion::Store> stores);
+  void store(std::span<const fusion::Store> stores, ir::Hint hint = ir::Hint::None);
+
+ private:
+  Value build(const fusion::Term& term);
+  Value build_choice(const fusion::Term& term);
+
+  Emitter* emitter_;
+  const Kernel* kernel_;
+  symbolic::Substitution substitution_;
+  std::vector<std::optional<Value>> values_;
+};
+
+}  // namespace skel::schedule

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+
+#include "compiler/schedule/schedule.hpp"
+
+namespace skel::schedule {
+
+using fusion::Kernel;
+
+/// The loads of an element-wise kernel that run across its innermost axis, and so need staging in tiles.
+struct Transposition {
+  /// The axis along which they are consecutive.
+  int axis;
+  std::vector<fusion::TermId> loads;
+};
+
+Schedule cpu_map(const Kernel& kernel, const Context& context);
+Schedule cpu_tiled_map(const Kernel& kernel, const Transposition& transposition, const Context& context);
+Schedule cpu_reduce(const Kernel& kernel, const Context& context);
+
+Schedule gpu_map(const Kernel& kernel, const Context& context);
+Schedule gpu_tiled_map(const Kernel& kernel, const Transposition& transposition, const Context& context);
+Schedule gpu_reduce(const Kernel& kernel, const Context& context);
+
+}  // namespace skel::schedule

@@ -1,0 +1,94 @@
+#include "compiler/schedule/sweep.hpp"
+
+#include <algorithm>
+
+namespace skel::schedule {
+namespace {
+
+constexpr int shortest_row = 8;
+
+}  // namespace
+
+int choose_lanes(const Kernel& kernel, const runtime::Target& target) {
+  int widest = 1;
+  for (const fusion::Term& term : kernel.terms) widest = std::max(widest, size_of(term.type));
+  // Two registers a value hide the latency of a chain of arithmetic, and fill a cache line.
+  return std::clamp(2 * target.vector_bytes / widest, 8, 64);
+}
+
+Sweep::Sweep(Emitter& emitter, const Kernel& kernel, int first_axis, int end_axis)
+    : emitter_(emitter), kernel_(kernel), interior_{kernel} {
+  const std::vector<Expr> extents = kernel.extents();
+  row_extents_.assign(extents.begin() + first_axis, extents.begin() + end_axis);
+  if (row_extents_.empty()) return;
+  if (row_extents_.size() > 1 && emitter.context().facts.holds(less(row_extents_.back(), shortest_row))) {
+    lane_extents_ = std::exchange(row_extents_, {});
+    return;
+  }
+  lane_extents_ = {row_extents_.back()};
+  row_extents_.pop_back();
+  interior_ = find_interior(kernel, end_axis - 1);
+}
+
+void Sweep::run(const Coordinates& outer, Expr begin, Expr end, std::optional<Expr> skew,
+                const Visitor& visit) const {
+  if (row_extents_.empty()) return run_row(outer, 0, begin, end, skew, visit);
+  const Expr width = lane_extents_.front();
+  const ir::Variable position(emitter_.lower(begin));
+  emitter_.loop([&] { return position.get() < emitter_.lower(end); },
+                [&] {
+                  const Expr first = emitter_.bind(position.get());
+                  const Expr row = emitter_.bind(emitter_.lower(first / width));
+                  Coordinates coordinates = unflatten(row, row_extents_);
+                  for (Expr& coordinate : coordinates) coordinate = emitter_.bind(emitter_.lower(coordinate));
+                  const Expr origin = row * width;
+                  run_row(join(outer, coordinates), origin, first - origin,
+                          emitter_.lesser(end - origin, width), skew, visit);
+                  position.set(emitter_.lower(origin + width));
+                });
+}
+
+void Sweep::run_row(const Coordinates& row, Expr origin, Expr begin, Expr end, std::optional<Expr> skew,
+                    const Visitor& visit) const {
+  const int lanes = emitter_.group_size();
+  const Value first = emitter_.lower(begin);
+  const Value stop = emitter_.lower(end);
+  const ir::Variable column(skew ? first - (emitter_.lower(origin + begin + *skew) & (lanes - 1)) : first);
+  const auto step = [&](const Kernel& kernel, Value start, bool is_whole) {
+    const Expr own = emitter_.bind(start) + emitter_.lane();
+    visit({kernel, join(row, unflatten(own, lane_extents_)), origin + own, is_whole});
+  };
+  const auto is_plain = [&] {
+    const Value start = column.get();
+    const Value fits = (start <= stop - lanes) & is_interior(row, emitter_.bind(start));
+    return skew ? fits & (start >= first) : fits;
+  };
+  emitter_.loop([&] { return column.get() < stop; },
+                [&] {
+                  emitter_.loop(is_plain, [&] {
+                    const Value start = column.get();
+                    step(interior_.kernel, start, true);
+                    column.set(start + lanes);
+                  });
+                  const Value start = column.get();
+                  emitter_.when(start < stop, [&] {
+                    const Value own = start + emitter_.lower(emitter_.lane());
+                    emitter_.when(skew ? (own < stop) & (own >= first) : own < stop,
+                                  [&] { step(kernel_, start, false); });
+                  });
+                  column.set(start + lanes);
+                });
+}
+
+Value Sweep::is_interior(const Coordinates& row, Expr column) const {
+  Value inside = emitter_.constant(ScalarType::Bool, true);
+  // The positions are linear, so the first and last lanes speak for all.
+  for (const int lane : {0, emitter_.group_size() - 1}) {
+    auto at = symbolic::Substitution::of_variables(join(row, {column + lane}));
+    for (const auto& [position, limit] : interior_.bounds)
+      inside = inside & emitter_.within(at(position), limit);
+  }
+  return inside;
+}
+
+}  // namespace skel::schedule
