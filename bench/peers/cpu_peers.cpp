@@ -89,8 +89,8 @@ int main(int argc, char** argv) {
       "black-scholes",
       [&] {
         FOR_EACH for (long i = 0; i < length / 4; ++i) {
-          float vt = .3f * sqrtf(c[i]), d1 = (logf(a[i] / b[i]) + .065f * c[i]) / vt,
-                disc = b[i] * expf(-.02f * c[i]);
+          const float vt = .3f * sqrtf(c[i]), d1 = (logf(a[i] / b[i]) + .065f * c[i]) / vt,
+                      disc = b[i] * expf(-.02f * c[i]);
           o[i] =
               a[i] * (.5f + .5f * erff(d1 * .70710678f)) - disc * (.5f + .5f * erff((d1 - vt) * .70710678f));
           q[i] = o[i] - a[i] + disc;
@@ -211,8 +211,8 @@ int main(int argc, char** argv) {
             const float *n = &rows[(r - 2) % 3 * side], *m = &rows[(r - 1) % 3 * side];
 #pragma omp simd
             for (long j = 0; j < side - 6; ++j) {
-              float gx = n[j + 2] + 2 * m[j + 2] + g[j + 2] - n[j] - 2 * m[j] - g[j],
-                    gy = g[j] + 2 * g[j + 1] + g[j + 2] - n[j] - 2 * n[j + 1] - n[j + 2];
+              const float gx = n[j + 2] + 2 * m[j + 2] + g[j + 2] - n[j] - 2 * m[j] - g[j],
+                          gy = g[j] + 2 * g[j + 1] + g[j + 2] - n[j] - 2 * n[j + 1] - n[j + 2];
               o[(r - 2) * side + j] = sqrtf(gx * gx + gy * gy);
             }
           }
@@ -227,8 +227,8 @@ int main(int argc, char** argv) {
         FOR_ROWS for (long i = 0; i < n; ++i) {
           float x = 0, y = 0, z = 0;
           for (long j = 0; j < n; ++j) {
-            float dx = a[j] - a[i], dy = b[j] - b[i], dz = c[j] - c[i],
-                  r = 1 / sqrtf(dx * dx + dy * dy + dz * dz + 1e-4f), s = w[j] * r * r * r;
+            const float dx = a[j] - a[i], dy = b[j] - b[i], dz = c[j] - c[i],
+                        r = 1 / sqrtf(dx * dx + dy * dy + dz * dz + 1e-4f), s = w[j] * r * r * r;
             x += dx * s, y += dy * s, z += dz * s;
           }
           o[i] = x, o[n + i] = y, o[2 * n + i] = z;
@@ -242,12 +242,12 @@ int main(int argc, char** argv) {
           float d[256] = {};
           for (int k = 0; k < 32; ++k)
             for (int j = 0; j < 256; ++j) {
-              float e = a[p * 32 + k] - b[k * 256 + j];
+              const float e = a[p * 32 + k] - b[k * 256 + j];
               d[j] += e * e;
             }
           float best = d[0];
           int at = 256;
-          for (float x : d) best = std::min(best, x);
+          for (const float x : d) best = std::min(best, x);
           for (int j = 0; j < 256; ++j) at = std::min(at, d[j] == best ? j : 256);
           o[p] = at;
         }
