@@ -1,1 +1,1 @@
-add_library(skel_reference INTERFACE)
+skel_add_stage(reference elementwise.cpp movement.cpp reduction.cpp reference.cpp values.cpp)
