@@ -1,0 +1,140 @@
+#include "test/random/expression.hpp"
+
+#include <fmt/format.h>
+
+#include <skel/detail/statement.hpp>
+
+namespace skel::test {
+namespace {
+
+using detail::Gives;
+using detail::Op;
+
+/// Grows a tree from the root down, with any operation of the language's table.
+class Grower {
+ public:
+  Grower(Script& script, std::span<const Value> arrays)
+      : script_(script), form_(script.form()), arrays_(arrays) {}
+
+  Expression grow(ScalarType type, int depth) {
+    if (depth == 0) return next_array().as(type);
+    const Op op = form_.one_in(3) ? random_combiner(form_, type) : pick_op(type);
+    const ScalarType operand = operand_type(op, type);
+    if (info(op).gives == Gives::Chosen) {
+      const Expression source = grow(operand, depth - 1);
+      return (op == Op::BitCast ? without_nan(source) : source).as(type, op);
+    }
+    std::vector<Expression> operands;
+    const std::int64_t never_scalar = form_.below(info(op).arity);
+    for (int i = 0; i < info(op).arity; ++i) {
+      const ScalarType wanted = op == Op::Select && i == 0 ? ScalarType::Bool : operand;
+      if (i != never_scalar && form_.one_in(3))
+        operands.emplace_back(wanted, script_.numbers().scalar(wanted));
+      else
+        operands.push_back(grow(wanted, form_.one_in(3) ? 0 : depth - 1));
+    }
+    if (op == Op::CopySign) operands[1] = without_nan(operands[1]);
+    return {op, operands};
+  }
+
+ private:
+  /// The sign and payload of a NaN may differ between devices.
+  static Expression without_nan(const Expression& x) {
+    if (!is_float(x.type())) return x;
+    return {Op::Select, {{Op::IsNan, {x}}, x.number(1), x}};
+  }
+
+  Expression next_array() {
+    const std::size_t turn = arrays_read_++;
+    if (turn == 0 || !form_.one_in(4)) return arrays_[turn % arrays_.size()];
+    const Shape shape = broadcastable_to(form_, arrays_.front().shape());
+    return script_.data(arrays_.front().type, shape);
+  }
+
+  Op pick_op(ScalarType result) {
+    std::vector<Op> fitting;
+    for (std::size_t row = 0; row < detail::op_table.size(); ++row) {
+      const Op op = static_cast<Op>(row);
+      const bool is_costly = is_float(result) && info(op).cost > info(Op::Sqrt).cost;
+      const bool fits = info(op).gives == Gives::Bool ? result == ScalarType::Bool : accepts(op, result);
+      if (info(op).arity > 0 && fits && (!is_costly || script_.has_costly_math())) fitting.push_back(op);
+    }
+    return form_.pick(fitting);
+  }
+
+  ScalarType operand_type(Op op, ScalarType result) {
+    if (info(op).gives == Gives::Same) return result;
+    const auto fits = [&](ScalarType type) {
+      return accepts(op, type) && (op != Op::BitCast || size_of(type) == size_of(result));
+    };
+    ScalarType type = op == Op::Cast ? form_.type() : arrays_.front().type;
+    while (!fits(type)) type = form_.type();
+    return type;
+  }
+
+  Script& script_;
+  Random& form_;
+  std::span<const Value> arrays_;
+  std::size_t arrays_read_ = 0;
+};
+
+}  // namespace
+
+Expression::Expression(const Value& array)
+    : tape_{{Op::Array, array.type}}, arrays_{array}, text_(array.name) {}
+
+Expression::Expression(ScalarType type, Bits scalar)
+    : tape_{{Op::Scalar, type}}, scalars_{scalar}, text_(literal(type, scalar)) {}
+
+Expression::Expression(Op op, const std::vector<Expression>& operands) : text_(info(op).name) {
+  for (const Expression& operand : operands) {
+    text_ += (tape_.empty() ? "(" : ", ") + operand.text_;
+    tape_.insert(tape_.end(), operand.tape_.begin(), operand.tape_.end());
+    arrays_.insert(arrays_.end(), operand.arrays_.begin(), operand.arrays_.end());
+    scalars_.insert(scalars_.end(), operand.scalars_.begin(), operand.scalars_.end());
+  }
+  text_ += ')';
+  tape_.push_back({op, info(op).gives == Gives::Bool ? ScalarType::Bool : operands.back().type()});
+}
+
+Expression Expression::as(ScalarType type, Op op) const {
+  Expression converted = *this;
+  if (type == this->type()) return converted;
+  converted.tape_.push_back({op, type});
+  converted.text_ = fmt::format("{}<{}>({})", info(op).name, name_of(type), text_);
+  return converted;
+}
+
+Expression Expression::number(int value) const {
+  return {type(), with_type(type(), [&]<class T>(T /*zero*/) { return to_bits(static_cast<T>(value)); })};
+}
+
+Value Expression::record(Script& script) const {
+  if (tape_.size() == 1) return arrays_.front();
+  detail::Frame frame;
+  std::vector<detail::Handle> handles(arrays_.size());
+  detail::LeafWriter writer{"expression", frame, handles.data(), nullptr};
+  for (const Value& array : arrays_) writer.add_array(array.handle, array.type);
+  return script.define(detail::untyped::record(detail::untyped::intern(tape_), frame, handles, scalars_),
+                       type(), text_);
+}
+
+Expression random_expression(Script& script, ScalarType type, std::span<const Value> arrays) {
+  return Grower(script, arrays).grow(type, script.depth());
+}
+
+Op random_combiner(Random& random, ScalarType type) {
+  if (type == ScalarType::Bool) return Op::Xor;
+  return random.pick({Op::Add, Op::Sub, is_float(type) ? Op::Mul : Op::Xor});
+}
+
+Shape broadcastable_to(Random& random, const Shape& shape) {
+  if (random.one_in(2)) return shape;
+  Shape result;
+  for (auto axis = static_cast<int>(random.one_in(3) ? random.between(0, shape.rank()) : 0);
+       axis < shape.rank(); ++axis)
+    result.push_back(random.one_in(2) ? Extent(1) : shape[axis]);
+  return result;
+}
+
+}  // namespace skel::test
