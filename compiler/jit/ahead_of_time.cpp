@@ -79,7 +79,8 @@ graph::Signature describe(std::span<const Handle> inputs, std::span<const Handle
   return signature;
 }
 
-runtime::Plan compile(const Trace& trace, const graph::Signature& signature, const runtime::Target& target) {
+runtime::Plan compile(std::string_view name, const Trace& trace, const graph::Signature& signature,
+                      const runtime::Target& target) {
   symbolic::Algebra algebra;
   const Symbols symbols(trace, algebra);
   std::vector<Expr> arguments(signature.parameters.size());
@@ -89,8 +90,11 @@ runtime::Plan compile(const Trace& trace, const graph::Signature& signature, con
   assumed.erase(1);
   const std::vector<Expr> conditions(assumed.begin(), assumed.end());
 
-  const Scheduled scheduled =
+  Scheduled scheduled =
       run_pipeline(signature.words, arguments, algebra, {target, symbolic::Knowledge::None});
+  for (int number = 0; schedule::Schedule & placed : scheduled.schedules)
+    for (schedule::Launch& launch : placed.launches)
+      launch.function.name = fmt::format("{}_{}", name, number++);
   dump_on_request(scheduled, target);
   runtime::Plan plan =
       assemble(scheduled, target.backend, symbols.parameter_count(), conditions,
@@ -103,15 +107,15 @@ runtime::Plan compile(const Trace& trace, const graph::Signature& signature, con
 
 }  // namespace
 
-runtime::Plan compile_general_plan(const TracedFunction& function, std::span<const TracedInput> inputs,
-                                   const runtime::Target& target) {
+runtime::Plan compile_general_plan(std::string_view name, const TracedFunction& function,
+                                   std::span<const TracedInput> inputs, const runtime::Target& target) {
   Trace trace;
   std::vector<Handle> handles;
   handles.reserve(inputs.size());
   for (const TracedInput& input : inputs) handles.push_back(make_input(trace, input));
   const graph::Signature signature = describe(handles, function(handles));
   runtime::Plan plan;
-  on_compiler_thread([&] { plan = compile(trace, signature, target); });
+  on_compiler_thread([&] { plan = compile(name, trace, signature, target); });
   return plan;
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "compiler/graph/node.hpp"
@@ -19,7 +20,9 @@ using TracedFunction = std::function<std::vector<Handle>(std::span<const Handle>
 
 /// Traces `function` and compiles it with every class unknown, so that the plan serves any extents that
 /// the function's own shape checks allow. The plan's parameters are the inputs' extents, in order.
-runtime::Plan compile_general_plan(const TracedFunction& function, std::span<const TracedInput> inputs,
-                                   const runtime::Target& target);
+///
+/// The kernels are called `name_0`, `name_1` and so on, since they become symbols of the user's program.
+runtime::Plan compile_general_plan(std::string_view name, const TracedFunction& function,
+                                   std::span<const TracedInput> inputs, const runtime::Target& target);
 
 }  // namespace skel::jit
