@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -25,6 +23,8 @@ struct Cell {
   std::string whole;
   std::string fraction;
   std::string exponent;
+
+  std::string text() const { return whole + fraction + exponent; }
 };
 
 template <class T, class... Precision>
@@ -39,8 +39,15 @@ Cell split_digits(T value, std::chars_format notation, Precision... precision) {
           std::string(text.substr(exponent))};
 }
 
+/// From here on, fixed notation would show more digits than a `float` has. `beyond` is the bound for
+/// `double`.
+template <class T>
+constexpr double too_large_for_fixed(double beyond) {
+  return std::same_as<T, float> ? 1e6 : beyond;
+}
+
 template <std::floating_point T>
-std::vector<Cell> cells_of(const std::vector<T>& values) {
+std::chars_format notation_for(const std::vector<T>& values) {
   T smallest = INFINITY;
   T largest = 0;
   for (const T value : values) {
@@ -48,23 +55,42 @@ std::vector<Cell> cells_of(const std::vector<T>& values) {
     smallest = std::min(smallest, std::abs(value));
     largest = std::max(largest, std::abs(value));
   }
-  const bool scientific = largest >= T(1e8) || smallest < T(1e-4) || largest / smallest > 1000;
-  const auto notation = scientific ? std::chars_format::scientific : std::chars_format::fixed;
+  const bool is_fixed =
+      largest < too_large_for_fixed<T>(1e8) && smallest >= T(1e-4) && largest / smallest <= 1000;
+  return is_fixed ? std::chars_format::fixed : std::chars_format::scientific;
+}
 
-  std::vector<Cell> cells;
-  std::size_t longest = 0;
-  for (const T value : values) {
-    Cell cell{std::isnan(value) ? "nan" : value < 0 ? "-inf" : "inf"};
-    if (std::isfinite(value)) cell = split_digits(value, notation);
-    if (cell.fraction.size() > most_decimals + 1) {
-      cell = split_digits(value, notation, static_cast<int>(most_decimals));
-      cell.fraction.erase(cell.fraction.find_last_not_of('0') + 1);
-    }
-    longest = std::max(longest, cell.fraction.size());
-    cells.push_back(std::move(cell));
+template <std::floating_point T>
+Cell shortest_cell(T value, std::chars_format notation) {
+  if (!std::isfinite(value)) return {std::isnan(value) ? "nan" : value < 0 ? "-inf" : "inf"};
+  Cell cell = split_digits(value, notation);
+  if (cell.fraction.size() > most_decimals + 1) {
+    cell = split_digits(value, notation, static_cast<int>(most_decimals));
+    cell.fraction.erase(cell.fraction.find_last_not_of('0') + 1);
   }
-  for (Cell& cell : cells)
-    if (!cell.fraction.empty()) cell.fraction.resize(longest, scientific ? '0' : ' ');
+  return cell;
+}
+
+template <std::floating_point T>
+std::vector<Cell> cells_of(const std::vector<T>& values) {
+  const std::chars_format notation = notation_for(values);
+  std::vector<Cell> cells;
+  std::size_t fraction_width = 0;
+  std::size_t exponent_width = 0;
+  for (const T value : values) {
+    const Cell& cell = cells.emplace_back(shortest_cell(value, notation));
+    fraction_width = std::max(fraction_width, cell.fraction.size());
+    exponent_width = std::max(exponent_width, cell.exponent.size());
+  }
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    Cell& cell = cells[i];
+    if (!cell.exponent.empty()) {
+      cell = split_digits(values[i], notation, static_cast<int>(fraction_width) - 1);
+      cell.exponent.insert(std::string_view("e+").size(), exponent_width - cell.exponent.size(), '0');
+    } else if (!cell.fraction.empty()) {
+      cell.fraction.resize(fraction_width, ' ');
+    }
+  }
   return cells;
 }
 
@@ -88,23 +114,27 @@ std::vector<std::string> words_of(const Handle& x) {
   });
   std::vector<std::string> words;
   std::size_t width = 0;
-  for (const Cell& cell : cells)
-    width = std::max(width, words.emplace_back(cell.whole + cell.fraction + cell.exponent).size());
+  for (const Cell& cell : cells) width = std::max(width, words.emplace_back(cell.text()).size());
   for (std::string& word : words) word.insert(0, width - word.size(), ' ');
   return words;
 }
 
-/// As Python shows a number: every digit that tells it from its neighbours.
-std::string scalar_text(const Handle& x) {
-  return with_type(x->type, [&]<class T>(T /*zero*/) -> std::string {
-    const T value = skel::item(wrap<T>(x));
-    if constexpr (std::same_as<T, bool>) return value ? "True" : "False";
-    const runtime::DefaultFloatEnvironment environment;
-    if (std::isnan(value)) return "nan";
-    const std::string digits = fmt::format("{}", value);
-    return std::floating_point<T> && digits.find_first_of(".en") == std::string::npos ? digits + ".0"
-                                                                                      : digits;
-  });
+/// Every digit that tells the value from its neighbours.
+template <std::floating_point T>
+std::string lone_text(T value) {
+  const runtime::DefaultFloatEnvironment environment;
+  if (!std::isfinite(value)) return shortest_cell(value, std::chars_format::fixed).whole;
+  const double magnitude = std::abs(value);
+  const bool is_fixed = value == 0 || (magnitude >= 1e-4 && magnitude < too_large_for_fixed<T>(1e16));
+  Cell cell = split_digits(value, is_fixed ? std::chars_format::fixed : std::chars_format::scientific);
+  if (cell.fraction == ".") cell.fraction = is_fixed ? ".0" : "";
+  return cell.text();
+}
+
+template <std::integral T>
+std::string lone_text(T value) {
+  if constexpr (std::same_as<T, bool>) return value ? "True" : "False";
+  return std::to_string(value);
 }
 
 class Layout {
@@ -160,7 +190,9 @@ class Layout {
 
 std::string to_string(const Argument& x) {
   if (x->shape.size() == 0) return "[]";
-  if (x->shape.rank() == 0) return scalar_text(x.handle());
+  if (x->shape.rank() == 0)
+    return with_type(x->type,
+                     [&]<class T>(T /*zero*/) { return lone_text(skel::item(wrap<T>(x.handle()))); });
   const bool is_large = x->shape.size() > most_shown_whole;
   api::View ends;
   for (int axis = 0; axis < x->shape.rank(); ++axis)
