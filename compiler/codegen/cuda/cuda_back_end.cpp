@@ -1,4 +1,6 @@
 #include <fmt/core.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/Module.h>
@@ -53,6 +55,19 @@ void annotate(llvm::Function& function, llvm::StringRef key, int value) {
       ->addOperand(llvm::MDNode::get(
           context, {llvm::ValueAsMetadata::get(&function), llvm::MDString::get(context, key),
                     llvm::ConstantAsMetadata::get(number)}));
+}
+
+/// Schedules unroll their hot loops. The driver would unroll them again, and their tails too, which takes
+/// registers and doubles its time. It may unroll loops that read other groups' results, to overlap the waits.
+void keep_loops_rolled(llvm::Function& function) {
+  const auto reads_exchange = [](const llvm::BasicBlock* block) {
+    return llvm::any_of(*block, [](const llvm::Instruction& access) {
+      return llvm::isa<llvm::LoadInst>(access) && access.isVolatile();
+    });
+  };
+  const llvm::LoopInfo loops{llvm::DominatorTree(function)};
+  for (llvm::Loop* loop : loops.getLoopsInPreorder())
+    if (llvm::none_of(loop->blocks(), reads_exchange)) loop->setLoopAlreadyUnrolled();
 }
 
 class CudaBackEnd final : public BackEnd {
@@ -113,7 +128,10 @@ class CudaBackEnd final : public BackEnd {
     }
   }
 
-  void optimize(llvm::Function& function) override { run_passes(function, pipeline, &machine_.get()); }
+  void optimize(llvm::Function& function) override {
+    run_passes(function, pipeline, &machine_.get());
+    keep_loops_rolled(function);
+  }
 
   std::string emit(llvm::Module& module, CodeForm /*form*/) override {
     return machine_.emit(module, CodeForm::Text);
