@@ -8,7 +8,7 @@ import lit.formats
 import lit.util
 
 config.name = "skel"
-config.test_format = lit.formats.ShTest()
+config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".cpp", ".ll", ".test"]
 config.excludes = ["emit.cpp"]
 config.test_source_root = os.path.dirname(__file__)
@@ -19,5 +19,6 @@ config.substitutions.append(
 )
 
 config.available_features.add(platform.machine())
-if lit.util.which("ptxas", config.environment["PATH"]):
-    config.available_features.add("ptxas")
+for tool in ["clang", "ptxas"]:
+    if lit.util.which(tool, config.environment["PATH"]):
+        config.available_features.add(tool)
