@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <optional>
 #include <string_view>
 
+#include "runtime/support/parse.hpp"
 #include "skel/error.hpp"
 
 namespace skel {
@@ -14,8 +14,7 @@ namespace {
 thread_local std::optional<Math> thread_mode;
 
 Math mode_from_environment() {
-  const char* variable = std::getenv("SKEL_MATH");
-  const std::string_view text = variable ? variable : "";
+  const std::string_view text = runtime::setting("SKEL_MATH");
   if (text.empty() || text == "precise") return Math::precise;
   if (text == "fast") return Math::fast;
   throw Error(fmt::format("SKEL_MATH is \"{}\": it must be precise or fast", text));

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
-#include <cstdlib>
 #include <ranges>
 
 #include "compiler/codegen/codegen.hpp"
 #include "compiler/jit/pipeline.hpp"
+#include "runtime/support/parse.hpp"
 
 namespace skel::jit {
 namespace {
@@ -40,10 +40,8 @@ std::string render(Stage stage, const Scheduled& scheduled, const runtime::Targe
 }
 
 void dump_on_request(const Scheduled& scheduled, const runtime::Target& target) {
-  const char* variable = std::getenv("SKEL_DUMP");
-  if (!variable) return;
-  for (const auto part : std::views::split(std::string_view(variable), ',')) {
-    const Stage stage = parse_stage("SKEL_DUMP", {part.begin(), part.end()});
+  for (const auto part : std::views::split(runtime::setting("SKEL_DUMP"), ',')) {
+    const Stage stage = parse_stage("SKEL_DUMP", runtime::trimmed({part.begin(), part.end()}));
     fmt::print(stderr, "{}", render(stage, scheduled, target));
   }
 }

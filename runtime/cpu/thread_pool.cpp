@@ -23,7 +23,7 @@ constexpr std::int64_t batches_per_share = 64;
 }  // namespace
 
 int configured_thread_count() {
-  if (const char* text = std::getenv("SKEL_THREADS"); text && *text) {
+  if (const std::string_view text = setting("SKEL_THREADS"); !text.empty()) {
     const unsigned count = parse_unsigned(text).value_or(0);
     if (count < 1 || count > most_threads)
       throw DeviceError(

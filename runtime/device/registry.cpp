@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
-
 #include "runtime/cpu/cpu_device.hpp"
 #include "runtime/cpu/host_device.hpp"
 #include "runtime/cuda/cuda_device.hpp"
@@ -61,7 +59,7 @@ constinit Family cuda_family(cuda::find_devices);
 constinit Family opencl_family(opencl::find_devices);
 
 Device& choose_default_device() {
-  if (const char* text = std::getenv("SKEL_DEVICE"); text && *text) {
+  if (const std::string_view text = setting("SKEL_DEVICE"); !text.empty()) {
     try {
       return open_device(text);
     } catch (const DeviceError& error) {
@@ -74,6 +72,7 @@ Device& choose_default_device() {
 }  // namespace
 
 Device& open_device(std::string_view text) {
+  text = trimmed(text);
   if (text == name_of(Backend::Cpu)) return cpu_device();
   if (text == name_of(Backend::Reference)) return reference_device();
   const auto [name, qualifier] = QualifiedName(text);

@@ -1,10 +1,25 @@
 #pragma once
 
+#include <algorithm>
 #include <charconv>
+#include <cstdlib>
 #include <optional>
 #include <string_view>
 
 namespace skel::runtime {
+
+/// Without the blanks and line ends that scripts and configuration files leave around a value.
+inline std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+/// The trimmed value of an environment variable, which is empty if it is not set.
+inline std::string_view setting(const char* variable) {
+  const char* text = std::getenv(variable);
+  return trimmed(text ? text : "");
+}
 
 /// The value of text that is all decimal digits.
 inline std::optional<unsigned> parse_unsigned(std::string_view text) {

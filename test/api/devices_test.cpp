@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <cstdlib>
+#include <future>
 #include <locale>
 #include <sstream>
 #include <string>
@@ -17,6 +19,7 @@ SKEL_TEST(Devices, AreListedAndOpenedByName) {
   const Device here = current_device();
   EXPECT_EQ(std::ranges::count(devices(), here), 1);
   EXPECT_EQ(device(here.name()), here);
+  EXPECT_EQ(device(' ' + here.name() + "\r\n"), here);
   EXPECT_NE(here, another_device());
   EXPECT_FALSE(here.description().empty());
   EXPECT_TRUE(throws<DeviceError>([] { device("abacus"); }, {"abacus"}));
@@ -75,6 +78,20 @@ SKEL_TEST(Modes, ApplyToWhatIsRecordedInTheScope) {
   EXPECT_EQ(current_math(), Math::fast);
   EXPECT_EQ(to_vector(precise * 2)[0], 0);
   EXPECT_NEAR(to_vector(exp(x) / sqrt(x))[1], 2.7182818, 1e-5);
+}
+
+SKEL_TEST(Modes, TheEnvironmentGivesEachThreadItsFirst) {
+  const auto mode_under = [](const char* text) {
+    setenv("SKEL_MATH", text, 1);
+    std::future<Math> mode = std::async(std::launch::async, current_math);
+    mode.wait();
+    unsetenv("SKEL_MATH");
+    return mode.get();
+  };
+  EXPECT_EQ(mode_under("fast"), Math::fast);
+  EXPECT_EQ(mode_under(" fast\r"), Math::fast);
+  EXPECT_EQ(mode_under(" "), Math::precise);
+  EXPECT_TRUE(throws<Error>([&] { mode_under("quick"); }, {"SKEL_MATH", "quick", "precise or fast"}));
 }
 
 SKEL_TEST(Insight, ExplainAndEmitRunNothing) {
