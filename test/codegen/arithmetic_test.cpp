@@ -74,6 +74,10 @@ Cases opcodes_of(ScalarType type) {
   }
   if (is_integer(type)) {
     add(cases, guarded_divide, {Div, Rem});
+    // Just short of a whole quotient, where dividing in floats would go wrong first.
+    cases.push_back({"Div below a multiple", [](Value a, Value b, Value) {
+                       return guarded_divide(Div, a - guarded_divide(Rem, a, b) - 1, b);
+                     }});
     add(cases, guarded_shift, {ShiftLeft, ShiftRight});
     add(cases, ir::unary, {Popcount, LeadingZeros});
   }

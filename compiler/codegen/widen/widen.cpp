@@ -80,6 +80,7 @@ void widen(Function& function, unsigned lanes) {
 
 void legalize_vectors(Function& function, const TargetTransformInfo& target) {
   legalize_accesses(function, target);
+  legalize_divisions(function);
   legalize_masks(function, target);
   remove_dead_code(function);
 }

@@ -32,7 +32,8 @@ inline constexpr std::string_view shared_metadata = "skel.shared";
 void widen(llvm::Function& function, unsigned lanes);
 
 /// Rewrites what `widen` emits and `target` lacks: masked accesses and gathers, which LLVM would expand to
-/// a branch for each lane, and masks that live across blocks, which it would pack or take apart.
+/// a branch for each lane; integer division; and masks that live across blocks, which it would pack or take
+/// apart.
 ///
 /// Run it last before instruction selection, because LLVM's optimisers undo it.
 void legalize_vectors(llvm::Function& function, const llvm::TargetTransformInfo& target);

@@ -24,4 +24,16 @@ done:
   ret void
 }
 
+; NATIVE-LABEL: define void @remainders
+; NATIVE:       fdiv <32 x double>
+; NATIVE-NOT:   srem
+define void @remainders(ptr %data, i32 %divisor) {
+  %lane = call i64 @skel.lane.i64()
+  %address = getelementptr i32, ptr %data, i64 %lane
+  %x = load i32, ptr %address
+  %y = srem i32 %x, %divisor
+  store i32 %y, ptr %address
+  ret void
+}
+
 declare i64 @skel.lane.i64() memory(none) nounwind willreturn
