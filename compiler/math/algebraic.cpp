@@ -49,7 +49,7 @@ Value cbrt(Value x) {
   const Value slope = inverse * inverse;
   const Value estimate = cube * slope;
   const Value root = fma(fma(estimate * estimate, -estimate, cube), slope * (1.0 / 3), estimate);
-  return select((a > 0) & (a < infinity), copy_sign(root * power_of_two(third.bits), x), x);
+  return select((a > 0) & (a < infinity), with_sign_of(root * power_of_two(third.bits), x), x);
 }
 
 Value hypot(Value x, Value y) {

@@ -83,11 +83,10 @@ inline constexpr Numbers tanh{
      -0x1.8ef1bd6ca6137p-20},  // Error 2^-59.2.
 };
 
-/// (sinh(x) - x) / x^3 in x^2, for the error of tanh(x) with |x| <= 9.
-inline constexpr Numbers fast_tanh{
-    {0x1.5555a4p-3, 0x1.11064p-7, 0x1.a1956cp-13, 0x1.601a56p-19, 0x1.23312p-25},  // Error 2^-24.0.
-    {},
-};
+/// tanh(x) / x as a ratio in x^2, for |x| <= 8.5. Error 2^-22.0.
+inline constexpr Numbers tanh_numerator{{0x1.fffff8p-1, 0x1.07cdccp-3, 0x1.7c8a0cp-9, 0x1.6e5cp-17}, {}};
+inline constexpr Numbers tanh_denominator{
+    {0x1p+0, 0x1.d93bbep-2, 0x1.82fc5p-6, 0x1.e67078p-13, 0x1.ed6b6ep-23}, {}};
 
 /// (ln(1 + f) - f) / f^2 for 1 + f within a factor of sqrt(2) of 1.
 inline constexpr Numbers log{
@@ -180,23 +179,22 @@ inline constexpr Numbers log2_erfc{
      0x1.7a08fc2c5d222p-33, -0x1.ed031f8db48f4p-38},  // Error 2^-57.1.
 };
 
-/// y / x in x^2, where erf(x) = y / sqrt(1 + y^2), for |x| <= 4.
-inline constexpr Numbers fast_erf{
-    {0x1.20dd8cp+0, 0x1.5e60bcp-2, 0x1.4ae434p-4, 0x1.8a5a7p-7, 0x1.eb2052p-10, -0x1.1db844p-15,
-     0x1.2bd35p-15},  // Error 2^-19.6.
-    {},
-};
+/// erf(x) / x as a ratio in x^2, for |x| <= 3.875. Error 2^-22.0.
+inline constexpr Numbers erf_numerator{
+    {0x1.20dd7p+0, 0x1.3822dp-2, 0x1.0eb54ep-4, 0x1.0af61p-7, 0x1.32a946p-12}, {}};
+inline constexpr Numbers erf_denominator{
+    {0x1p+0, 0x1.34f972p-1, 0x1.4732f6p-3, 0x1.86f8a8p-6, 0x1.0d06d6p-9, 0x1.208c3cp-16}, {}};
 
-/// (a + 1/2) e^(a^2) erfc(a) in a / (a + 3) - 1/2, until erfc(a) underflows.
+/// ((a + 1/2) e^(a^2) erfc(a) - 1/2) / u in u - 1/2, where u = a / (a + 3), until erfc underflows.
 inline constexpr Numbers erfc{
-    {0x1.40c524p-1, -0x1.15c08cp-3, -0x1.85ad78p-4, 0x1.098322p-1, -0x1.e83a84p-1, 0x1.17f982p+0,
-     -0x1.8aff54p-1, 0x1.1efe32p-3, 0x1.31ff5p-2, -0x1.95ae76p-6},  // Error 2^-24.1.
-    {0x1.40c522d7e4987p-1,  -0x1.15c084bb9e8efp-3, -0x1.85a15c58a9f21p-4, 0x1.098366a5b44e2p-1,
-     -0x1.e88b803a5267dp-1, 0x1.17ca2877fa8c3p+0,  -0x1.8574c409523bcp-1, 0x1.4b884e2dc8225p-3,
-     0x1.ef1bdbe3c93dbp-3,  -0x1.98db4d89dde84p-3, -0x1.b911fe454360dp-5, 0x1.0659e285d49b3p-3,
-     0x1.4c0b93138ecfap-7,  -0x1.51317cc632e9ap-4, -0x1.86840f9601d74p-8, 0x1.d14efcf222ab5p-5,
-     0x1.7721c5e494625p-7,  -0x1.465eaadbd258ep-5, -0x1.1b8b6cddffa0cp-6, 0x1.919df77010e33p-6,
-     0x1.2122c6d1e578fp-6,  -0x1.3177ab9cda5e7p-7, -0x1.301e559a8d587p-7},  // Error 2^-54.6.
+    {0x1.03148cp-2, -0x1.8df4cep-1, 0x1.5d407p+0, -0x1.b0fd8cp+0, 0x1.797a1ap+0, -0x1.86b83ap-1,
+     0x1.aa96aap-10, 0x1.461e5cp-2, -0x1.eef8dep-4, -0x1.ee8bp-4},  // Error 2^-27.0.
+    {0x1.03148b5f9261dp-2,   -0x1.8df4cdbd61a97p-1, 0x1.5d40a2324c59fp+0, -0x1.b0fdddbee444fp+0,
+     0x1.79703b43828d2p+0,   -0x1.86984b2e406d7p-1, 0x1.2387215c6c826p-8, 0x1.426c153185991p-2,
+     -0x1.2b7898a7d4d9ap-3,  -0x1.b58ada8c28023p-4, 0x1.b202eb03b42bep-4, 0x1.6ac45755bd5ccp-5,
+     -0x1.17b55a817c8d8p-4,  -0x1.cbf176847b6f8p-6, 0x1.695ba23846b6ap-5, 0x1.9fedc0253d855p-6,
+     -0x1.bbda2d6f6dffbp-6,  -0x1.9ef53235ddff3p-6, 0x1.9eb44a0cc3786p-7, 0x1.68d1ba6155776p-6,
+     -0x1.31dd2b0d0cc7fp-12, -0x1.7c90e6179b88cp-7, -0x1.307a46cebb5cdp-8},  // Error 2^-56.7.
 };
 
 /// The bits of 2 / pi, after a word of zeros.

@@ -13,21 +13,42 @@ GRID_SIZE = 300
 PRECISIONS = (24, 53)
 
 
-def minimax(samples, count):
-    """The `count` coefficients with the least weighted error on (x, y, weight) samples, by Remez's exchange."""
-    reference = [samples[(len(samples) - 1) * i // count] for i in range(count + 1)]
+def value_at(coefficients, x):
+    return mp.polyval(coefficients[::-1], x)
+
+
+def equioscillate(reference, count):
+    """A numerator of `count` terms over a denominator, whose errors on `reference` alternate at one level."""
+    divisor_degree = len(reference) - count - 1
+    divisor = [1]
+    # The level multiplies the denominator, so each round takes that from the round before.
+    for _ in range(8 if divisor_degree else 1):
+        rows = [[x**k for k in range(count)] + [-y * x ** (k + 1) for k in range(divisor_degree)]
+                + [(-1) ** i * value_at(divisor, x) / w] for i, (x, y, w) in enumerate(reference)]
+        *terms, level = mp.lu_solve(rows, [y for _, y, _ in reference])
+        divisor = [1] + terms[count:]
+    return terms[:count], divisor, abs(level)
+
+
+def minimax(samples, count, divisor_degree=0):
+    """The ratio with the least weighted error on (x, y, weight) samples, by Remez's exchange."""
+    unknowns = count + divisor_degree
+    reference = [samples[(len(samples) - 1) * i // unknowns] for i in range(unknowns + 1)]
     while True:
-        rows = [[x**k for k in range(count)] + [(-1) ** i / w] for i, (x, _, w) in enumerate(reference)]
-        *coefficients, level = mp.lu_solve(rows, [y for _, y, _ in reference])
-        errors = [((mp.polyval(coefficients[::-1], x) - y) * w, (x, y, w)) for x, y, w in samples]
+        terms, divisor, level = equioscillate(reference, count)
+        errors = [((value_at(terms, x) / value_at(divisor, x) - y) * w, (x, y, w)) for x, y, w in samples]
         size = lambda error: abs(error[0])
-        if max(map(size, errors)) < 1.02 * abs(level):
-            return coefficients
-        large = (error for error in errors if size(error) - abs(level) > -1e-30 * abs(level))
+        if max(map(size, errors)) < 1.02 * level:
+            return terms, divisor, level
+        large = (error for error in errors if level - size(error) < 1e-12 * level)
         peaks = [max(run, key=size) for _, run in groupby(large, lambda error: error[0] > 0)]
-        while len(peaks) > count + 1:
+        while len(peaks) > len(reference):
             peaks.pop(0 if size(peaks[0]) < size(peaks[-1]) else -1)
         reference = [sample for _, sample in peaks]
+
+
+def grid(low, high):
+    return [low + (high - low) * sin(pi / 2 * (i + 0.5) / GRID_SIZE) ** 2 for i in range(GRID_SIZE)]
 
 
 def literals(numbers):
@@ -37,12 +58,11 @@ def literals(numbers):
 
 def fit(target, weight, span, count, precision):
     """Each coefficient is rounded before the higher ones are fitted again, so that they make up for it."""
-    low, high = span
-    grid = [low + (high - low) * sin(pi / 2 * (i + 0.5) / GRID_SIZE) ** 2 for i in range(GRID_SIZE)]
-    samples = [(x, target(x), abs(weight(x))) for x in grid]
+    samples = [(x, target(x), abs(weight(x))) for x in grid(*span)]
     found = []
     for remaining in range(count, 0, -1):
-        found.append(mp.fadd(minimax(samples, remaining)[0], 0, prec=precision))
+        terms, _, _ = minimax(samples, remaining)
+        found.append(mp.fadd(terms[0], 0, prec=precision))
         worst = max(abs(y - found[-1]) * w for _, y, w in samples)
         samples = [(x, (y - found[-1]) / x, w * abs(x)) for x, y, w in samples]
     print(f"{literals(found)},  // Error 2^{float(log(worst, 2)):.1f}.")
@@ -67,6 +87,17 @@ def odd(name, *fits, prefix=""):
     function = getattr(mp, name)
     comment = f"({name}(x) - x) / x^3 in x^2, for |x| <= {fits[0][0]}."
     in_square(prefix + name, comment, lambda x: (function(x) - x) / x**3, lambda x: x**3 / function(x), *fits)
+
+
+def ratio(name, limit, count, divisor_degree):
+    """For the relative error of an odd function in float."""
+    slope = lambda x: getattr(mp, name)(x) / x
+    samples = [(x**2, slope(x), 1 / slope(x)) for x in grid(0, limit)]
+    *parts, level = minimax(samples, count, divisor_degree)
+    print(f"\n/// {name}(x) / x as a ratio in x^2, for |x| <= {limit}. Error 2^{float(log(level, 2)):.1f}.")
+    for part, terms in zip(("numerator", "denominator"), parts):
+        rounded = literals(mp.fadd(term, 0, prec=PRECISIONS[0]) for term in terms)
+        print(f"inline constexpr Numbers {name}_{part}{{{rounded}, {{}}}};")
 
 
 def split(name, value, count, rounding="n"):
@@ -117,8 +148,7 @@ odd("sinh", (0.3468, 3), (0.3468, 5))
 in_square("cosh", "(cosh(x) - 1) / x^2, likewise.",
           lambda x: (cosh(x) - 1) / x**2, lambda x: x**2, (0.3468, 3), (0.3468, 5))
 odd("tanh", (0.75, 6), (0.75, 13))
-in_square("fast_tanh", "(sinh(x) - x) / x^3 in x^2, for the error of tanh(x) with |x| <= 9.",
-          lambda x: (sinh(x) - x) / x**3, lambda x: x**3 / (sinh(x) * cosh(x) ** 2), (9, 5))
+ratio("tanh", 8.5, 4, 4)
 
 span = (-0.2929, 0.4143)
 polynomial("log", "(ln(1 + f) - f) / f^2 for 1 + f within a factor of sqrt(2) of 1.",
@@ -142,17 +172,17 @@ in_square("erf", "erf(x) / x - 1 in x^2, for |x| <= 1.",
           lambda x: erf(x) / x - 1, lambda x: x / erf(x), (1, 7), (1, 12))
 polynomial("log2_erfc", "log2(erfc(1 + t)), for the error of erf(1 + t) until that rounds to 1.",
            lambda t: log(erfc(1 + t), 2), lambda t: erfc(1 + t) * log(2), ((0, 3), 7), ((0, 5), 18))
-in_square("fast_erf", "y / x in x^2, where erf(x) = y / sqrt(1 + y^2), for |x| <= 4.",
-          lambda x: erf(x) / (x * sqrt(1 - erf(x) ** 2)), lambda x: x * (1 - erf(x) ** 2) ** 1.5 / erf(x), (4, 7))
+ratio("erf", 3.875, 5, 5)
 
 
-def scaled_erfc(t):
+def erfc_factor(t):
     a = 3 * (0.5 + t) / (0.5 - t)
     return (a + 0.5) * exp(a**2) * erfc(a)
 
 
-polynomial("erfc", "(a + 1/2) e^(a^2) erfc(a) in a / (a + 3) - 1/2, until erfc(a) underflows.",
-           scaled_erfc, lambda t: 1 / scaled_erfc(t), ((-0.5, 0.273), 10), ((-0.5, 0.402), 23))
+polynomial("erfc", "((a + 1/2) e^(a^2) erfc(a) - 1/2) / u in u - 1/2, where u = a / (a + 3), until erfc underflows.",
+           lambda t: (erfc_factor(t) - 0.5) / (t + 0.5), lambda t: (t + 0.5) / erfc_factor(t),
+           ((-0.5, 0.273), 10), ((-0.5, 0.402), 23))
 
 with mp.workprec(1400):
     words = (f"{int(mp.ldexp(2 / pi, 64 * i)) % 2**64:#018x}" for i in range(20))

@@ -49,13 +49,14 @@ Value hyperbolic(Value x, double sign) {
   const Value rising = power_of_two(n.bits);
   const Value falling = power_of_two(round_product(at_most(n.value, 64), -1, offset).bits);
   const Value even_factor = fma(falling, sign, rising);
+  const Value even_factor_error = fma(falling, sign, rising - even_factor);
   const Value odd_factor = fma(falling, -sign, rising);
 
   const Value square = r * r;
   const Value even = square * polynomial(square, coefficients::cosh);
   const Value odd = fma(r * square, polynomial(square, coefficients::sinh), exact.tail);
   const Value head = fma(odd_factor, exact.head, even_factor);
-  return (head + fma(even_factor, even, odd_factor * odd)) * 4;
+  return (head + fma(even_factor, even, fma(odd_factor, odd, even_factor_error))) * 4;
 }
 
 }  // namespace
@@ -92,7 +93,7 @@ Value expm1(Value x) {
   return unless_tiny(x, fma(power, tail, fma(power, exact.head, power - 0.5)) * 2);
 }
 
-Value sinh(Value x) { return unless_tiny(x, copy_sign(hyperbolic(x, -1), x)); }
+Value sinh(Value x) { return unless_tiny(x, with_sign_of(hyperbolic(x, -1), x)); }
 
 Value cosh(Value x) { return hyperbolic(x, 1); }
 
@@ -106,7 +107,7 @@ Value tanh(Value x) {
   const auto [n, r, exact] = reduce(at_most(a + a, 40), exponent_bias(x));
   const Value power = power_of_two(n.bits);
   const Value large = 1 - 2 / fma(exp_slope(r), r * power, power + 1);
-  return copy_sign(select(a < small_tanh_limit, small_tanh(a), large), x);
+  return with_sign_of(select(a < small_tanh_limit, small_tanh(a), large), x);
 }
 
 }  // namespace skel::math

@@ -70,18 +70,11 @@ Value short_cos(Value x) {
   return half_turn_sin(subtract_quarter_turns(x, fma(n.value, 2, -1)), n.bits);
 }
 
-/// Maps the line onto [-1, 1]. Errors in a large `y` hardly show, so `y` can be one short polynomial.
-Value squash(Value y) { return y / sqrt(fma(y, y, 1)); }
-
-Value short_tanh(Value x) {
-  const Value clamped = clamp(x, -16, 16);
-  const Value square = clamped * clamped;
-  return squash(fma(clamped * square, polynomial(square, coefficients::fast_tanh), clamped));
-}
-
-Value short_erf(Value x) {
-  const Value clamped = clamp(x, -6, 6);
-  return squash(clamped * shallow_polynomial(clamped * clamped, coefficients::fast_erf));
+/// An odd function that levels off at 1. Past `limit` the ratio stands still, so the product soon reaches the
+/// clamp.
+Value sigmoid(Value x, double limit, const Numbers& numerator, const Numbers& denominator) {
+  const Value square = at_most(x * x, limit * limit);
+  return clamp(x * polynomial(square, numerator) / polynomial(square, denominator), -1, 1);
 }
 
 Value approximate_exp2(Value x) { return unary(Opcode::ApproxExp2, x); }
@@ -98,7 +91,7 @@ Value approximate_tanh(Value x) {
   const Value a = abs(x);
   const Value growth = approximate_exp2(a * (2 * std::numbers::log2e));
   const Value large = fma(unary(Opcode::ApproxReciprocal, growth + 1), -2, 1);
-  return copy_sign(select(a < small_tanh_limit, small_tanh(a), large), x);
+  return with_sign_of(select(a < small_tanh_limit, small_tanh(a), large), x);
 }
 
 Value fast_pow(Value x, Value y, Value (&logarithm)(Value), Value (&exponential)(Value)) {
@@ -118,8 +111,8 @@ std::optional<Value> expand_shortened(Op op, std::span<const Value> operands) {
     case Op::Pow: return fast_pow(x, operands[1], short_log2, short_exp2);
     case Op::Sin: return short_sin(x);
     case Op::Cos: return short_cos(x);
-    case Op::Tanh: return short_tanh(x);
-    case Op::Erf: return short_erf(x);
+    case Op::Tanh: return sigmoid(x, 8.5, coefficients::tanh_numerator, coefficients::tanh_denominator);
+    case Op::Erf: return sigmoid(x, 3.875, coefficients::erf_numerator, coefficients::erf_denominator);
     default: return std::nullopt;
   }
 }

@@ -58,6 +58,8 @@ inline Value sign_bit(Value x) { return bit_cast(scalar_type(TypeClass::Signed, 
 inline Value flip_sign(Value x, Value bits) {
   return float_of(bits_of(x) ^ (bits & (Bits{1} << (width(x) - 1))));
 }
+/// `copy_sign` for a `size` whose sign bit is clear, in fewer instructions.
+inline Value with_sign_of(Value size, Value x) { return flip_sign(size, bits_of(x)); }
 
 /// By Horner's rule, which takes the fewest instructions.
 Value polynomial(Value x, const Numbers& coefficients);

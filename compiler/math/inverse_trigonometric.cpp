@@ -4,9 +4,13 @@
 namespace skel::math {
 namespace {
 
+/// With a head this low, the first sum in `asin` is exact whenever the result is below 1.
+constexpr double half_pi_rest = 0.0082963267948966192313;
+constexpr Numbers short_half_pi{{1.5625, half_pi_rest}, {1.5625, half_pi_rest}};
+
 /// `quarters * pi / 2 + factor * angle`. The heads cancel first, which rounds little or not at all.
-Value offset_angle(Value quarters, Value factor, Sum angle) {
-  const std::span<const double> half_pi = coefficients::half_pi.of(factor);
+Value offset_angle(Value quarters, Value factor, Sum angle, const Numbers& parts = coefficients::half_pi) {
+  const std::span<const double> half_pi = parts.of(factor);
   const Value head = fma(factor, angle.head, quarters * half_pi[0]);
   return head + fma(factor, angle.tail, quarters * half_pi[1]);
 }
@@ -29,7 +33,8 @@ Sum reduced_atan(Value t) {
 Value asin(Value x) {
   const Value is_large = abs(x) > 0.5;
   const Value quarters = select(is_large, x.like(1), 0);
-  return copy_sign(offset_angle(quarters, fma(quarters, -3, 1), reduced_asin(abs(x), is_large)), x);
+  const Sum angle = reduced_asin(abs(x), is_large);
+  return with_sign_of(offset_angle(quarters, fma(quarters, -3, 1), angle, short_half_pi), x);
 }
 
 Value acos(Value x) {
@@ -42,9 +47,10 @@ Value acos(Value x) {
 
 Value atan(Value x) {
   const Value a = abs(x);
-  const Value is_steep = a > 1;
+  const Value is_steep = a >= 1;
   const Value quarters = select(is_steep, x.like(1), 0);
-  return copy_sign(offset_angle(quarters, fma(quarters, -2, 1), reduced_atan(select(is_steep, 1 / a, a))), x);
+  return with_sign_of(offset_angle(quarters, fma(quarters, -2, 1), reduced_atan(select(is_steep, 1 / a, a))),
+                      x);
 }
 
 Value atan2(Value y, Value x) {
@@ -52,12 +58,13 @@ Value atan2(Value y, Value x) {
   const Value rise = abs(y);
   const Value is_steep = rise > run;
   const Value ratio = select(is_steep, run, rise) / select(is_steep, rise, run);
-  // Two zeros or two infinities have no ratio.
-  const Value t = select(equal(run, rise), select(equal(run, 0), 0, x.like(1)), ratio);
+  // Two zeros or two infinities have no ratio, and the diagonals should be exactly rounded.
+  const Value is_tie = equal(run, rise);
   const Value sign = copy_sign(x.like(1), x);
-  const Value quarters = select(is_steep, 1, 1 - sign);
+  const Value gentle_quarters = select(is_tie & (run > 0), fma(sign, -0.5, 1), 1 - sign);
+  const Value quarters = select(is_steep, 1, gentle_quarters);
   const Value factor = select(is_steep, -sign, sign);
-  return copy_sign(offset_angle(quarters, factor, reduced_atan(t)), y);
+  return with_sign_of(offset_angle(quarters, factor, reduced_atan(select(is_tie, 0, ratio))), y);
 }
 
 }  // namespace skel::math
