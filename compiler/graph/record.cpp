@@ -17,6 +17,12 @@ bool is_empty(const Shape& shape) {
   return std::ranges::any_of(shape, [](Extent extent) { return identical(extent, 0); });
 }
 
+Handle filled(ScalarType type, Bits value, const Shape& shape, runtime::Device& device) {
+  Handle node = make_node(Kind::Constant, type, shape, device);
+  node->scalars.push_back(value);
+  return node;
+}
+
 /// A node of `kind` over the operands, unless it is empty; `finish` fills in what is particular to it.
 template <class Handles, class Finish>
 Handle record(Kind kind, ScalarType type, const Shape& shape, Handles operands, Finish finish) {
@@ -69,6 +75,8 @@ const Tape& intern(std::span<const TapeEntry> entries) {
 }
 
 Handle stored(ScalarType type, const Shape& shape, runtime::Device& device, runtime::Buffer buffer) {
+  // The only stored arrays of a traced function are its inputs.
+  if (is_empty(shape) && Trace::active()) return filled(type, 0, shape, device);
   Handle node = make_node(Kind::Stored, type, shape, device);
   node->buffer = std::move(buffer);
   if (node->buffer.is_wrapped()) note_borrowed(*node);
@@ -76,10 +84,7 @@ Handle stored(ScalarType type, const Shape& shape, runtime::Device& device, runt
 }
 
 Handle constant(ScalarType type, Bits value, const Shape& shape, runtime::Device& device) {
-  if (is_empty(shape)) return stored(type, shape, device, {});
-  Handle node = make_node(Kind::Constant, type, shape, device);
-  node->scalars.push_back(value);
-  return node;
+  return is_empty(shape) ? stored(type, shape, device, {}) : filled(type, value, shape, device);
 }
 
 Handle iota(ScalarType type, Extent first, const Shape& shape, runtime::Device& device) {
@@ -117,10 +122,10 @@ Handle reshape(const Handle& operand, const Shape& shape) {
 }
 
 Handle concat(std::span<const Handle> parts, int axis) {
-  std::vector<Node*> filled;
+  std::vector<Node*> kept;
   for (const Handle& part : parts)
-    if (!identical(part->shape[axis], 0)) filled.push_back(part.get());
-  return filled.empty() ? parts.front() : join(filled, axis);
+    if (!identical(part->shape[axis], 0)) kept.push_back(part.get());
+  return kept.empty() ? parts.front() : join(kept, axis);
 }
 
 Handle overlay(const Handle& base, const Handle& part, std::span<const AxisMap> placement) {
