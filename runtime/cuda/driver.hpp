@@ -66,7 +66,7 @@ struct Driver {
 
   DriverLibrary library{"libcuda.so.1", "install NVIDIA's driver"};
 #define SKEL_CUDA_MEMBER(member, symbol, ...) \
-  Result (*member)(__VA_ARGS__) = library.find<Result(__VA_ARGS__)>(#symbol);
+  DriverFunction<Result(__VA_ARGS__)> member = library.find<Result(__VA_ARGS__)>(#symbol);
   SKEL_CUDA_FUNCTIONS(SKEL_CUDA_MEMBER)
 #undef SKEL_CUDA_MEMBER
 };

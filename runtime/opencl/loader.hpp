@@ -39,8 +39,8 @@ struct Loader {
   static const Loader& instance();
 
   DriverLibrary library{"libOpenCL.so.1", "install an OpenCL loader, such as ocl-icd-libopencl1"};
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `member` is a name being declared.
-#define SKEL_OPENCL_MEMBER(member, symbol) decltype(symbol)* member = library.find<decltype(symbol)>(#symbol);
+#define SKEL_OPENCL_MEMBER(member, symbol) \
+  DriverFunction<decltype(symbol)> member = library.find<decltype(symbol)>(#symbol);
   SKEL_OPENCL_FUNCTIONS(SKEL_OPENCL_MEMBER)
 #undef SKEL_OPENCL_MEMBER
 };

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <mutex>
 
-#include "runtime/cpu/float_environment.hpp"
 #include "runtime/device/counters.hpp"
 #include "runtime/opencl/queue.hpp"
 #include "skel/error.hpp"
@@ -85,7 +85,6 @@ std::string build_log(const Queue& queue, cl_program program) {
 
 cl_kernel build_kernel(Queue& queue, const KernelImage& image) {
   const Loader& loader = queue.loader();
-  const DefaultFloatEnvironment environment;
   const char* source = image.code.c_str();
   cl_int status = CL_SUCCESS;
   // The kernel keeps the program alive.
@@ -122,7 +121,6 @@ class OpenClKernel final : public LoadedKernel {
     static_assert(sizeof(cl_mem) == sizeof(std::uint64_t), "buffers and values are passed alike");
     const Loader& loader = queue_.loader();
     cl_command_queue queue = queue_.handles().queue;
-    const DefaultFloatEnvironment environment;
     const std::size_t lanes = static_cast<std::size_t>(groups) * group_size_;
     {
       const std::lock_guard lock(arguments_mutex_);
@@ -194,21 +192,24 @@ std::vector<Id> list_all(const List& list) {
 }  // namespace
 
 std::vector<std::unique_ptr<Device>> find_devices() {
-  const DefaultFloatEnvironment environment;
   const Loader& loader = Loader::instance();
   const std::vector platforms = list_all<cl_platform_id>(loader.platforms);
   if (platforms.empty()) throw DeviceError("no OpenCL platform is installed; pocl-opencl-icd is one");
 
-  std::vector<std::unique_ptr<Device>> devices;
-  for (cl_platform_id platform : platforms) {
-    const auto list_devices = [&](cl_uint capacity, cl_device_id* ids, cl_uint* count) {
-      return loader.devices(platform, CL_DEVICE_TYPE_ALL, capacity, ids, count);
-    };
-    for (cl_device_id id : list_all<cl_device_id>(list_devices)) {
-      const auto queue = std::make_shared<Queue>(fmt::format("opencl:{}", devices.size()), id);
-      devices.push_back(std::make_unique<OpenClDevice>(queue));
+  std::vector<cl_device_id> ids;
+  for (const cl_device_type type : {CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_ACCELERATOR, CL_DEVICE_TYPE_CPU}) {
+    for (cl_platform_id platform : platforms) {
+      // A simulator may claim every type.
+      for (cl_device_id id : list_all<cl_device_id>(std::bind_front(loader.devices, platform, type)))
+        if (std::ranges::count(ids, id) == 0) ids.push_back(id);
     }
   }
+
+  std::vector<std::unique_ptr<Device>> devices;
+  devices.reserve(ids.size());
+  for (cl_device_id id : ids)
+    devices.push_back(std::make_unique<OpenClDevice>(
+        std::make_shared<Queue>(fmt::format("opencl:{}", devices.size()), id)));
   return devices;
 }
 

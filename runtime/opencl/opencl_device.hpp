@@ -7,7 +7,8 @@
 
 namespace skel::runtime::opencl {
 
-/// The devices of all platforms, in order. Throws `DeviceError` if there is no loader or no platform.
+/// The GPUs of all platforms, then their accelerators, then their CPUs. Throws `DeviceError` if there is no
+/// loader or no platform.
 std::vector<std::unique_ptr<Device>> find_devices();
 
 }  // namespace skel::runtime::opencl

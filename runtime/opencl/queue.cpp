@@ -4,7 +4,6 @@
 #include <array>
 #include <vector>
 
-#include "runtime/cpu/float_environment.hpp"
 #include "runtime/device/device.hpp"
 
 namespace skel::runtime::opencl {
@@ -31,8 +30,6 @@ const Queue::Handles& Queue::handles() {
 }
 
 Queue::Handles Queue::start() const {
-  // Threads that the platform starts inherit the environment.
-  const DefaultFloatEnvironment environment;
   const std::array<cl_context_properties, 3> properties{
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(query<cl_platform_id>(CL_DEVICE_PLATFORM)),
       0};

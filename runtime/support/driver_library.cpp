@@ -16,10 +16,16 @@ namespace {
 int forks = 0;
 std::atomic<bool> exiting = false;
 
+/// Loading runs the library's initialisers.
+void* load(const char* file) {
+  const DefaultFloatEnvironment environment;
+  return dlopen(file, RTLD_NOW | RTLD_LOCAL);
+}
+
 }  // namespace
 
 DriverLibrary::DriverLibrary(const char* file, std::string_view advice)
-    : file_(file), handle_(dlopen(file, RTLD_NOW | RTLD_LOCAL)), forks_at_load_(forks) {
+    : file_(file), handle_(load(file)), forks_at_load_(forks) {
   if (!handle_) throw DeviceError(fmt::format("{}; {}", dlerror(), advice));
   pthread_atfork(nullptr, nullptr, [] { ++forks; });
 }

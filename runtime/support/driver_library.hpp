@@ -2,7 +2,28 @@
 
 #include <string_view>
 
+#include "runtime/cpu/float_environment.hpp"
+
 namespace skel::runtime {
+
+template <class Signature>
+class DriverFunction;
+
+/// Drivers compute in floating point, and start threads that inherit the environment. So each call has the
+/// default one, and leaves the caller's as it was.
+template <class Result, class... Parameters>
+class DriverFunction<Result(Parameters...)> {
+ public:
+  explicit DriverFunction(void* address) : function_(reinterpret_cast<Result (*)(Parameters...)>(address)) {}
+
+  Result operator()(Parameters... arguments) const {
+    const DefaultFloatEnvironment environment;
+    return function_(arguments...);
+  }
+
+ private:
+  Result (*function_)(Parameters...);
+};
 
 /// A vendor's shared library, loaded at run time and never unloaded.
 class DriverLibrary {
@@ -11,9 +32,9 @@ class DriverLibrary {
   DriverLibrary(const char* file, std::string_view advice);
 
   /// Throws `DeviceError` if there is no such function.
-  template <class Function>
-  Function* find(const char* symbol) const {
-    return reinterpret_cast<Function*>(address_of(symbol));
+  template <class Signature>
+  DriverFunction<Signature> find(const char* symbol) const {
+    return DriverFunction<Signature>(address_of(symbol));
   }
 
   /// Whether it was loaded before a `fork` that made this process. Its threads and handles are then gone.

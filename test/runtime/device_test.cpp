@@ -1,5 +1,6 @@
 // Drives each device with a hand-written kernel, so that a fault here is not the compiler's.
 
+#include <cfenv>
 #include <numeric>
 #include <thread>
 
@@ -105,6 +106,13 @@ TEST_P(Devices, WorksAfterErrors) {
   EXPECT_TRUE(fails_with<MemoryError>(device().name(), [&] { device().allocate(std::size_t{1} << 45); }));
   EXPECT_EQ(download<std::int64_t>(call_example(load_example(device()), 3, upload(counting(3, 0))).buffer),
             counting(3, 108));
+}
+
+TEST_P(Devices, DriversRaiseNoFloatingPointFlags) {
+  std::feclearexcept(FE_ALL_EXCEPT);
+  download<std::int64_t>(call_example(load_example(device()), 90, upload(counting(300'000, 0))).buffer);
+  device().pool().trim(0);
+  EXPECT_EQ(std::fetestexcept(FE_ALL_EXCEPT), 0);
 }
 
 TEST_P(Devices, OnlyTheCpuWorksAfterFork) {
