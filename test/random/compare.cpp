@@ -7,81 +7,12 @@
 #include <cstring>
 #include <limits>
 #include <ostream>
-#include <skel/read.hpp>
 
 #include "test/random/operations.hpp"
+#include "test/random/run.hpp"
 
 namespace skel::test {
 namespace {
-
-using Bytes = std::vector<std::byte>;
-
-struct Result {
-  std::string name;
-  ScalarType type;
-  Bytes elements;
-  /// Empty unless the result is inexact.
-  Bytes magnitudes;
-};
-
-Bytes read(const detail::Handle& array, const Value& like) {
-  Bytes bytes(like.size() * size_of(like.type));
-  detail::untyped::copy_to(detail::Argument(array), bytes);
-  return bytes;
-}
-
-Value record(Script& script, const Step& step, const std::vector<Value>& values) {
-  script.begin(step);
-  Operands operands;
-  if (step.operation->role != Role::Source) {
-    for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = values[step.operands[i]];
-    if (step.shortcut == Shortcut::FirstOperand) return operands[0];
-  }
-  const Value value = step.operation->record(script, operands);
-  return step.shortcut == Shortcut::FreshData ? script.data(value.type, value.shape()) : value;
-}
-
-void evaluate(Script& script, std::span<const Value> values) {
-  std::vector<detail::Handle> handles;
-  std::vector<std::string> names;
-  for (const Value& value : values) {
-    handles.push_back(value.handle);
-    names.push_back(value.name);
-  }
-  script.note(fmt::format("eval({})", fmt::join(names, ", ")));
-  detail::untyped::eval(handles);
-}
-
-std::vector<Result> run(const Program& program, Script& script, bool reads_magnitudes) {
-  std::vector<std::size_t> last_reader(program.steps.size());
-  for (std::size_t index = 0; index < program.steps.size(); ++index)
-    for (const int operand : program.steps[index].operands) last_reader[operand] = index;
-
-  std::vector<Value> values;
-  std::vector<Value> compared;
-  std::vector<Value> held;
-  for (const Step& step : program.steps) {
-    const std::size_t index = values.size();
-    values.push_back(record(script, step, values));
-    if (!reads_magnitudes) values.back().magnitude = {};
-    const Value value = values.back();
-    for (std::size_t earlier = 0; earlier <= index; ++earlier)
-      if (last_reader[earlier] <= index) values[earlier] = {};
-    if (step.fate == Fate::Evaluated) evaluate(script, {&value, 1});
-    if (step.fate == Fate::Output) compared.push_back(value);
-    if (step.fate == Fate::Held) held.push_back(value);
-  }
-  if (program.evaluates_outputs_together) evaluate(script, compared);
-  compared.insert(compared.end(), held.begin(), held.end());
-
-  std::vector<Result> results;
-  for (const Value& value : compared) {
-    script.note(fmt::format("to_vector({})", value.name));
-    results.push_back({value.name, value.type, read(value.handle, value),
-                       value.magnitude ? read(value.magnitude, value) : Bytes()});
-  }
-  return results;
-}
 
 Bits element(const Bytes& bytes, ScalarType type, std::size_t index) {
   Bits bits = 0;
@@ -104,6 +35,9 @@ bool floats_agree(const Result& expected, Bits found_bits, std::size_t index) {
 /// Empty if there is none.
 std::string describe_difference(const Result& expected, const Result& actual) {
   const ScalarType type = expected.type;
+  if (actual.type != type || actual.elements.size() != expected.elements.size())
+    return fmt::format("{} has {} bytes of {}\n", expected.name, actual.elements.size(),
+                       name_of(actual.type));
   const std::size_t size = expected.elements.size() / size_of(type);
   if (size == 0 ||
       std::memcmp(expected.elements.data(), actual.elements.data(), expected.elements.size()) == 0)
@@ -165,12 +99,15 @@ std::optional<std::string> find_disagreement(const Program& program, std::ostrea
     try {
       const std::vector<Result> expected = [&] {
         const DeviceScope scope(running);
-        return run(program, on_reference, true);
+        return run(program, on_reference);
       }();
       if (log != nullptr) *log << listing() << std::flush;
       running = current_device();
-      const std::vector<Result> actual = run(program, on_device, false);
-      for (std::size_t i = 0; i < expected.size(); ++i) faults += describe_difference(expected[i], actual[i]);
+      const std::vector<Result> actual = program.compilation == Compilation::AheadOfTime
+                                             ? run_general_plan(program, sizes)
+                                             : run(program, on_device);
+      for (std::size_t i = 0; i < expected.size(); ++i)
+        faults += describe_difference(expected[i], actual.at(i));
     } catch (const std::exception& error) {
       faults = fmt::format("{} threw: {}\n", running.name(), error.what());
     }

@@ -45,6 +45,9 @@ struct Sizes {
   std::uint64_t seed;
 };
 
+/// Ahead of time, each run is one plan with every class unknown.
+enum class Compilation : bool { JustInTime, AheadOfTime };
+
 struct Program {
   std::vector<Step> steps;
   /// The steps run once for each.
@@ -53,6 +56,7 @@ struct Program {
   bool evaluates_outputs_together;
   /// The reference device takes long over `exp` and its kin, so large programs have none.
   bool has_costly_math;
+  Compilation compilation = Compilation::JustInTime;
 };
 
 /// Large programs reach the tiled, multi-threaded and split schedules.

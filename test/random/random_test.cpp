@@ -7,6 +7,9 @@
 #include <iostream>
 #include <string_view>
 
+#include "compiler/api/device_access.hpp"
+#include "runtime/cpu/cpu_device.hpp"
+#include "runtime/cpu/host_device.hpp"
 #include "runtime/support/parse.hpp"
 #include "test/random/compare.hpp"
 #include "test/support/device_test.hpp"
@@ -28,10 +31,14 @@ std::optional<Seeds> parse_seeds(std::string_view text) {
   return Seeds{*first, *final};
 }
 
-void compare_with_reference(Scale scale, Seeds seeds, Tier tier) {
+/// PoCL takes some seconds over each program, and the other devices a tenth of one.
+Seeds first_seeds(unsigned on_opencl, unsigned elsewhere) {
+  return {0, (on("opencl") ? on_opencl : elsewhere) - 1};
+}
+
+void compare_with_reference(Scale scale, Seeds seeds, Compilation compilation = Compilation::JustInTime) {
   if (on("reference")) GTEST_SKIP() << "the other devices are compared with this one";
   if (const char* text = std::getenv("SKEL_RANDOM_SEEDS")) {
-    if (tier == Tier::Rest) GTEST_SKIP() << "the core tests run the seeds of SKEL_RANDOM_SEEDS";
     const std::optional<Seeds> chosen = parse_seeds(text);
     ASSERT_TRUE(chosen) << "SKEL_RANDOM_SEEDS is \"" << text << "\"; give a seed, or a range such as 0-5000";
     seeds = *chosen;
@@ -41,21 +48,47 @@ void compare_with_reference(Scale scale, Seeds seeds, Tier tier) {
   int failures = 0;
   for (std::uint64_t seed = seeds.first; seed <= seeds.last && failures < most_failures; ++seed) {
     if (log != nullptr) *log << "Seed " << seed << std::endl;
-    const Program program = make_program(seed, scale);
+    Program program = make_program(seed, scale);
+    program.compilation = compilation;
     const std::optional<std::string> report = find_disagreement(program, log);
     if (!report) continue;
     ++failures;
     const std::optional<std::string> shrunk =
         log != nullptr ? std::nullopt : find_disagreement(shrink(program));
-    ADD_FAILURE() << "SKEL_RANDOM_SEEDS=" << seed << (shrunk ? ", shrunk:\n" : ":\n")
-                  << shrunk.value_or(*report);
+    ADD_FAILURE() << "SKEL_RANDOM_SEEDS=" << seed << (scale == Scale::Small ? ", small" : ", large")
+                  << (shrunk ? ", shrunk:\n" : ":\n") << shrunk.value_or(*report);
   }
 }
 
-SKEL_CORE_TEST(Random, SmallPrograms) { compare_with_reference(Scale::Small, {0, 11}, Tier::Core); }
-SKEL_CORE_TEST(Random, LargePrograms) { compare_with_reference(Scale::Large, {0, 3}, Tier::Core); }
-SKEL_TEST(Random, MoreSmallPrograms) { compare_with_reference(Scale::Small, {12, 149}, Tier::Rest); }
-SKEL_TEST(Random, MoreLargePrograms) { compare_with_reference(Scale::Large, {4, 39}, Tier::Rest); }
+/// Streams nearly every store, has narrow vectors, and must split kernels that take many arguments.
+class ModestProcessor final : public runtime::HostDevice {
+ public:
+  ModestProcessor()
+      : HostDevice(
+            "a modest processor",
+            {.architecture = "x86-64-v2", .vector_bytes = 16, .cache_bytes = 256, .max_arguments = 48}) {}
+
+  std::shared_ptr<runtime::LoadedKernel> load(const runtime::KernelImage& image) override {
+    return runtime::cpu_device().load(image);
+  }
+};
+
+SKEL_CORE_TEST(Random, SmallPrograms) { compare_with_reference(Scale::Small, first_seeds(6, 150)); }
+SKEL_CORE_TEST(Random, LargePrograms) { compare_with_reference(Scale::Large, first_seeds(2, 40)); }
+
+SKEL_TEST(Random, GeneralPlans) {
+  compare_with_reference(Scale::Small, first_seeds(6, 30), Compilation::AheadOfTime);
+  compare_with_reference(Scale::Large, first_seeds(2, 10), Compilation::AheadOfTime);
+}
+
+SKEL_TEST(Random, OnAModestProcessor) {
+  if (!on("cpu")) GTEST_SKIP() << "it stands in for the cpu device";
+  // The plan cache refers to it until exit.
+  static auto* const processor = new ModestProcessor;
+  const DeviceScope scope(api::public_device(*processor));
+  compare_with_reference(Scale::Small, {0, 29});
+  compare_with_reference(Scale::Large, {0, 9});
+}
 
 }  // namespace
 }  // namespace skel::test

@@ -33,9 +33,10 @@ Value Script::data(ScalarType type, const Shape& shape) {
   std::vector<std::byte> memory((shape.size() + skipped) * size_of(type));
   const std::span elements = std::span(memory).subspan(skipped * size_of(type));
   Random(numbers_.next()).fill(type, elements);
-  if (!borrows) return define(detail::untyped::array(type, elements, &shape), type, "array(data)");
+  if (!borrows)
+    return define(input_filter_(detail::untyped::array(type, elements, &shape)), type, "array(data)");
   borrowed_.push_back(std::move(memory));
-  return define(detail::untyped::borrow(type, elements, &shape), type,
+  return define(input_filter_(detail::untyped::borrow(type, elements, &shape)), type,
                 fmt::format("borrow(data + {})", skipped));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <skel/array.hpp>
 #include <string>
 #include <vector>
@@ -45,6 +46,9 @@ class Script {
   Value define(detail::Handle handle, ScalarType type, const std::string& text);
   /// An input of random elements, copied or borrowed.
   Value data(ScalarType type, const Shape& shape);
+  /// Makes `data` pass each input through `filter`.
+  using InputFilter = std::function<detail::Handle(const detail::Handle& data)>;
+  void replace_inputs(InputFilter filter) { input_filter_ = std::move(filter); }
   /// Lists a statement that has an effect.
   void note(const std::string& text) { lines_.push_back({.text = text + ";"}); }
   /// The statements with effects, and those that they depend on.
@@ -63,6 +67,7 @@ class Script {
   int depth_ = 0;
   std::vector<Line> lines_;
   std::vector<std::vector<std::byte>> borrowed_;
+  InputFilter input_filter_ = std::identity();
 };
 
 std::string literal(ScalarType type, Bits value);

@@ -1,0 +1,122 @@
+#include "test/random/run.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <skel/read.hpp>
+
+#include "compiler/api/device_access.hpp"
+#include "compiler/codegen/codegen.hpp"
+#include "compiler/jit/ahead_of_time.hpp"
+#include "compiler/jit/evaluate.hpp"
+#include "runtime/device/registry.hpp"
+#include "runtime/plan/call.hpp"
+#include "test/random/operations.hpp"
+
+namespace skel::test {
+namespace {
+
+Bytes read(const detail::Handle& array, const Value& like) {
+  Bytes bytes(like.size() * size_of(like.type));
+  detail::untyped::copy_to(detail::Argument(array), bytes);
+  return bytes;
+}
+
+Value record(Script& script, const Step& step, const std::vector<Value>& values) {
+  script.begin(step);
+  Operands operands;
+  if (step.operation->role != Role::Source) {
+    for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = values[step.operands[i]];
+    if (step.shortcut == Shortcut::FirstOperand) return operands[0];
+  }
+  const Value value = step.operation->record(script, operands);
+  return step.shortcut == Shortcut::FreshData ? script.data(value.type, value.shape()) : value;
+}
+
+void evaluate(Script& script, std::span<const Value> values) {
+  std::vector<detail::Handle> handles;
+  std::vector<std::string> names;
+  for (const Value& value : values) {
+    handles.push_back(value.handle);
+    names.push_back(value.name);
+  }
+  script.note(fmt::format("eval({})", fmt::join(names, ", ")));
+  detail::untyped::eval(handles);
+}
+
+/// Gives the values to compare: the outputs, then those that are held.
+std::vector<Value> record_steps(const Program& program, Script& script, bool may_evaluate) {
+  std::vector<std::size_t> last_reader(program.steps.size());
+  for (std::size_t index = 0; index < program.steps.size(); ++index)
+    for (const int operand : program.steps[index].operands) last_reader[operand] = index;
+
+  std::vector<Value> values;
+  std::vector<Value> compared;
+  std::vector<Value> held;
+  for (const Step& step : program.steps) {
+    const std::size_t index = values.size();
+    values.push_back(record(script, step, values));
+    if (current_device().name() != "reference") values.back().magnitude = {};
+    const Value value = values.back();
+    for (std::size_t earlier = 0; earlier <= index; ++earlier)
+      if (last_reader[earlier] <= index) values[earlier] = {};
+    if (step.fate == Fate::Evaluated && may_evaluate) evaluate(script, {&value, 1});
+    if (step.fate == Fate::Output) compared.push_back(value);
+    if (step.fate == Fate::Held) held.push_back(value);
+  }
+  if (program.evaluates_outputs_together && may_evaluate) evaluate(script, compared);
+  compared.insert(compared.end(), held.begin(), held.end());
+  return compared;
+}
+
+runtime::Plan compile_ahead(const Program& program, const Sizes& sizes,
+                            std::span<const jit::TracedInput> inputs) {
+  const auto function = [&](std::span<const Handle> stand_ins) {
+    // The stand-ins are on the default device.
+    const DeviceScope scope(api::public_device(runtime::default_device()));
+    Script script(program, sizes);
+    script.replace_inputs([&stand_ins](const Handle& /*data*/) {
+      return std::exchange(stand_ins, stand_ins.subspan(1)).front();
+    });
+    std::vector<Handle> outputs;
+    for (const Value& value : record_steps(program, script, false)) outputs.push_back(value.handle);
+    return outputs;
+  };
+  return jit::compile_general_plan("random", function, inputs, api::runtime_device().target());
+}
+
+}  // namespace
+
+std::vector<Result> run(const Program& program, Script& script) {
+  std::vector<Result> results;
+  for (const Value& value : record_steps(program, script, true)) {
+    script.note(fmt::format("to_vector({})", value.name));
+    results.push_back({value.name, value.type, read(value.handle, value),
+                       value.magnitude ? read(value.magnitude, value) : Bytes()});
+  }
+  return results;
+}
+
+std::vector<Result> run_general_plan(const Program& program, const Sizes& sizes) {
+  // A first recording finds the inputs.
+  std::vector<jit::TracedInput> examples;
+  std::vector<runtime::DeviceArray> inputs;
+  Script script(program, sizes);
+  script.replace_inputs([&](const Handle& data) {
+    examples.push_back({data->type, data->shape});
+    inputs.push_back({data->type, {data->shape.begin(), data->shape.end()}, data->buffer});
+    return data;
+  });
+  record_steps(program, script, false);
+
+  codegen::install_native_linker();
+  runtime::Device& device = api::runtime_device();
+  std::vector<Result> results;
+  for (const runtime::DeviceArray& output : call({compile_ahead(program, sizes, examples), device}, inputs)) {
+    results.push_back({.type = output.type, .elements = Bytes(output.buffer.size())});
+    device.read(output.buffer, results.back().elements);
+  }
+  return results;
+}
+
+}  // namespace skel::test
