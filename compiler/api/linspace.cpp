@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "compiler/api/checks.hpp"
+#include "runtime/cpu/float_environment.hpp"
 #include "skel/create.hpp"
 #include "skel/functions.hpp"
 #include "skel/operators.hpp"
@@ -9,18 +11,37 @@
 namespace skel::detail::untyped {
 namespace {
 
-/// NumPy's formula. All of it runs on the device, which ignores the caller's floating-point environment.
-template <std::floating_point T>
-Handle spaced_floats(Bits first_bits, Bits final_bits, Extent count) {
-  const T first = from_bits<T>(first_bits);
-  const T final = from_bits<T>(final_bits);
-  // The ends are halved where their difference could overflow.
-  const Bits magnitudes = std::max(first_bits & ~to_bits(T{-0.0}), final_bits & ~to_bits(T{-0.0}));
-  const T scale = magnitudes > to_bits(std::numeric_limits<T>::max() / 2) ? 2 : 1;
-  const Array<T> start = skel::full({}, first) / scale;
-  const Array<T> step = (skel::full({}, final) / scale - start) / (count - 1);
+/// The ends are divided by `scale`, which is 2 where their difference could overflow.
+template <class T>
+struct Spacing {
+  T scale;
+  T start;
+  T span;
+  T step;
+};
 
-  const Array<T> between = (skel::iota<T>(count) * step + start) * scale;
+template <class T>
+Spacing<T> spacing_of(T first, T final, std::int64_t steps) {
+  const runtime::DefaultFloatEnvironment environment;
+  // Volatile values keep the arithmetic inside that environment.
+  const volatile T from = first;
+  const volatile T to = final;
+  const volatile std::int64_t divisor = steps;
+  const volatile T scale = std::max(std::abs(from), std::abs(to)) > std::numeric_limits<T>::max() / 2 ? 2 : 1;
+  const volatile T start = from / scale;
+  const volatile T span = to / scale - start;
+  const volatile T step = span / static_cast<T>(divisor);
+  return {scale, start, span, step};
+}
+
+/// NumPy's formula.
+template <std::floating_point T>
+Handle spaced_floats(T first, T final, Extent count) {
+  const Spacing<T> spacing = spacing_of(first, final, count.hint() - 1);
+  // A traced count is known only to the device. Any other would cost each thread a division there.
+  const Array<T> step = count.is_symbolic() ? Array<T>(skel::full({}, spacing.span) / (count - 1))
+                                            : skel::full({}, spacing.step);
+  const Array<T> between = (skel::iota<T>(count) * step + spacing.start) * spacing.scale;
   const Array<std::int64_t> position = skel::iota(count);
   return Argument(select(position == 0, first, select(position == count - 1, final, between))).handle();
 }
@@ -49,7 +70,7 @@ Handle linspace(ScalarType type, Bits first, Bits final, Extent count) {
         "linspace", "integers are spaced exactly for at most 2^32 values, not {}; use double", count.hint());
   return with_type(type, [&]<class T>(T /*zero*/) {
     if constexpr (std::floating_point<T>)
-      return spaced_floats<T>(first, final, count);
+      return spaced_floats(from_bits<T>(first), from_bits<T>(final), count);
     else
       return spaced_integers(from_bits<T>(first), from_bits<T>(final), count);
   });

@@ -25,8 +25,14 @@ namespace skel {
   }
 
 // The host's overloads come along: under `using namespace skel`, `abs(-0.7)` would otherwise take an `int`.
-#define SKEL_STANDARD_FUNCTION(arity, name, op) \
-  using std::name;                              \
+// They cannot choose a type for an `Extent`, so one more overload makes it an integer.
+#define SKEL_STANDARD_FUNCTION(arity, name, op)       \
+  using std::name;                                    \
+  template <detail::HostScalar... S>                  \
+    requires(detail::IsExtent<S> || ...)              \
+  auto name(S... scalars) {                           \
+    return std::name(detail::as_element(scalars)...); \
+  }                                                   \
   SKEL_##arity##_FUNCTION(name, op)
 
 SKEL_BINARY_FUNCTION(minimum, Minimum)

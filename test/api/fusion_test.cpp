@@ -1,4 +1,5 @@
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "test/support/checks.hpp"
@@ -14,6 +15,9 @@ std::int64_t launches_for(const X&... arrays) {
   eval(arrays...);
   return stats().launches;
 }
+
+/// For a kernel that shares a reduction among groups. OpenCL merges their results in a launch of its own.
+int launches_when_split() { return on("opencl") ? 2 : 1; }
 
 SKEL_CORE_TEST(Fusion, StatementsShareAKernel) {
   SKEL_SKIP_ON_REFERENCE();
@@ -42,13 +46,14 @@ SKEL_TEST(Fusion, ViewsJoinTheirReader) {
 
 SKEL_TEST(Fusion, ReductionsTakeTheirProducersAndEpilogues) {
   SKEL_SKIP_ON_REFERENCE();
-  for (const Shape& shape : {Shape{20, 30}, Shape{1000, 700}}) {
+  for (const auto& [shape, launches] :
+       {std::pair{Shape{20, 30}, 1}, {Shape{1000, 700}, launches_when_split()}}) {
     SCOPED_TRACE(to_string(shape));
     const Array x = counting<float>(shape);
-    EXPECT_EQ(launches_for(sqrt(sum((x - 1) * (x - 1)))), 1);
-    EXPECT_EQ(launches_for(mean(x * 2, 0)), 1);
-    EXPECT_EQ(launches_for(mean(transpose(x), 0) + 1), 1);
-    EXPECT_EQ(launches_for(count(x > 3, 1)), 1);
+    EXPECT_EQ(launches_for(sqrt(sum((x - 1) * (x - 1)))), launches);
+    EXPECT_EQ(launches_for(mean(x * 2, 0)), launches);
+    EXPECT_EQ(launches_for(mean(transpose(x), 0) + 1), launches);
+    EXPECT_EQ(launches_for(count(x > 3, 1)), launches);
   }
 }
 
@@ -68,19 +73,19 @@ SKEL_TEST(Fusion, SiblingReductionsShareAKernel) {
   const Array x = counting<int>({300, 200});
   const Array total = sum(x);
   const Array where = argmax(x);
-  EXPECT_EQ(launches_for(total, where, min(x)), 1);
+  EXPECT_EQ(launches_for(total, where, min(x)), launches_when_split());
   EXPECT_EQ(item(total), 1'799'970'000);
   EXPECT_EQ(item(where), 59'999);
-  EXPECT_EQ(launches_for(max(x, 0) - min(x, 0)), 1);
+  EXPECT_EQ(launches_for(max(x, 0) - min(x, 0)), launches_when_split());
 }
 
 SKEL_TEST(Fusion, AHeldArrayIsNotStoredForBeingHeld) {
   SKEL_SKIP_ON_REFERENCE();
   const std::int64_t before = stats().peak_bytes;
-  const Array x = iota<float>(1 << 22) / (1 << 22);
+  const Array x = linspace(0.0f, 1.0f, 1 << 22);
   const Array y = 3.0f * x + sin(x);
   EXPECT_NEAR(item(mean(y * y)), 5.0797, 1e-3);
-  EXPECT_EQ(stats().launches, 1);
+  EXPECT_EQ(stats().launches, launches_when_split());
   EXPECT_LT(stats().peak_bytes - before, 1 << 20);
 }
 
@@ -160,7 +165,7 @@ SKEL_CORE_TEST(PlanCache, AWarmLoopNeitherCompilesNorAllocates) {
   }
   EXPECT_EQ(stats().compiles, 0);
   EXPECT_EQ(stats().allocations, 0);
-  EXPECT_EQ(stats().launches, 32);
+  EXPECT_EQ(stats().launches, 16 * (1 + launches_when_split()));
 }
 
 }  // namespace

@@ -24,6 +24,7 @@ SKEL_TEST(Spellings, HostMathStillWorks) {
   EXPECT_EQ(pow(2, 3), 8.0);
   EXPECT_EQ(fma(2.0f, 3.0f, 1.0f), 7.0f);
   EXPECT_FALSE(isnan(1.0));
+  EXPECT_EQ(sqrt(Extent(9)) + pow(Extent(2), 3) + abs(Extent(-1)), 12.0);
 }
 
 SKEL_TEST(Spellings, SlicesAreNotAssignable) {
