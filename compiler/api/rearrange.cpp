@@ -175,10 +175,12 @@ Handle stack(const std::vector<Handle>& parts, Extent axis) {
 
 namespace skel {
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
 #define SKEL_DEFINE_JOIN(name, T)                                                   \
   Array<T> name(std::initializer_list<Array<T>> parts, Extent axis) {               \
     return detail::wrap<T>(detail::untyped::name(detail::handles_of(parts), axis)); \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 #define SKEL_DEFINE_JOINS(T) SKEL_DEFINE_JOIN(concat, T) SKEL_DEFINE_JOIN(stack, T)
 SKEL_DETAIL_FOR_EACH_ELEMENT(SKEL_DEFINE_JOINS)
 

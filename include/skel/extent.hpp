@@ -83,14 +83,14 @@ inline Extent& operator--(Extent& a) { return a -= 1; }
 inline Extent operator++(Extent& a, int) { return std::exchange(a, a + 1); }
 inline Extent operator--(Extent& a, int) { return std::exchange(a, a - 1); }
 
-#define SKEL_EXTENT_COMPARISON(symbol, op, first, second, outcome)                                     \
-  template <class A, class B>                                                                          \
-    requires detail::ExtentOperands<A, B>                                                              \
-  constexpr bool operator symbol(A left, B right) {                                                    \
-    const Extent a = left;                                                                             \
-    const Extent b = right;                                                                            \
-    if (!a.is_symbolic() && !b.is_symbolic()) return a.hint() symbol b.hint();                         \
-    return static_cast<std::int64_t>(detail::combine(detail::ExtentOp::op, first, second)) == outcome; \
+#define SKEL_EXTENT_COMPARISON(symbol, op, first, second, outcome)                                       \
+  template <class A, class B>                                                                            \
+    requires detail::ExtentOperands<A, B>                                                                \
+  constexpr bool operator symbol(A left, B right) {                                                      \
+    const Extent a = left;                                                                               \
+    const Extent b = right;                                                                              \
+    if (!a.is_symbolic() && !b.is_symbolic()) return a.hint() symbol b.hint();                           \
+    return static_cast<std::int64_t>(detail::combine(detail::ExtentOp::op, first, second)) == (outcome); \
   }
 SKEL_EXTENT_COMPARISON(==, Equal, a, b, 1)
 SKEL_EXTENT_COMPARISON(!=, Equal, a, b, 0)

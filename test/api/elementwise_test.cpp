@@ -35,8 +35,8 @@ void expect_unary(Function f, const std::vector<T>& a,
   for (std::size_t i = 0; i < a.size(); ++i) EXPECT_TRUE(holds(f(full({}, a[i])), {}, {expected[i]})) << i;
 }
 
-#define UNARY(expression) [](auto a) { return expression; }
-#define BINARY(expression) [](auto a, auto b) { return expression; }
+#define UNARY(expression) [](const auto& a) { return expression; }
+#define BINARY(expression) [](const auto& a, const auto& b) { return expression; }
 
 SKEL_CORE_TEST(Elementwise, Arithmetic) {
   const Array<float> a{1, 2, 3};
@@ -228,7 +228,7 @@ SKEL_TEST(Elementwise, ClosenessFollowsNumPy) {
 }
 
 SKEL_TEST(Elementwise, EachMathFunctionIsTheOneItNames) {
-  const auto all_of_them = [](auto x, auto make) {
+  const auto all_of_them = [](const auto& x, auto make) {
     return make({sqrt(x),  cbrt(x), hypot(x, 2), pow(x, 2.5), pow(3, x),    exp(x),      exp2(x),
                  expm1(x), log(x),  log2(x),     log10(x),    log1p(x),     sin(x),      cos(x),
                  tan(x),   asin(x), acos(x),     atan(x),     atan2(x, 2),  atan2(2, x), sinh(x),
