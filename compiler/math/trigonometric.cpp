@@ -79,7 +79,8 @@ Angle reduce(Value x) {
     quadrant.set(angle.quadrant);
     r.set(angle.r);
   };
-  x.builder().when(a > two_to(is_single(x) ? 17 : 36), replace, ir::Hint::Unlikely);
+  // Past these limits, subtracting the third part of pi / 2 adds a rounding that `tan` cannot afford.
+  x.builder().when(a > two_to(is_single(x) ? 17 : 30), replace, ir::Hint::Unlikely);
   return {quadrant.get(), r.get()};
 }
 

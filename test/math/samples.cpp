@@ -34,7 +34,7 @@ std::vector<T> hard_cases() {
   std::vector<T> values;
   for (const double centre : {highest, lowest, highest * ln2, (highest + 1) * ln2, lowest * ln2, ln2 / 2, 0.5,
                               0.75, 1.0, std::numbers::sqrt2, std::numbers::sqrt2 / 2, std::numbers::pi / 4,
-                              0x1p17, 0x1p36, 1e22, worst_angle, 2 * worst_angle}) {
+                              0x1p17, 0x1p30, 1e22, worst_angle, 2 * worst_angle}) {
     const auto value = static_cast<T>(centre);
     for (const T near : {std::nextafter(value, T{0}), value, std::nextafter(value, 2 * value)})
       values.insert(values.end(), {near, -near});
