@@ -39,8 +39,10 @@ struct Loader {
   static const Loader& instance();
 
   DriverLibrary library{"libOpenCL.so.1", "install an OpenCL loader, such as ocl-icd-libopencl1"};
+// NOLINTBEGIN(bugprone-macro-parentheses): `member` is a name being declared.
 #define SKEL_OPENCL_MEMBER(member, symbol) \
   DriverFunction<decltype(symbol)> member = library.find<decltype(symbol)>(#symbol);
+  // NOLINTEND(bugprone-macro-parentheses)
   SKEL_OPENCL_FUNCTIONS(SKEL_OPENCL_MEMBER)
 #undef SKEL_OPENCL_MEMBER
 };

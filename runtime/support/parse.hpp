@@ -25,6 +25,7 @@ inline std::string_view setting(const char* variable) {
 inline std::optional<unsigned> parse_unsigned(std::string_view text) {
   unsigned value = 0;
   const char* const end = text.data() + text.size();
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): `end` bounds it.
   const auto [stop, error] = std::from_chars(text.data(), end, value);
   if (error != std::errc{} || stop != end) return std::nullopt;
   return value;

@@ -47,7 +47,7 @@ void compare_with_reference(Scale scale, Seeds seeds, Compilation compilation = 
   constexpr int most_failures = 5;
   int failures = 0;
   for (std::uint64_t seed = seeds.first; seed <= seeds.last && failures < most_failures; ++seed) {
-    if (log != nullptr) *log << "Seed " << seed << std::endl;
+    if (log != nullptr) *log << "Seed " << seed << '\n' << std::flush;
     Program program = make_program(seed, scale);
     program.compilation = compilation;
     const std::optional<std::string> report = find_disagreement(program, log);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
 #include <skel/create.hpp>
 
 namespace skel::test {
@@ -42,8 +43,8 @@ Value Script::data(ScalarType type, const Shape& shape) {
 
 std::string Script::listing() const {
   std::string text;
-  for (auto line = lines_.rbegin(); line != lines_.rend(); ++line)
-    if (text.find(line->defines) != std::string::npos) text.insert(0, "  " + line->text + "\n");
+  for (const Line& line : std::views::reverse(lines_))
+    if (text.find(line.defines) != std::string::npos) text.insert(0, "  " + line.text + "\n");
   return text;
 }
 

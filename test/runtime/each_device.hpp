@@ -60,7 +60,9 @@ class OnEachDevice : public testing::TestWithParam<std::string> {
 
 }  // namespace skel::test
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `suite` is a name being declared.
 #define SKEL_ON_EACH_DEVICE(suite)                      \
   using suite = ::skel::test::OnEachDevice;             \
   GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(suite); \
   INSTANTIATE_TEST_SUITE_P(, suite, testing::ValuesIn(suite::names()), suite::label)
+// NOLINTEND(bugprone-macro-parentheses)
