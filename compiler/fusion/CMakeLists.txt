@@ -1,1 +1,1 @@
-skel_add_stage(fusion axes.cpp cuts.cpp fuse.cpp groups.cpp inline.cpp kernel.cpp)
+skel_add_stage(fusion axes.cpp cuts.cpp fuse.cpp groups.cpp inline.cpp kernel.cpp terms.cpp)

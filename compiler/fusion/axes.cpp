@@ -50,7 +50,8 @@ Expr merge_condition(Kernel& kernel, int outer) {
   std::set<Expr> expressions;
   transform_expressions(kernel, [&](Expr expr) {
     if (expressions.insert(expr).second)
-      for (const symbolic::Atom* atom : atoms_of(expr)) expressions.insert(atom->a);
+      for (const symbolic::Atom* atom : atoms_of(expr))
+        if (atom->kind != symbolic::AtomKind::Datum) expressions.insert(atom->a);
     return expr;
   });
   std::set<Expr> conditions;

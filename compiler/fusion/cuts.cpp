@@ -4,29 +4,39 @@
 #include <map>
 #include <set>
 
+#include "compiler/graph/backlog.hpp"
+
 namespace skel::fusion {
 namespace {
 
 using program::Kind;
 using program::Node;
+using program::Spread;
 using symbolic::Facts;
 
 // Costs are in machine instructions an element. They need only be right to a factor of two or so.
 constexpr int cost_of_byte = 4;
 constexpr int cost_of_load = 2;
 constexpr int cost_of_launch = 1 << 19;
+/// Trip counts are unknown. This makes a loop dearer than any round trip to memory, yet lets several share a
+/// kernel.
+constexpr int cost_of_loop = 128;
+constexpr int trips_of_loop = 8;
 /// Index expressions grow with each view that they pass through.
 constexpr int view_nesting_limit = 24;
 
 bool moves_index(const Node& node) {
   return node.kind == Kind::View || node.kind == Kind::Reshape || node.kind == Kind::Concat ||
-         node.kind == Kind::Overlay;
+         node.kind == Kind::Overlay || node.kind == Kind::Gather || node.is_serial;
 }
 
 int cost_of(const Node& node) {
   switch (node.kind) {
     case Kind::Map: return info(node.op).cost;
-    case Kind::Constant: return 0;
+    case Kind::Constant:
+    case Kind::Variable: return 0;
+    case Kind::Loop: return cost_of_loop;
+    case Kind::Reduce: return node.is_serial ? cost_of_loop : 2;
     case Kind::View: return node.border == program::Border::None ? 0 : 2;
     default: return 2;
   }
@@ -38,23 +48,27 @@ class Cone {
   static Cone of_cut(NodeId id, const Node& node) {
     Cone cone;
     cone.operations_[index_of(id)] = cost_of_load;
-    cone.sources_[id] = {true, node.shape.empty() ? 0 : size_of(node.type)};
+    cone.sources_[id] = {program::whole_spread(node.shape), node.shape.empty() ? 0 : size_of(node.type)};
     return cone;
   }
 
   /// Adds an operand's cone. Read at another position, its operations are not those of any other path.
-  void absorb(const Cone& other, bool is_in_place, std::uint64_t path) {
+  void absorb(const Cone& other, std::optional<Spread> spread, bool is_in_place, std::uint64_t path) {
     for (const auto& [key, cost] : other.operations_)
       operations_[is_in_place ? key : (key + 1) * 0x9e3779b97f4a7c15U + path] = cost;
-    for (const auto& [id, read] : other.sources_)
-      sources_.try_emplace(id, read).first->second.is_in_place &= is_in_place && read.is_in_place;
+    for (const auto& [id, read] : other.sources_) {
+      const Read through{program::compose(read.spread, spread), read.bytes};
+      Read& own = sources_.try_emplace(id, through).first->second;
+      if (own.spread != through.spread) own.spread.reset();
+    }
     parameters_.insert(other.parameters_.begin(), other.parameters_.end());
     nesting_ = std::max(nesting_, other.nesting_);
   }
 
   void add(NodeId id, const Node& node) {
     operations_[index_of(id)] = cost_of(node);
-    if (node.kind != Kind::Map && node.kind != Kind::Reduce) parameters_.insert(id);
+    if (node.kind != Kind::Map && node.kind != Kind::Reduce && node.kind != Kind::Variable)
+      parameters_.insert(id);
     nesting_ += moves_index(node) ? 1 : 0;
   }
 
@@ -76,13 +90,13 @@ class Cone {
   std::vector<Dependence> dependences() const {
     std::vector<Dependence> all;
     all.reserve(sources_.size());
-    for (const auto& [id, read] : sources_) all.push_back({id, read.is_in_place});
+    for (const auto& [id, read] : sources_) all.push_back({id, read.spread});
     return all;
   }
 
  private:
   struct Read {
-    bool is_in_place;
+    std::optional<Spread> spread;
     int bytes;
   };
 
@@ -105,13 +119,20 @@ struct Demand {
   int readers = 0;
 };
 
+/// How many elements of an operand one pass over the node computes, if it does not read them in place.
+Expr elements_read(const Program& program, const Node& node, const Demand& own, std::size_t operand) {
+  const Expr size = program[node.operands[operand]].size();
+  if (spread_of(program, node, operand)) return product(domain_of(program, node));
+  if (node.kind != Kind::Gather) return size;
+  return node.free_scopes != 0 ? own.elements : node.size();
+}
+
 std::vector<Demand> find_demands(const Program& program, const std::vector<Cut>& cuts) {
   const std::size_t count = program.nodes.size();
   std::vector<int> stages(count);
   for (std::size_t i = 0; i < count; ++i) {
     for (const NodeId operand : program.nodes[i].operands)
-      stages[i] =
-          std::max(stages[i], stages[index_of(operand)] + (program[operand].kind == Kind::Reduce ? 1 : 0));
+      stages[i] = std::max(stages[i], stages[index_of(operand)] + (is_collective(program[operand]) ? 1 : 0));
   }
   std::vector<Demand> demands(count);
   for (std::size_t i = count; i-- > 0;) {
@@ -124,13 +145,18 @@ std::vector<Demand> find_demands(const Program& program, const std::vector<Cut>&
       ++demand.readers;
       demand.first_stage = std::min(demand.first_stage, is_cut ? stages[i] : own.first_stage);
       demand.last_stage = std::max(demand.last_stage, is_cut ? stages[i] : own.last_stage);
+      if (program[node.operands[k]].free_scopes != 0) {
+        // A loop's body runs once a trip, however often its values are read.
+        demand.elements = max(demand.elements, own.elements * (node.kind == Kind::Loop ? trips_of_loop : 1));
+        continue;
+      }
       // A view is never worth storing, so it passes on all that is asked of it.
       if (node.kind == Kind::View || node.kind == Kind::Reshape)
         demand.elements += own.elements;
       else if (reads_in_place(program, node, k))
         demand.is_read_in_place = true;
       else
-        demand.elements += node.kind == Kind::Map ? node.size() : program[node.operands[k]].size();
+        demand.elements += elements_read(program, node, own, k);
     }
   }
   return demands;
@@ -141,9 +167,15 @@ class Cutter {
   Cutter(const Program& program, Load limit, Facts& facts)
       : program_(program), limit_(limit), facts_(facts), cuts_(program.nodes.size()), cones_(cuts_.size()) {
     for (const NodeId id : program.outputs) cuts_[index_of(id)] = Cut::Output;
-    for (const NodeId id : program.inputs) cuts_[index_of(id)] = Cut::Input;
-    for (std::size_t i = 0; i < cuts_.size(); ++i)
-      if (program.nodes[i].kind == Kind::Reduce) cuts_[i] = Cut::Reduction;
+    for (const NodeId id : program.inputs) {
+      cuts_[index_of(id)] = Cut::Input;
+      largest_input_ = max(largest_input_, program[id].size());
+    }
+    for (std::size_t i = 0; i < cuts_.size(); ++i) {
+      const Node& node = program.nodes[i];
+      if (is_collective(node)) cuts_[i] = Cut::Collective;
+      if (const std::optional<NodeId> base = scatter_base(node)) cuts_[index_of(*base)] = Cut::ScatterBase;
+    }
     demands_ = find_demands(program, cuts_);
   }
 
@@ -166,13 +198,15 @@ class Cutter {
     Cone cone;
     for (std::size_t k = 0; k < node.operands.size(); ++k) {
       const std::size_t operand = index_of(node.operands[k]);
+      const std::optional<Spread> spread = spread_of(program_, node, k);
       const bool is_in_place = reads_in_place(program_, node, k);
       // Handing a cone to its last reader keeps a long chain linear.
       const bool is_last = --demands_[operand].readers == 0;
       if (is_last && k == 0 && is_in_place)
         cone = std::move(cones_[operand]);
       else
-        cone.absorb(cones_[operand], is_in_place, node.kind == Kind::Map ? 0 : 2 * index_of(id) + k);
+        cone.absorb(cones_[operand], spread, is_in_place,
+                    node.kind != Kind::View && spread ? 0 : 2 * index_of(id) + k);
       if (is_last) cones_[operand] = {};
     }
     cone.add(id, node);
@@ -182,6 +216,7 @@ class Cutter {
   Cut judge(NodeId id) {
     const Node& node = program_[id];
     const Cone& cone = cones_[index_of(id)];
+    if (node.free_scopes != 0) return Cut::None;
     if (cone.nesting() > view_nesting_limit) return Cut::TooLarge;
     if (node.kind == Kind::View || node.kind == Kind::Reshape || node.operands.empty()) return Cut::None;
     // Half the limit, so that any two operands still fit together.
@@ -200,7 +235,8 @@ class Cutter {
     if (saving == 0) return false;
     // The example of a general plan may be tiny, and should not make launches look dear.
     const int launch = facts_.knowledge() == symbolic::Knowledge::None ? 0 : cost_of_launch;
-    return facts_.prefers(less(size * round_trip + launch, saving));
+    const Expr is_modest = max(less(size, graph::always_modest + 1), less(size / 2, largest_input_ + 1));
+    return facts_.prefers(less(size * round_trip + launch, saving) * is_modest);
   }
 
   const Program& program_;
@@ -209,6 +245,7 @@ class Cutter {
   std::vector<Cut> cuts_;
   std::vector<Cone> cones_;
   std::vector<Demand> demands_;
+  Expr largest_input_ = 0;
 };
 
 }  // namespace

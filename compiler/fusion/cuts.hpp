@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "compiler/program/program.hpp"
+#include "compiler/program/reads.hpp"
 #include "compiler/symbolic/facts.hpp"
 
 namespace skel::fusion {
@@ -12,7 +12,9 @@ enum class Cut : std::uint8_t {
   None,
   Input,
   Output,
-  Reduction,
+  Collective,
+  /// A scatter updates it in memory.
+  ScatterBase,
   /// Its readers would repeat more work than storing it costs.
   Repeated,
   /// With its readers it would pass the limits of one kernel.
@@ -39,8 +41,8 @@ struct Load {
 /// A read of a cut node from within the expression of another.
 struct Dependence {
   NodeId source;
-  /// Whether every such read is at the reader's own position.
-  bool is_in_place;
+  /// Over the reader's domain, if all such reads have the same.
+  std::optional<program::Spread> spread;
 };
 
 struct Sink {
@@ -50,8 +52,8 @@ struct Sink {
   std::vector<Dependence> dependences;
 };
 
-/// Chooses the nodes to cut the program at, in order. This is policy alone: once outputs and reductions are
-/// cut, any choice is legal.
+/// Chooses the nodes to cut the program at, in order. This is policy alone: once outputs, collective nodes
+/// and scatters' bases are cut, any choice is legal.
 std::vector<Sink> choose_cuts(const Program& program, Load limit, symbolic::Facts& facts);
 
 }  // namespace skel::fusion

@@ -19,7 +19,7 @@ std::set<NodeId> find_stored(const Program& program, std::span<const Sink> sinks
                              std::span<const Group> groups) {
   std::map<NodeId, const Group*> homes;
   for (const Group& group : groups) {
-    for (const NodeId id : group.body) homes[id] = &group;
+    for (const Group::Member& member : group.body) homes[member.node] = &group;
     for (const NodeId id : group.epilogue) homes[id] = &group;
   }
   std::set<NodeId> stored(program.outputs.begin(), program.outputs.end());

@@ -5,12 +5,18 @@
 #include <vector>
 
 #include "compiler/fusion/cuts.hpp"
+#include "compiler/fusion/kernel.hpp"
 
 namespace skel::fusion {
 
 /// Why a sink cannot join a kernel.
 enum class Refusal : std::uint8_t {
   ReductionMustFinish,
+  RowsTooLong,
+  ArrayMustBeComplete,
+  BaseMustBeStored,
+  ScanOfScan,
+  DifferentForm,
   ReadAtOtherPositions,
   RecomputeCostsMore,
   DifferentShape,
@@ -28,11 +34,18 @@ struct Boundary {
 
 /// The sinks of one kernel.
 struct Group {
+  struct Member {
+    NodeId node;
+    /// The pass over a row in which it can be computed.
+    int phase = 0;
+  };
+
+  Form form = Form::Map;
   /// The extents that the kernel runs over, none of them 1, and those of its axes that it reduces.
   std::vector<Expr> domain;
   program::AxisSet reduced = 0;
-  /// Computed at every point: reductions, and arrays of the domain's shape.
-  std::vector<NodeId> body;
+  /// Computed at every point: collective nodes, and arrays of the domain's shape.
+  std::vector<Member> body;
   /// Computed from the reductions' results.
   std::vector<NodeId> epilogue;
   Load load;

@@ -1,7 +1,10 @@
 #include "compiler/fusion/inline.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
+
+#include "compiler/fusion/terms.hpp"
 
 namespace skel::fusion {
 namespace {
@@ -11,8 +14,6 @@ using program::Kind;
 using program::Node;
 using symbolic::AtomKind;
 using Index = std::vector<Expr>;
-
-constexpr std::size_t operations_in_name = 4;
 
 /// `positions` on the axes of `shape` that are longer than 1.
 Index spread(std::span<const Expr> positions, std::span<const Expr> shape) {
@@ -33,69 +34,147 @@ Expr apply_border(Border border, Expr position, Expr extent) {
   return position;
 }
 
+/// `index` for an operand that broadcasts, and so may lack leading axes or have extent 1.
+Index trim(Index index, std::span<const Expr> shape) {
+  index.erase(index.begin(), index.end() - std::ssize(shape));
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    if (shape[axis] == 1) index[axis] = 0;
+  return index;
+}
+
+TermId advance(TermId first, std::size_t steps) { return static_cast<TermId>(index_of(first) + steps); }
+
 class Inliner {
  public:
-  Inliner(const Program& program, const Group& group, const std::set<NodeId>& stored, symbolic::Facts& facts)
-      : program_(program), group_(group), stored_(stored), facts_(facts) {
-    own_.insert(group.body.begin(), group.body.end());
+  Inliner(const Program& program, const Group& group, const std::set<NodeId>& stored,
+          symbolic::Algebra& algebra, symbolic::Facts& facts)
+      : program_(program), group_(group), stored_(stored), facts_(facts), terms_(kernel_.terms, algebra) {
+    for (const Group::Member& member : group.body) own_.insert(member.node);
     own_.insert(group.epilogue.begin(), group.epilogue.end());
+    for (int axis = 0; axis < std::ssize(group.domain); ++axis) {
+      kernel_.axes.push_back({group.domain[axis], graph::contains(group.reduced, axis)});
+      everywhere_.push_back(algebra.variable(axis));
+      if (!kernel_.axes.back().is_reduced) kept_.push_back(everywhere_.back());
+    }
   }
 
-  Kernel run(symbolic::Algebra& algebra) {
-    Index everywhere;
-    Index kept;
-    for (int axis = 0; axis < std::ssize(group_.domain); ++axis) {
-      kernel_.axes.push_back({group_.domain[axis], graph::contains(group_.reduced, axis)});
-      everywhere.push_back(algebra.variable(axis));
-      if (!kernel_.axes.back().is_reduced) kept.push_back(everywhere.back());
+  Kernel run() {
+    kernel_.form = group_.form;
+    for (const auto& [id, phase] : group_.body) {
+      const Node& node = program_[id];
+      if (node.kind == Kind::Scatter) {
+        add_scatter(id);
+        continue;
+      }
+      if (is_collective(node)) add_reduction(id, phase);
+      const bool reduces = is_collective(node) && node.kind == Kind::Reduce;
+      add_store(id, reduces ? kept_ : everywhere_, reduces ? kernel_.results : kernel_.stores);
     }
-    for (const NodeId id : group_.body) {
-      const bool reduces = program_[id].kind == Kind::Reduce;
-      if (reduces) add_reduction(id, everywhere);
-      add_store(id, reduces ? kept : everywhere, reduces ? kernel_.results : kernel_.stores);
-    }
-    for (const NodeId id : group_.epilogue) add_store(id, kept, kernel_.results);
-    kernel_.name = name();
+    for (const NodeId id : group_.epilogue) add_store(id, kept_, kernel_.results);
+    kernel_.name = kernel_name(kernel_);
     return std::move(kernel_);
   }
 
  private:
+  /// The variables of one open loop or combiner.
+  using Frame = std::vector<TermId>;
+
   void add_store(NodeId id, const Index& positions, std::vector<Store>& stores) {
     if (!stored_.contains(id)) return;
     const Index index = spread(positions, program_[id].shape);
     stores.push_back({id, flatten(index, program_[id].shape), term_at(id, index)});
   }
 
-  void add_reduction(NodeId id, const Index& positions) {
+  void add_scatter(NodeId id) {
     const Node& node = program_[id];
-    const std::vector<Expr>& shape = program_[node.operands[0]].shape;
-    const Index index = spread(positions, shape);
-    Reduction reduction{node.reducer, term_at(node.operands[0], index)};
+    const Index index = spread(everywhere_, domain_of(program_, node));
+    const std::span columns = std::span(node.shape).subspan(1);
+    kernel_.scatters.push_back({id, node.reducer, term_at(node.operands[0], index), node.shape[0],
+                                product(columns), flatten(std::span(index).subspan(1), columns),
+                                term_at(node.operands[1], index)});
+  }
+
+  void add_reduction(NodeId id, int phase) {
+    const Node& node = program_[id];
+    const Index index = spread(everywhere_, domain_of(program_, node));
+    const TermId first = once_for_tuple(node, index, [&] {
+      kernel_.reductions.push_back(build_reduction(node, index));
+      kernel_.reductions.back().phase = phase;
+      const Term result{.kind = TermKind::Result, .index = std::ssize(kernel_.reductions) - 1};
+      return terms_.add_tuple(result, types_of(node), index);
+    });
+    results_[id] = advance(first, node.component);
+  }
+
+  Reduction build_reduction(const Node& node, const Index& index) {
+    const std::span operands(node.operands);
+    const std::size_t count = tuple_size(node);
+    Reduction reduction{
+        .reducer = node.reducer, .values = terms_at(operands.first(count), index), .math = node.math};
     if (node.reducer == program::Reducer::ArgMin || node.reducer == program::Reducer::ArgMax) {
+      const std::vector<Expr>& shape = program_[operands[0]].shape;
       for (int axis = 0; axis < std::ssize(shape); ++axis)
         if (graph::contains(node.reduced, axis))
           reduction.position = reduction.position * shape[axis] + index[axis];
     }
-    results_[id] =
-        add({.kind = TermKind::Result, .type = node.type, .index = std::ssize(kernel_.reductions)});
-    kernel_.reductions.push_back(reduction);
+    if (node.reducer != program::Reducer::Custom) return reduction;
+    Combiner& combiner = reduction.combiner;
+    combiner.identities = terms_at(operands.subspan(count, count), index);
+    Frame frame;
+    for (const ScalarType type : types_of(node)) {
+      frame.push_back(combiner.earlier.emplace_back(terms_.variable(type, {})));
+      frame.push_back(combiner.later.emplace_back(terms_.variable(type, {})));
+    }
+    combiner.combined = terms_within(node.scope, frame, operands.subspan(2 * count), index);
+    return reduction;
   }
 
-  TermId add(Term term) {
-    const auto [entry, is_new] = ids_.try_emplace(term, static_cast<TermId>(kernel_.terms.size()));
-    if (is_new) kernel_.terms.push_back(std::move(term));
-    return entry->second;
+  std::vector<ScalarType> types_of(const Node& node) const {
+    std::vector<ScalarType> types(tuple_size(node), node.type);
+    for (std::size_t k = 0; k < types.size(); ++k)
+      if (std::cmp_not_equal(k, node.component)) types[k] = program_[node.operands[k]].type;
+    return types;
   }
 
-  TermId term_at(NodeId id, Index index) {
-    // Broadcasting: an operand lacks leading axes, or has extent 1.
-    const std::vector<Expr>& shape = program_[id].shape;
-    index.erase(index.begin(), index.end() - std::ssize(shape));
-    for (std::size_t axis = 0; axis < shape.size(); ++axis)
-      if (shape[axis] == 1) index[axis] = 0;
-    if (const auto found = known_.find({id, index}); found != known_.end()) return found->second;
-    const TermId term = build(id, index);
-    return known_[{id, index}] = term;
+  /// The nodes of one tuple differ only in their components, and share one loop or reduction.
+  TermId once_for_tuple(Node node, const Index& index, const std::function<TermId()>& build_first) {
+    node.component = 0;
+    node.type = {};
+    std::tuple key(node, index, context_of(node));
+    if (const auto found = tuples_.find(key); found != tuples_.end()) return found->second;
+    return tuples_[std::move(key)] = build_first();
+  }
+
+  /// Tells apart the frames in which a node may be built: by a variable of the innermost that it uses.
+  std::optional<TermId> context_of(const Node& node) const {
+    if (node.free_scopes == 0) return std::nullopt;
+    const auto frame = frames_.find(std::bit_width(node.free_scopes) - 1);
+    if (frame == frames_.end() || frame->second.empty())
+      throw Error("a value of a loop or a combiner is used outside it; return it in the state instead");
+    return frame->second.front();
+  }
+
+  std::vector<TermId> terms_within(int scope, Frame frame, std::span<const NodeId> ids, const Index& index) {
+    std::swap(frames_[scope], frame);
+    std::vector<TermId> terms = terms_at(ids, index);
+    std::swap(frames_[scope], frame);
+    return terms;
+  }
+
+  std::vector<TermId> terms_at(std::span<const NodeId> ids, const Index& index) {
+    std::vector<TermId> terms;
+    terms.reserve(ids.size());
+    for (const NodeId id : ids) terms.push_back(term_at(id, index));
+    return terms;
+  }
+
+  TermId add(Term term) { return terms_.add(std::move(term)); }
+
+  TermId term_at(NodeId id, const Index& reader_index) {
+    const Index index = trim(reader_index, program_[id].shape);
+    std::tuple key(id, index, context_of(program_[id]));
+    if (const auto found = known_.find(key); found != known_.end()) return found->second;
+    return known_[std::move(key)] = build(id, index);
   }
 
   TermId build(NodeId id, const Index& index) {
@@ -115,16 +194,75 @@ class Inliner {
                        unflatten(flatten(index, node.shape), program_[node.operands[0]].shape));
       case Kind::Concat: return build_concat(node, index);
       case Kind::Overlay: return build_overlay(node, index);
-      case Kind::Stored:
-      case Kind::Reduce: break;
+      case Kind::Gather: return build_gather(node, index);
+      case Kind::Variable: return variable_of(node);
+      case Kind::Loop:
+        return advance(once_for_tuple(node, index, [&] { return build_loop(node, index); }), node.component);
+      default:
+        if (!node.is_serial) return results_.at(id);
+        return advance(once_for_tuple(node, index, [&] { return build_fold(node, index); }), node.component);
     }
-    return results_.at(id);
+  }
+
+  TermId variable_of(const Node& node) const {
+    const Frame& frame = frames_.at(node.scope);
+    if (node.component >= std::ssize(frame) || kernel_[frame[node.component]].type != node.type)
+      throw Error("a value of one loop or combiner is used in another; return it in the state instead");
+    return frame[node.component];
+  }
+
+  TermId build_gather(const Node& node, const Index& index) {
+    Index source;
+    auto next = node.operands.begin() + 1;
+    for (const program::AxisMap& map : node.axes) {
+      const Expr extent = program_[node.operands[0]].shape[source.size()];
+      if (map.is_whole) {
+        source.push_back(index[map.axis]);
+        continue;
+      }
+      const TermId wanted = term_at(*next++, index);
+      source.push_back(terms_.datum(
+          add({.kind = TermKind::Position, .type = ScalarType::I64, .index = extent, .operands = {wanted}})));
+    }
+    return term_at(node.operands[0], source);
+  }
+
+  TermId build_loop(const Node& node, const Index& index) {
+    const std::span operands(node.operands);
+    const std::vector<ScalarType> types = types_of(node);
+    Term loop{.kind = TermKind::Loop, .operands = terms_at(operands.first(types.size()), index)};
+    Frame frame;
+    for (const ScalarType type : types)
+      frame.push_back(loop.operands.emplace_back(terms_.variable(type, index)));
+    for (const TermId term : terms_within(node.scope, frame, operands.subspan(types.size()), index))
+      loop.operands.push_back(term);
+    return terms_.add_tuple(loop, types, {});
+  }
+
+  TermId build_fold(const Node& node, Index index) {
+    const std::vector<Expr>& shape = program_[node.operands[0]].shape;
+    std::vector<Expr> extents = shape;
+    for (int axis = 0; axis < std::ssize(shape); ++axis)
+      if (!graph::contains(node.reduced, axis)) extents[axis] = 1;
+    const TermId counter = terms_.variable(ScalarType::I64, {});
+    const Index within = unflatten(terms_.datum(counter), extents);
+    for (std::size_t axis = 0; axis < shape.size(); ++axis)
+      if (extents[axis] != 1) index[axis] = within[axis];
+    const Reduction reduction = build_reduction(node, index);
+    kernel_.folds.push_back({product(extents), counter, reduction});
+
+    Term fold{.kind = TermKind::Fold, .index = std::ssize(kernel_.folds) - 1, .operands = reduction.values};
+    for (const auto* terms : {&reduction.combiner.identities, &reduction.combiner.combined})
+      fold.operands.insert(fold.operands.end(), terms->begin(), terms->end());
+    return terms_.add_tuple(fold, types_of(node), {});
   }
 
   TermId build_map(const Node& node, const Index& index) {
-    Term term{.kind = TermKind::Apply, .type = node.type, .op = node.op, .math = node.math};
-    for (const NodeId operand : node.operands) term.operands.push_back(term_at(operand, index));
-    return add(std::move(term));
+    return add({.kind = TermKind::Apply,
+                .type = node.type,
+                .op = node.op,
+                .math = node.math,
+                .operands = terms_at(node.operands, index)});
   }
 
   TermId build_view(const Node& node, const Index& index) {
@@ -165,28 +303,18 @@ class Inliner {
     return add(std::move(term));
   }
 
-  /// The reductions and the dearest operations, for profilers.
-  std::string name() const {
-    std::vector<Op> operations;
-    for (const Term& term : kernel_.terms)
-      if (term.kind == TermKind::Apply && std::ranges::count(operations, term.op) == 0)
-        operations.push_back(term.op);
-    std::ranges::stable_sort(operations, std::greater(), [](Op op) { return info(op).cost; });
-    operations.resize(std::min(operations.size(), operations_in_name));
-    std::string text(kernel_.reductions.empty() ? "map"
-                                                : program::name_of(kernel_.reductions.front().reducer));
-    for (const Op op : operations) (text += '_') += info(op).name;
-    return text;
-  }
-
   const Program& program_;
   const Group& group_;
   const std::set<NodeId>& stored_;
   symbolic::Facts& facts_;
   std::set<NodeId> own_;
   Kernel kernel_;
-  std::map<Term, TermId> ids_;
-  std::map<std::pair<NodeId, Index>, TermId> known_;
+  TermTable terms_;
+  Index everywhere_;
+  Index kept_;
+  std::map<int, Frame> frames_;
+  std::map<std::tuple<NodeId, Index, std::optional<TermId>>, TermId> known_;
+  std::map<std::tuple<Node, Index, std::optional<TermId>>, TermId> tuples_;
   std::map<NodeId, TermId> results_;
 };
 
@@ -194,7 +322,7 @@ class Inliner {
 
 Kernel inline_group(const Program& program, const Group& group, const std::set<NodeId>& stored,
                     symbolic::Algebra& algebra, symbolic::Facts& facts) {
-  return Inliner(program, group, stored, facts).run(algebra);
+  return Inliner(program, group, stored, algebra, facts).run();
 }
 
 }  // namespace skel::fusion

@@ -4,25 +4,66 @@
 
 #include <algorithm>
 
+#include "compiler/symbolic/analysis.hpp"
+
 namespace skel::fusion {
 namespace {
 
+/// Enough that no schedule makes several copies of a loop to hide latency.
+constexpr int cost_of_loop = 1024;
+
 bool is_reached(const Term& term, std::size_t operand, Reach reach) {
-  if (term.kind == TermKind::Apply || reach == Reach::Ever) return true;
-  if (term.kind == TermKind::Replace && operand == 1) return true;
-  return reach == Reach::Usually && term.is_usual && operand == 0;
+  if (reach == Reach::Ever) return true;
+  switch (term.kind) {
+    case TermKind::Choose:
+    case TermKind::Replace:
+      return operand == 1 ? term.kind == TermKind::Replace : reach == Reach::Usually && term.is_usual;
+    case TermKind::Loop: return operand < term.operands.size() / 3;
+    default: return term.kind != TermKind::Fold;
+  }
 }
 
-std::string to_string(const Term& term) {
+int cost_of(const Term& term) {
+  switch (term.kind) {
+    case TermKind::Scalar: return 0;
+    case TermKind::Apply: return info(term.op).cost;
+    case TermKind::Loop:
+    case TermKind::Fold: return term.component == 0 ? cost_of_loop : 0;
+    default: return 1;
+  }
+}
+
+std::string list(std::span<const TermId> ids) {
+  std::string text;
+  for (const TermId id : ids) text += fmt::format("{}t{}", text.empty() ? "" : ", ", index_of(id));
+  return text;
+}
+
+std::string to_string(const Reduction& reduction) {
+  std::string text = fmt::format("{} {}", program::name_of(reduction.reducer), list(reduction.values));
+  if (const Combiner& combiner = reduction.combiner; !combiner.combined.empty())
+    text += fmt::format(" from {} by ({}; {}) -> {}", list(combiner.identities), list(combiner.earlier),
+                        list(combiner.later), list(combiner.combined));
+  return reduction.phase == 0 ? text : fmt::format("{} in phase {}", text, reduction.phase);
+}
+
+std::string to_string(const Kernel& kernel, const Term& term) {
   const std::string index = symbolic::to_string(term.index);
-  std::string operands;
-  for (const TermId operand : term.operands)
-    operands += fmt::format("{}t{}", operands.empty() ? "" : ", ", index_of(operand));
+  const std::string operands = list(term.operands);
+  const std::string component = term.component == 0 ? "" : fmt::format(", value {}", term.component);
   switch (term.kind) {
     case TermKind::Load: return fmt::format("load %{}[{}]", index_of(term.array), index);
     case TermKind::Scalar: return "scalar " + index;
     case TermKind::Index: return "index " + index;
-    case TermKind::Result: return "result " + index;
+    case TermKind::Result: return "result " + index + component;
+    case TermKind::Position: return fmt::format("position {} below {}", operands, index);
+    case TermKind::Variable: return "variable";
+    case TermKind::Loop: return "loop " + operands + component;
+    case TermKind::Fold: {
+      const Fold& fold = kernel.folds[term.index.constant_term()];
+      return fmt::format("fold t{} < {}: {}{}", index_of(fold.counter), symbolic::to_string(fold.length),
+                         to_string(fold.reduction), component);
+    }
     case TermKind::Apply:
       return fmt::format("{} {}{}", info(term.op).name, operands, term.math == Math::fast ? " fast" : "");
     case TermKind::Choose:
@@ -37,6 +78,13 @@ std::string to_string(const Term& term) {
 std::string to_string(const Store& store) {
   return fmt::format("  store %{}[{}] = t{}\n", index_of(store.array), symbolic::to_string(store.index),
                      index_of(store.value));
+}
+
+std::string to_string(const Scatter& scatter) {
+  return fmt::format("  scatter %{}[t{} < {}][{}] by {} t{}\n", index_of(scatter.array),
+                     index_of(scatter.row), symbolic::to_string(scatter.rows),
+                     symbolic::to_string(scatter.column), program::name_of(scatter.reducer),
+                     index_of(scatter.value));
 }
 
 }  // namespace
@@ -55,12 +103,17 @@ std::vector<Expr> Kernel::extents(bool reduced) const {
 }
 
 int Kernel::work() const {
-  int total = static_cast<int>(stores.size() + reductions.size());
-  for (const TermId id : body_terms(*this, Reach::Ever)) {
-    const Term& term = (*this)[id];
-    if (term.kind != TermKind::Scalar) total += term.kind == TermKind::Apply ? info(term.op).cost : 1;
-  }
+  int total = static_cast<int>(stores.size() + scatters.size() + reductions.size());
+  for (const TermId id : body_terms(*this, Reach::Ever)) total += cost_of((*this)[id]);
   return total;
+}
+
+std::vector<NodeId> Kernel::written_arrays() const {
+  std::vector<NodeId> arrays;
+  std::ranges::transform(stores, std::back_inserter(arrays), &Store::array);
+  std::ranges::transform(scatters, std::back_inserter(arrays), &Scatter::array);
+  std::ranges::transform(results, std::back_inserter(arrays), &Store::array);
+  return arrays;
 }
 
 void transform_expressions(Kernel& kernel, const std::function<Expr(Expr)>& change) {
@@ -69,38 +122,91 @@ void transform_expressions(Kernel& kernel, const std::function<Expr(Expr)>& chan
     for (Bound& bound : term.bounds) bound.position = change(bound.position);
   }
   for (Store& store : kernel.stores) store.index = change(store.index);
+  for (Scatter& scatter : kernel.scatters) scatter.column = change(scatter.column);
   for (Reduction& reduction : kernel.reductions) reduction.position = change(reduction.position);
   for (Store& store : kernel.results) store.index = change(store.index);
 }
 
-std::vector<TermId> body_terms(const Kernel& kernel, Reach reach) {
+std::vector<TermId> data_of(const Term& term) {
+  std::vector<TermId> data;
+  const auto search = [&](Expr expr) {
+    if (!expr.is_indirect()) return;
+    for (const symbolic::Atom* atom : atoms_of(expr))
+      if (atom->kind == symbolic::AtomKind::Datum)
+        data.push_back(static_cast<TermId>(atom->b.constant_term()));
+  };
+  search(term.index);
+  for (const Bound& bound : term.bounds) search(bound.position);
+  return data;
+}
+
+std::vector<TermId> terms_beneath(const Kernel& kernel, std::span<const TermId> roots, Reach reach) {
   std::vector<bool> is_needed(kernel.terms.size());
-  for (const Store& store : kernel.stores) is_needed[index_of(store.value)] = true;
-  for (const Reduction& reduction : kernel.reductions) is_needed[index_of(reduction.value)] = true;
+  for (const TermId root : roots) is_needed[index_of(root)] = true;
   std::vector<TermId> needed;
   for (std::size_t i = kernel.terms.size(); i-- > 0;) {
     if (!is_needed[i]) continue;
     needed.push_back(static_cast<TermId>(i));
     const Term& term = kernel.terms[i];
+    for (const TermId datum : data_of(term)) is_needed[index_of(datum)] = true;
     for (std::size_t k = 0; k < term.operands.size(); ++k)
       if (is_reached(term, k, reach)) is_needed[index_of(term.operands[k])] = true;
   }
   return {needed.rbegin(), needed.rend()};
 }
 
+std::vector<bool> terms_affected_by(const Kernel& kernel, std::span<const TermId> variables) {
+  std::vector<bool> is_affected(kernel.terms.size());
+  for (const TermId variable : variables) is_affected[index_of(variable)] = true;
+  const auto is_marked = [&](TermId id) -> bool { return is_affected[index_of(id)]; };
+  for (std::size_t i = index_of(std::ranges::min(variables)); i < kernel.terms.size(); ++i) {
+    const Term& term = kernel.terms[i];
+    if (std::ranges::any_of(term.operands, is_marked) || std::ranges::any_of(data_of(term), is_marked))
+      is_affected[i] = true;
+  }
+  return is_affected;
+}
+
+std::vector<TermId> body_terms(const Kernel& kernel, Reach reach) {
+  std::vector<TermId> roots;
+  std::ranges::transform(kernel.stores, std::back_inserter(roots), &Store::value);
+  for (const Scatter& scatter : kernel.scatters) roots.insert(roots.end(), {scatter.row, scatter.value});
+  for (const Reduction& reduction : kernel.reductions) {
+    std::ranges::copy(reduction.values, std::back_inserter(roots));
+    if (reach == Reach::Ever) std::ranges::copy(reduction.combiner.combined, std::back_inserter(roots));
+  }
+  return terms_beneath(kernel, roots, reach);
+}
+
+std::string kernel_name(const Kernel& kernel) {
+  constexpr std::size_t operations_in_name = 4;
+  constexpr std::array form_names{"map", "scatter", "", "rows", "scan", "sort"};
+  std::vector<Op> operations;
+  for (const Term& term : kernel.terms)
+    if (term.kind == TermKind::Apply && std::ranges::count(operations, term.op) == 0)
+      operations.push_back(term.op);
+  std::ranges::stable_sort(operations, std::greater(), [](Op op) { return info(op).cost; });
+  operations.resize(std::min(operations.size(), operations_in_name));
+  std::string text(kernel.form == Form::Reduce ? program::name_of(kernel.reductions.front().reducer)
+                                               : form_names[index_of(kernel.form)]);
+  for (const Op op : operations) (text += '_') += info(op).name;
+  return text;
+}
+
 std::string to_string(const Kernel& kernel) {
+  const bool keeps_extent = kernel.form == Form::Scan || kernel.form == Form::Sort;
+  const char* inner_role = !keeps_extent ? "reduced" : kernel.form == Form::Scan ? "scanned" : "sorted";
   std::string text = fmt::format("kernel {}\n", kernel.name);
   for (int i = 0; const Axis& axis : kernel.axes) {
-    text += fmt::format("  {} i{} < {}\n", axis.is_reduced ? "reduced" : "parallel", i++,
+    text += fmt::format("  {} i{} < {}\n", axis.is_reduced ? inner_role : "parallel", i++,
                         symbolic::to_string(axis.extent));
   }
   for (int i = 0; const Term& term : kernel.terms)
-    text += fmt::format("  t{}: {} = {}\n", i++, name_of(term.type), to_string(term));
+    text += fmt::format("  t{}: {} = {}\n", i++, name_of(term.type), to_string(kernel, term));
   for (const Store& store : kernel.stores) text += to_string(store);
-  for (int i = 0; const Reduction& reduction : kernel.reductions) {
-    text += fmt::format("  reduction {} = {} t{}\n", i++, program::name_of(reduction.reducer),
-                        index_of(reduction.value));
-  }
+  for (const Scatter& scatter : kernel.scatters) text += to_string(scatter);
+  for (int i = 0; const Reduction& reduction : kernel.reductions)
+    text += fmt::format("  reduction {} = {}\n", i++, to_string(reduction));
   for (const Store& store : kernel.results) text += to_string(store);
   return text;
 }

@@ -7,8 +7,26 @@
 #include "compiler/program/program.hpp"
 
 // The one form of a fused kernel: axes, a scalar body and sinks. It says what is computed at each point, and
-// leaves to a schedule who computes it and when. In its expressions, variable k is the position on axis k.
+// leaves to a schedule who computes it and when. In its expressions, variable k is the position on axis k,
+// and a datum is the value of a `Position` term or of a fold's counter.
 namespace skel::fusion {
+
+/// What the points of a kernel have to do with each other.
+enum class Form : std::uint8_t {
+  Map,
+  /// A map with scatters.
+  Scatter,
+  /// Nothing but `results` uses the reductions.
+  Reduce,
+  /// Several passes over the reduced axes: stores, and reductions of later phases, use earlier results.
+  Rows,
+  /// The last axis is the only reduced one, and a `Result` is what the reduction has reached at that point.
+  /// Stores and scatters may use those. The scatters are `Place`.
+  Scan,
+  /// The last axis is the only reduced one. The one reduction gives the keys, and says by `Min` or `ArgMin`
+  /// whether the one store is of the sorted keys or of their positions.
+  Sort,
+};
 
 struct Axis {
   Expr extent;
@@ -26,13 +44,17 @@ struct Bound {
 enum class TermId : std::uint32_t {};
 
 enum class TermKind : std::uint8_t {
-  Load,     ///< Element `index` of `array`.
-  Scalar,   ///< The bits of `index`.
-  Index,    ///< `index`, converted to the term's type.
-  Apply,    ///< `op` of `operands`.
-  Choose,   ///< `operands[0]` within `bounds`, else `operands[1]`. Each is valid only where it is chosen.
-  Replace,  ///< As `Choose`, but `operands[1]` is valid everywhere.
-  Result,   ///< What reduction number `index` gave.
+  Load,      ///< Element `index` of `array`.
+  Scalar,    ///< The bits of `index`.
+  Index,     ///< `index`, converted to the term's type.
+  Apply,     ///< `op` of `operands`.
+  Choose,    ///< `operands[0]` within `bounds`, else `operands[1]`. Each is valid only where it is chosen.
+  Replace,   ///< As `Choose`, but `operands[1]` is valid everywhere.
+  Result,    ///< What reduction number `index` gave.
+  Position,  ///< The integer `operands[0]` if it is in [0, `index`), and otherwise some position that is.
+  Variable,  ///< A value of the loop, fold or combiner that lists it.
+  Loop,      ///< The operands are n initial values, n variables, n next values and the condition.
+  Fold,      ///< What fold number `index` gives. The operands are the terms that its reduction names.
 };
 
 struct Term {
@@ -46,6 +68,8 @@ struct Term {
   std::vector<Bound> bounds;
   /// Whether `bounds` hold at most points, as they do inside padding.
   bool is_usual = false;
+  /// Which element of a tuple it is. The terms for one tuple's elements follow one another.
+  int component = 0;
 
   auto operator<=>(const Term&) const = default;
 };
@@ -56,22 +80,57 @@ struct Store {
   TermId value;
 };
 
+/// Combines `value` into element `row * pitch + column` of `array`, unless `row` is outside [0, `rows`).
+struct Scatter {
+  NodeId array;
+  program::Reducer reducer;
+  /// Of any integer type.
+  TermId row;
+  Expr rows;
+  Expr pitch;
+  Expr column;
+  TermId value;
+};
+
+/// The user's function of two tuples. It does not depend on the kernel's axes.
+struct Combiner {
+  std::vector<TermId> identities;
+  std::vector<TermId> earlier;
+  std::vector<TermId> later;
+  std::vector<TermId> combined;
+};
+
 struct Reduction {
   program::Reducer reducer;
-  TermId value;
+  /// One, unless the reducer is `Custom`.
+  std::vector<TermId> values;
   /// What `ArgMin` and `ArgMax` report for this point.
   Expr position = 0;
+  Math math = Math::precise;
+  Combiner combiner;
+  /// In a kernel of `Form::Rows`, the pass that makes it. It uses only results of earlier passes.
+  int phase = 0;
+};
+
+/// A reduction within one point, which takes its elements in order as `counter` runs through [0, `length`).
+struct Fold {
+  Expr length;
+  TermId counter;
+  Reduction reduction;
 };
 
 struct Kernel {
   /// What it does, as an identifier.
   std::string name;
+  Form form = Form::Map;
   /// Outermost first, with the reduced axes last. None has extent 1.
   std::vector<Axis> axes;
-  /// Operands come before their readers.
+  /// Operands and data come before their readers.
   std::vector<Term> terms;
+  std::vector<Fold> folds;
   /// Made at every point.
   std::vector<Store> stores;
+  std::vector<Scatter> scatters;
   std::vector<Reduction> reductions;
   /// Made once for each point of the axes that are not reduced.
   std::vector<Store> results;
@@ -83,18 +142,32 @@ struct Kernel {
   std::vector<Expr> extents() const;
   /// The extents of the axes that are reduced, or of those that are not.
   std::vector<Expr> extents(bool reduced) const;
-  /// Roughly the machine instructions at each point.
+  /// Roughly the machine instructions at each point. A loop counts as a great many.
   int work() const;
+  /// Those of the stores, the scatters and the results.
+  std::vector<NodeId> written_arrays() const;
 };
 
-/// Applies `change` to every expression of the kernel but its extents.
+/// Applies `change` to every expression of the kernel that may vary.
 void transform_expressions(Kernel& kernel, const std::function<Expr(Expr)>& change);
 
-/// Which choices a search through terms enters.
+/// The terms whose values the term's index and bounds use.
+std::vector<TermId> data_of(const Term& term);
+
+/// Which choices a search through terms enters. Only `Ever` enters loops and folds.
 enum class Reach : std::uint8_t { Always, Usually, Ever };
 
-/// The terms that the stores and reductions need at a point, in order.
+/// The terms that `roots` need, themselves included, in order.
+std::vector<TermId> terms_beneath(const Kernel& kernel, std::span<const TermId> roots, Reach reach);
+
+/// For each term, whether it depends on any of `variables`.
+std::vector<bool> terms_affected_by(const Kernel& kernel, std::span<const TermId> variables);
+
+/// The terms that the stores, scatters and reductions need at a point, in order.
 std::vector<TermId> body_terms(const Kernel& kernel, Reach reach);
+
+/// An identifier made of the kernel's form and its dearest operations, for profilers.
+std::string kernel_name(const Kernel& kernel);
 
 std::string to_string(const Kernel& kernel);
 

@@ -1,2 +1,2 @@
 skel_add_stage(graph
-  backlog.cpp borrowed.cpp math_mode.cpp node.cpp record.cpp shape.cpp signature.cpp trace.cpp walk.cpp)
+  backlog.cpp borrowed.cpp math_mode.cpp node.cpp record.cpp scope.cpp shape.cpp signature.cpp trace.cpp walk.cpp)

@@ -54,10 +54,12 @@ bool is_overgrown(Node& root) {
 void attach(Node& reader, Handle handle) {
   Node& operand = *handle;
   const bool may_be_overgrown = depth_of(operand) > depth_limit || pins_of(operand) >= pin_limit;
-  if (may_be_overgrown && !Trace::active() && is_overgrown(operand)) flush(operand);
+  if (may_be_overgrown && operand.free_scopes == 0 && !Trace::active() && is_overgrown(operand))
+    flush(operand);
   const int pins = pins_of(operand) + (reader.operands.empty() ? 0 : pins_of(reader));
   reader.pins.store(std::min(pins, saturation), std::memory_order_relaxed);
   reader.depth.store(std::max(depth_of(reader), depth_through(reader, operand)), std::memory_order_relaxed);
+  reader.free_scopes |= operand.free_scopes;
   reader.operands.push_back(std::move(handle));
 }
 

@@ -13,10 +13,12 @@ void attach(Node& reader, Handle handle);
 /// Evaluates the node, and stores the held nodes beneath it too. The just-in-time stage supplies this.
 void flush(Node& node);
 
+inline constexpr std::int64_t always_modest = 1 << 24;
+
 /// Whether storing that many elements is in proportion to a graph whose largest stored array is as given.
 /// All pairs of two large arrays are not.
 constexpr bool is_modest(std::int64_t elements, std::int64_t largest_stored) {
-  return elements <= std::int64_t{1} << 24 || elements / 2 <= largest_stored;
+  return elements <= always_modest || elements / 2 <= largest_stored;
 }
 
 }  // namespace skel::graph

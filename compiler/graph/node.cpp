@@ -53,7 +53,7 @@ void destroy(Node* first) {
       if (drop_reference(*operand)) operand->next = std::exchange(dead, operand);
     }
     if (node->is_borrowed) forget_borrowed(*node);
-    if (node->kind == Kind::Stored) node->buffer = {};
+    if (node->kind == Kind::Stored) node->buffer = node->status = {};
     node->operands.clear();
     node->scalars.clear();
     node->axes.clear();
@@ -74,6 +74,10 @@ Handle make_node(Kind kind, ScalarType type, const Shape& shape, runtime::Device
   node->reducer = Reducer::Sum;
   node->reduced = 0;
   node->axis = 0;
+  node->component = 0;
+  node->scope = 0;
+  node->free_scopes = 0;
+  node->is_serial = false;
   node->is_borrowed = false;
   node->is_view = kind == Kind::View;
   node->was_computed = false;
@@ -102,9 +106,10 @@ std::mutex& graph_mutex() {
   return mutex;
 }
 
-void store(Node& node, runtime::Buffer buffer) {
+void store(Node& node, runtime::Buffer buffer, runtime::Buffer status) {
   node.kind = Kind::Stored;
   node.buffer = std::move(buffer);
+  node.status = std::move(status);
   node.depth.store(0, std::memory_order_relaxed);
   node.pins.store(1, std::memory_order_relaxed);
   node.operands.clear();

@@ -8,6 +8,7 @@
 #include "compiler/graph/backlog.hpp"
 #include "compiler/graph/borrowed.hpp"
 #include "compiler/graph/trace.hpp"
+#include "compiler/graph/walk.hpp"
 
 // Empty results are stored at once and empty operands are dropped, so that no kernel is compiled for them.
 namespace skel::graph {
@@ -61,6 +62,67 @@ Handle join(std::span<Node* const> parts, int axis) {
                 [&](Node& node) { node.axis = static_cast<std::uint8_t>(axis); });
 }
 
+AxisSet only(int axis) { return static_cast<AxisSet>(1 << axis); }
+
+Shape collapsed(Shape shape, AxisSet axes) {
+  for (int axis = 0; axis < shape.rank(); ++axis)
+    if (contains(axes, axis)) shape[axis] = 1;
+  return shape;
+}
+
+ScalarType type_from(Reducer reducer, const Handle& operand) {
+  return reducer == Reducer::ArgMin || reducer == Reducer::ArgMax ? ScalarType::I64 : operand->type;
+}
+
+/// Whether the reduction is the inner one of all pairs: its operand exists nowhere at full size, and its
+/// results form a table, which its readers should be able to take without storing it. It is decided here,
+/// once, so that the order of a float sum is the same in every kernel that computes it.
+bool suits_serial_order(std::span<const Handle> operands, const Shape& result) {
+  constexpr std::int64_t longest = 1024;
+  constexpr std::int64_t results_that_fill_a_device = 1 << 16;
+  if (std::ranges::count_if(result, [](Extent extent) { return extent.hint() > 1; }) < 2) return false;
+  const std::int64_t elements = element_count(*operands.front());
+  std::int64_t results = 1;
+  for (const Extent extent : result) results *= extent.hint();
+  if (elements / results > longest && results < results_that_fill_a_device) return false;
+
+  std::vector<Node*> roots(operands.size());
+  std::ranges::transform(operands, roots.begin(), &Handle::get);
+  const std::lock_guard lock(graph_mutex());
+  Walk walk;
+  walk.start_from(roots);
+  return std::ranges::none_of(walk.nodes(), [&](const Node* node) {
+    const bool is_source = node->operands.empty() || node->reduced != 0 || node->kind == Kind::Scatter;
+    return is_source && element_count(*node) >= elements;
+  });
+}
+
+/// A node for each element of a tuple, all over the same operands. They close `scope`.
+template <class Finish>
+std::vector<Handle> record_tuple(Kind kind, const Scope& scope, const Shape& shape,
+                                 std::initializer_list<std::span<const Handle>> parts, Finish finish) {
+  std::vector<Handle> operands;
+  for (const std::span<const Handle> part : parts) operands.insert(operands.end(), part.begin(), part.end());
+  std::vector<Handle> nodes;
+  for (const Handle& model : *parts.begin()) {
+    Handle node = record(kind, model->type, shape, operands, [&](Node& fresh) {
+      fresh.component = static_cast<std::uint8_t>(nodes.size());
+      fresh.scope = scope.level();
+      finish(fresh);
+    });
+    node->free_scopes &= ~(1 << scope.level());
+    nodes.push_back(std::move(node));
+  }
+  return nodes;
+}
+
+Handle along(Kind kind, Reducer reducer, const Handle& operand, int axis) {
+  return record(kind, type_from(reducer, operand), operand->shape, std::array{operand}, [&](Node& node) {
+    node.reducer = reducer;
+    node.reduced = only(axis);
+  });
+}
+
 }  // namespace
 
 const Tape& intern(std::span<const TapeEntry> entries) {
@@ -111,7 +173,7 @@ Handle view(const Handle& operand, const Shape& shape, std::span<const AxisMap> 
 Handle reshape(const Handle& operand, const Shape& shape) {
   if (!operand->is_borrowed && !Trace::active()) {
     std::unique_lock lock(graph_mutex());
-    if (operand->kind == Kind::Stored) {
+    if (operand->kind == Kind::Stored && operand->status.size() == 0) {
       runtime::Buffer buffer = operand->buffer;
       lock.unlock();
       return stored(operand->type, shape, *operand->device, std::move(buffer));
@@ -135,11 +197,8 @@ Handle overlay(const Handle& base, const Handle& part, std::span<const AxisMap> 
 }
 
 Handle reduce(Reducer reducer, const Handle& operand, AxisSet axes) {
-  const bool gives_position = reducer == Reducer::ArgMin || reducer == Reducer::ArgMax;
-  const ScalarType type = gives_position ? ScalarType::I64 : operand->type;
-  Shape shape = operand->shape;
-  for (int axis = 0; axis < shape.rank(); ++axis)
-    if (contains(axes, axis)) shape[axis] = 1;
+  const ScalarType type = type_from(reducer, operand);
+  const Shape shape = collapsed(operand->shape, axes);
   if (is_empty(operand->shape)) {
     const bool is_one = reducer == Reducer::Prod || reducer == Reducer::Min;
     const Bits identity = with_type(type, [&]<class T>(T) { return to_bits(static_cast<T>(is_one)); });
@@ -148,7 +207,72 @@ Handle reduce(Reducer reducer, const Handle& operand, AxisSet axes) {
   return record(Kind::Reduce, type, shape, std::array{operand}, [&](Node& node) {
     node.reducer = reducer;
     node.reduced = axes;
+    node.is_serial = suits_serial_order({&operand, 1}, shape);
   });
+}
+
+Handle scan(Reducer reducer, const Handle& operand, int axis) {
+  return along(Kind::Scan, reducer, operand, axis);
+}
+
+std::vector<Handle> reduce(const Combiner& combiner, std::span<const Handle> operands, AxisSet axes) {
+  if (axes == 0) return {operands.begin(), operands.end()};
+  const Shape shape = collapsed(operands.front()->shape, axes);
+  if (is_empty(operands.front()->shape)) {
+    std::vector<Handle> identities;
+    for (const Handle& identity : combiner.identities) identities.push_back(view(identity, shape, {}));
+    return identities;
+  }
+  const bool is_serial = suits_serial_order(operands, shape);
+  return record_tuple(Kind::Reduce, combiner.scope, shape, {operands, combiner.identities, combiner.combined},
+                      [&](Node& node) {
+                        node.reducer = Reducer::Custom;
+                        node.reduced = axes;
+                        node.is_serial = is_serial;
+                      });
+}
+
+std::vector<Handle> scan(const Combiner& combiner, std::span<const Handle> operands, int axis) {
+  return record_tuple(Kind::Scan, combiner.scope, operands.front()->shape,
+                      {operands, combiner.identities, combiner.combined}, [&](Node& node) {
+                        node.reducer = Reducer::Custom;
+                        node.reduced = only(axis);
+                      });
+}
+
+Handle sort(Reducer reducer, const Handle& operand, int axis) {
+  return along(Kind::Sort, reducer, operand, axis);
+}
+
+Handle gather(const Handle& source, const Shape& shape, std::span<const int> axes,
+              std::span<const Handle> indices) {
+  std::vector<Handle> operands{source};
+  operands.insert(operands.end(), indices.begin(), indices.end());
+  return record(Kind::Gather, source->type, shape, std::move(operands), [&](Node& node) {
+    for (const int axis : axes) node.axes.push_back({.axis = axis});
+  });
+}
+
+Handle scatter(Reducer reducer, const Handle& index, const Handle& values, const Handle& base) {
+  if (is_empty(values->shape)) return base;
+  return record(Kind::Scatter, base->type, base->shape, std::array{index, values, base},
+                [&](Node& node) { node.reducer = reducer; });
+}
+
+Handle place(const Handle& index, const Handle& values, Extent rows) {
+  Shape shape = values->shape;
+  shape[0] = rows;
+  return record(Kind::Scatter, values->type, shape, std::array{index, values},
+                [](Node& node) { node.reducer = Reducer::Place; });
+}
+
+Handle check(const Handle& value, const Handle& is_bad) {
+  return record(Kind::Check, value->type, value->shape, std::array{value, is_bad}, [](Node&) {});
+}
+
+std::vector<Handle> loop(const Scope& scope, const Shape& shape, std::span<const Handle> initial,
+                         std::span<const Handle> next, const Handle& condition) {
+  return record_tuple(Kind::Loop, scope, shape, {initial, next, {&condition, 1}}, [](Node&) {});
 }
 
 }  // namespace skel::graph

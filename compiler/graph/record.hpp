@@ -1,11 +1,15 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "compiler/graph/node.hpp"
+#include "compiler/graph/scope.hpp"
 
 // Builds the nodes that `Kind` describes. The callers check the user's arguments, so that errors name the
 // user's operation: here shapes fit, their sizes do not overflow, and operands share a device.
+// Only maps, checks, loops and the indices of gathers may depend on variables. A tuple has at most 64
+// elements.
 namespace skel::graph {
 
 const Tape& intern(std::span<const TapeEntry> entries);
@@ -33,5 +37,40 @@ Handle overlay(const Handle& base, const Handle& part, std::span<const AxisMap> 
 
 /// Only `Sum`, `Prod` and reductions of `bool` may have no elements to reduce.
 Handle reduce(Reducer reducer, const Handle& operand, AxisSet axes);
+/// `Sum`, `Prod`, `Min` or `Max`. Sums start from +0, as in a reduction.
+Handle scan(Reducer reducer, const Handle& operand, int axis);
+
+/// A traced function that combines two tuples, as `Reducer::Custom` describes.
+struct Combiner {
+  const Scope& scope;
+  std::span<const Handle> identities;
+  std::span<const Handle> combined;
+};
+
+/// Both give a node for each operand. The combiner may use no variables but its own.
+std::vector<Handle> reduce(const Combiner& combiner, std::span<const Handle> operands, AxisSet axes);
+std::vector<Handle> scan(const Combiner& combiner, std::span<const Handle> operands, int axis);
+
+/// Stable and ascending. NaN is last; zeros tie, and so do NaNs. `reducer` is `Min` or `ArgMin`.
+Handle sort(Reducer reducer, const Handle& operand, int axis);
+
+/// Axis k of `source` is axis `axes[k]` of the result, or for `no_axis` takes the next of `indices`. There is
+/// at least one of those. They have any integer types, and broadcast to `shape` on the axes that `axes` does
+/// not name, having extent 1 on the others. Unless `shape` is empty, `source` is not.
+Handle gather(const Handle& source, const Shape& shape, std::span<const int> axes,
+              std::span<const Handle> indices);
+
+/// `index` has any integer type and the shape {m, 1, ...}; `values` has the shape of `base` but for its m
+/// rows. `reducer` is `Sum`, for 32- and 64-bit types, or `Min` or `Max`, for 32- and 64-bit integers.
+Handle scatter(Reducer reducer, const Handle& index, const Handle& values, const Handle& base);
+/// A scatter with `Reducer::Place` into that many rows, for any type. `values` is not empty.
+Handle place(const Handle& index, const Handle& values, Extent rows);
+
+/// `is_bad` broadcasts to the shape of `value`.
+Handle check(const Handle& value, const Handle& is_bad);
+
+/// The final state of a loop whose variables belong to `scope`. `shape` is what all the nodes broadcast to.
+std::vector<Handle> loop(const Scope& scope, const Shape& shape, std::span<const Handle> initial,
+                         std::span<const Handle> next, const Handle& condition);
 
 }  // namespace skel::graph

@@ -20,7 +20,12 @@ Signature::NodeCode code_of(const Node& node) {
     case Kind::Map: code.math = node.math; break;
     case Kind::View: code.variety = static_cast<std::uint8_t>(node.border); break;
     case Kind::Concat: code.variety = node.axis; break;
+    case Kind::Stored: code.variety = node.is_fallible ? 1 : 0; break;
     case Kind::Reduce:
+    case Kind::Scan:
+    case Kind::Sort:
+    case Kind::Scatter:
+      code.math = node.math;
       code.variety = static_cast<std::uint8_t>(node.reducer);
       code.reduced = node.reduced;
       break;
@@ -73,7 +78,21 @@ void describe_node(Signature& signature, const Node& node) {
       break;
     case Kind::View: add_extents(describe_axes(signature, node, node.operands[0]->shape, node.shape)); break;
     case Kind::Overlay: describe_axes(signature, node, node.shape, node.operands[1]->shape); break;
-    case Kind::Reduce: break;
+    case Kind::Gather:
+      for (const AxisMap& map : node.axes)
+        signature.words.push_back(
+            std::bit_cast<std::uint64_t>(Signature::AxisCode{map.axis, 1, false, map.axis != no_axis}));
+      break;
+    case Kind::Scatter: add_extents(0); break;
+    case Kind::Reduce:
+    case Kind::Scan:
+    case Kind::Variable:
+    case Kind::Loop:
+      signature.words.push_back(
+          std::bit_cast<std::uint64_t>(Signature::RoleCode{node.component, node.scope, node.is_serial}));
+      break;
+    case Kind::Sort:
+    case Kind::Check: break;
   }
 }
 
@@ -84,7 +103,8 @@ void Signature::describe(std::span<Node* const> nodes, std::span<Node* const> ou
   parameters.clear();
   words.push_back(nodes.size());
   for (const Node* node : nodes) describe_node(*this, *node);
-  for (const Node* output : outputs) words.push_back(output->position);
+  for (const Node* output : outputs)
+    words.push_back(std::bit_cast<std::uint64_t>(OutputCode{output->position, output->is_fallible}));
 }
 
 }  // namespace skel::graph

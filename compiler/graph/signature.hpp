@@ -12,8 +12,8 @@ namespace skel::graph {
 ///
 /// The words are both the key of the plan cache and the only thing that the compiler sees of the graph, so
 /// no plan can depend on something that its key lacks. After the number of nodes, each has a `NodeCode`, its
-/// operands' positions, and then a map's tape or an `AxisCode` for each of `Node::axes`. The outputs'
-/// positions follow.
+/// operands' positions, and then a map's tape, a `RoleCode`, or an `AxisCode` for each of `Node::axes`.
+/// `OutputCode`s follow.
 struct Signature {
   struct NodeCode {
     Kind kind;
@@ -22,10 +22,22 @@ struct Signature {
     std::uint8_t rank;
     /// The axes of extent 1.
     AxisSet units;
-    /// A `Border`, a `Reducer` or the axis of a concatenation.
+    /// A `Border`, a `Reducer`, the axis of a concatenation, or whether a stored node has a status.
     std::uint8_t variety;
     AxisSet reduced;
     std::uint8_t operand_count;
+  };
+
+  /// For the nodes that have a scope or a reducer.
+  struct alignas(8) RoleCode {
+    std::uint16_t component;
+    std::uint16_t scope;
+    std::uint32_t is_serial;
+  };
+
+  struct OutputCode {
+    std::uint32_t position;
+    std::uint32_t is_fallible;
   };
 
   struct alignas(8) AxisCode {

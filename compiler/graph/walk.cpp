@@ -14,7 +14,11 @@ void Walk::start_from(std::span<Node* const> roots) {
         if (!has_reached(*node.operands[next])) stack_.push_back({node.operands[next].get(), 0});
         continue;
       }
-      for (const Handle& operand : node.operands) ++readers_[operand->position];
+      node.is_fallible = node.kind == Kind::Check || node.status.size() != 0;
+      for (const Handle& operand : node.operands) {
+        ++readers_[operand->position];
+        node.is_fallible |= operand->is_fallible;
+      }
       node.position = static_cast<std::uint32_t>(nodes_.size());
       nodes_.push_back(&node);
       readers_.push_back(0);

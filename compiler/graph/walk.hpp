@@ -12,7 +12,7 @@ namespace skel::graph {
 /// lock is held. Reusing one object allocates nothing.
 class Walk {
  public:
-  /// Sets each node's `position`.
+  /// Sets each node's `position` and `is_fallible`.
   void start_from(std::span<Node* const> roots);
 
   std::span<Node* const> nodes() const { return nodes_; }

@@ -16,10 +16,8 @@ std::vector<Expr> host_expressions(const Scheduled& scheduled, std::span<const E
   const auto add = [&](std::span<const Expr> more) { all.insert(all.end(), more.begin(), more.end()); };
   for (const NodeId id : scheduled.program.inputs) add(scheduled.program[id].shape);
   for (const NodeId id : scheduled.program.outputs) add(scheduled.program[id].shape);
-  for (const fusion::Kernel& kernel : scheduled.fused.kernels) {
-    for (const fusion::Store& store : kernel.stores) all.push_back(scheduled.program[store.array].bytes());
-    for (const fusion::Store& store : kernel.results) all.push_back(scheduled.program[store.array].bytes());
-  }
+  for (const fusion::Kernel& kernel : scheduled.fused.kernels)
+    for (const NodeId array : kernel.written_arrays()) all.push_back(scheduled.program[array].bytes());
   for (const schedule::Schedule& placed : scheduled.schedules) {
     add(placed.scratch_bytes);
     for (const schedule::Launch& launch : placed.launches) {
@@ -33,7 +31,7 @@ std::vector<Expr> host_expressions(const Scheduled& scheduled, std::span<const E
 /// Whether the kernel's one store may go to the memory of `array`: each element is read only where it is
 /// written.
 bool may_overwrite(const fusion::Kernel& kernel, const Program& program, NodeId array) {
-  if (kernel.stores.size() != 1 || !kernel.reductions.empty()) return false;
+  if (kernel.stores.size() != 1 || kernel.form != fusion::Form::Map) return false;
   const fusion::Store& store = kernel.stores.front();
   return size_of(program[array].type) == size_of(program[store.array].type) &&
          std::ranges::all_of(kernel.terms, [&](const fusion::Term& term) {
@@ -54,6 +52,9 @@ class Assembler {
     for (std::size_t k = 0; k < scheduled.fused.kernels.size(); ++k)
       for (const fusion::Term& term : scheduled.fused.kernels[k].terms)
         if (term.kind == fusion::TermKind::Load) last_readers_[term.array] = k;
+    for (std::size_t i = 0; i < program_.nodes.size(); ++i)
+      if (const std::optional<NodeId> base = scatter_base(program_.nodes[i]))
+        scatters_[*base] = static_cast<NodeId>(i);
   }
 
   runtime::Plan run(const ImageSource& image_of) {
@@ -86,13 +87,19 @@ class Assembler {
     if (k + 1 == scheduled_.schedules.size())
       for (const NodeId input : program_.inputs)
         if (may_overwrite(kernel, program_, input)) donors.push_back(slots_.at(input));
-    for (const auto* stores : {&kernel.stores, &kernel.results}) {
-      for (const fusion::Store& store : *stores) {
-        if (!slots_.contains(store.array)) slots_[temporaries_.emplace_back(store.array)] = new_slot();
-        const runtime::ValueId bytes = writer_.value_of(program_[store.array].bytes());
-        plan_.steps.emplace_back(runtime::Allocate{slots_.at(store.array), bytes, donors});
-      }
+    for (const NodeId written : kernel.written_arrays()) {
+      const NodeId array = owner_of(written);
+      if (!slots_.contains(array)) slots_[temporaries_.emplace_back(array)] = new_slot();
+      const runtime::ValueId bytes = writer_.value_of(program_[written].bytes());
+      plan_.steps.emplace_back(runtime::Allocate{slots_.at(array), bytes, donors});
     }
+  }
+
+  /// A scatter's base lies in the memory of its result.
+  NodeId owner_of(NodeId array) const {
+    for (auto next = scatters_.find(array); next != scatters_.end(); next = scatters_.find(array))
+      array = next->second;
+    return array;
   }
 
   void add_launches(const schedule::Schedule& placed, const ImageSource& image_of) {
@@ -110,7 +117,7 @@ class Assembler {
   }
 
   Slot slot_of(const BufferName& name, std::span<const Slot> scratch) {
-    if (const auto* array = std::get_if<NodeId>(&name)) return slots_.at(*array);
+    if (const auto* array = std::get_if<NodeId>(&name)) return slots_.at(owner_of(*array));
     if (const auto* id = std::get_if<schedule::ScratchId>(&name)) return scratch[index_of(*id)];
     if (!tickets_) plan_.steps.emplace_back(runtime::BindTickets{tickets_.emplace(new_slot())});
     return *tickets_;
@@ -122,6 +129,8 @@ class Assembler {
   runtime::Plan plan_;
   std::map<NodeId, Slot> slots_;
   std::map<NodeId, std::size_t> last_readers_;
+  /// By their bases.
+  std::map<NodeId, NodeId> scatters_;
   /// Those that have memory now.
   std::vector<NodeId> temporaries_;
   std::optional<Slot> tickets_;

@@ -25,6 +25,8 @@ struct Workspace {
   std::vector<std::int64_t> values;
   std::vector<runtime::Buffer> slots;
   std::vector<bool> expendable;
+  /// For each output.
+  std::vector<bool> has_status;
 };
 
 /// Guarded by the graph's lock. Never destroyed, because global arrays may be evaluated at exit.
@@ -69,6 +71,8 @@ class Evaluation {
     runtime::Device& device = *roots.front()->device;
     selection.commit();
     is_in_flight_ = true;
+    work_->has_status.clear();
+    for (const Node* output : selection.outputs()) work_->has_status.push_back(output->is_fallible);
     if (device.target().backend == runtime::Backend::Reference) {
       work_->slots = reference::interpret(selection.nodes(), selection.outputs());
       store_outputs(0);
@@ -81,7 +85,7 @@ class Evaluation {
  private:
   /// Returns the slot of the first output.
   std::size_t launch(runtime::Device& device, std::span<std::byte> destination) {
-    auto& [selection, request, values, slots, expendable] = *work_;
+    auto& [selection, request, values, slots, expendable, has_status] = *work_;
     request.signature.describe(selection.nodes(), selection.outputs());
     request.device = &device;
     request.has_foreign_output = selection.has_foreign_output();
@@ -92,6 +96,8 @@ class Evaluation {
       expendable.push_back(!selection.survives(*node) && node->buffer.is_unique());
       slots.push_back(node->buffer);
     }
+    for (const Node* node : selection.nodes())
+      if (node->status.size() != 0) slots.push_back(node->status);
     const std::size_t input_count = slots.size();
 
     lock_.unlock();
@@ -107,8 +113,11 @@ class Evaluation {
   void store_outputs(std::size_t slot) {
     land();
     // Operands first, since storing a node may free those beneath it.
-    for (Node* output : work_->selection.kept_outputs())
-      graph::store(*output, std::move(work_->slots[slot++]));
+    std::size_t status = slot + work_->has_status.size();
+    for (std::size_t k = 0; Node * output : work_->selection.kept_outputs()) {
+      graph::store(*output, std::move(work_->slots[slot++]),
+                   work_->has_status[k++] ? std::move(work_->slots[status++]) : runtime::Buffer());
+    }
   }
 
   void land() {
@@ -127,6 +136,20 @@ void forbid_in_trace() {
     throw Error("a function that is compiled ahead of time cannot evaluate or read an array");
 }
 
+/// Waits for a stored node's status, and drops it if it is good, so that later plans need not follow it.
+void check_status(Node& node, const runtime::Buffer& status) {
+  if (status.size() == 0) return;
+  graph::Spoiled extent{};
+  node.device->read(status, std::as_writable_bytes(std::span(&extent, 1)));
+  if (extent != graph::Spoiled::Nothing)
+    throw IndexError(
+        "this array depends on an index that was out of range, in take, at, a scatter, bincount or "
+        "segment_sum; "
+        "keep indices from data within [0, extent), or guard them with select or at_or");
+  const std::lock_guard lock(graph::graph_mutex());
+  node.status = {};
+}
+
 }  // namespace
 
 void evaluate(std::span<Node* const> roots) {
@@ -136,9 +159,16 @@ void evaluate(std::span<Node* const> roots) {
 
 runtime::Buffer buffer_of(Node& root) {
   forbid_in_trace();
-  Evaluation evaluation;
-  evaluation.run(std::array{&root}, Purpose::Store);
-  return root.buffer;
+  runtime::Buffer buffer;
+  runtime::Buffer status;
+  {
+    Evaluation evaluation;
+    evaluation.run(std::array{&root}, Purpose::Store);
+    buffer = root.buffer;
+    status = root.status;
+  }
+  check_status(root, status);
+  return buffer;
 }
 
 void copy_out(Node& root, std::span<std::byte> destination) {

@@ -29,14 +29,26 @@ std::string bytes_text(double bytes) {
 
 std::string operations_text(const fusion::Kernel& kernel) {
   std::map<std::string_view, int> counts;
-  for (const fusion::Term& term : kernel.terms)
+  for (const fusion::Term& term : kernel.terms) {
     if (term.kind == fusion::TermKind::Apply) ++counts[info(term.op).name];
+    if (term.kind == fusion::TermKind::Position) ++counts["gather"];
+    if (term.kind == fusion::TermKind::Loop && term.component == 0) ++counts["loop"];
+  }
   std::vector<std::string> words;
-  words.reserve(counts.size() + kernel.reductions.size());
+  words.reserve(counts.size());
   for (const auto& [name, count] : counts)
     words.push_back(count == 1 ? std::string(name) : fmt::format("{} x {}", count, name));
-  for (const fusion::Reduction& reduction : kernel.reductions)
-    words.push_back(fmt::format("the reduction {}", program::name_of(reduction.reducer)));
+  const auto add = [&](std::string_view role, program::Reducer reducer) {
+    words.push_back(fmt::format("the {} {}", role, program::name_of(reducer)));
+  };
+  for (const fusion::Fold& fold : kernel.folds) add("inner reduction", fold.reduction.reducer);
+  for (const fusion::Reduction& reduction : kernel.reductions) {
+    if (kernel.form == fusion::Form::Sort)
+      words.emplace_back("the sort");
+    else
+      add(kernel.form == fusion::Form::Scan ? "scan" : "reduction", reduction.reducer);
+  }
+  for (const fusion::Scatter& scatter : kernel.scatters) add("scatter", scatter.reducer);
   return words.empty() ? "only moves values" : fmt::format("fuses {}", fmt::join(words, ", "));
 }
 
@@ -50,20 +62,35 @@ std::string traffic_text(const Program& program, const fusion::Kernel& kernel) {
     read_bytes +=
         std::min(elements, static_cast<double>(program[array].size().hint())) * size_of(program[array].type);
   double written_bytes = 0;
-  for (const auto* stores : {&kernel.stores, &kernel.results})
-    for (const fusion::Store& store : *stores)
-      written_bytes += static_cast<double>(program[store.array].bytes().hint());
+  for (const NodeId array : kernel.written_arrays())
+    written_bytes += static_cast<double>(program[array].bytes().hint());
   return fmt::format("reads {} from {}, writes {} to {}", bytes_text(read_bytes),
                      counted(reads.size(), "array"), bytes_text(written_bytes),
-                     counted(kernel.stores.size() + kernel.results.size(), "array"));
+                     counted(kernel.written_arrays().size(), "array"));
 }
 
 std::string reason_text(const Scheduled& scheduled, const fusion::Boundary& boundary) {
   const std::string_view operation = operation_name(scheduled.program[boundary.node]);
   switch (boundary.refusal) {
     case Refusal::ReductionMustFinish:
-      return fmt::format("it needs that kernel's {}, which is known only when its reduction has finished",
+      return fmt::format(
+          "it needs that kernel's {}, which is known only when its reduction has finished, and is not used "
+          "row by row",
+          operation);
+    case Refusal::RowsTooLong:
+      return fmt::format(
+          "it needs that kernel's {}, whose rows are too long and too few for a group of lanes to take each; "
+          "storing the result lets the whole device share both passes",
+          operation);
+    case Refusal::ArrayMustBeComplete:
+      return fmt::format("it reads that kernel's {}, of which no element is final until that kernel ends",
                          operation);
+    case Refusal::BaseMustBeStored:
+      return "it scatters into an array that that kernel must first have written";
+    case Refusal::ScanOfScan:
+      return "it scans what that kernel's scan gives, and a kernel makes one pass along the axis";
+    case Refusal::DifferentForm:
+      return "a kernel either reduces, scans, scatters or sorts, and that one does another of these";
     case Refusal::ReadAtOtherPositions:
       return fmt::format("it reads that kernel's stored {} at other positions", operation);
     case Refusal::RecomputeCostsMore:

@@ -16,12 +16,14 @@ struct Pass {
 };
 
 constexpr Pass program_passes[] = {
+    {"track-faults", program::track_faults},
     {"simplify", program::simplify},
     {"merge-duplicates", program::merge_duplicates},  // First, so that a stencil's views share one array.
     {"specialise", program::specialise},
     {"merge-duplicates", program::merge_duplicates},  // Again: related offsets make more views equal.
     {"drop-dead-nodes", program::drop_dead_nodes},    // Before fusion: a dead reader inflates the demand.
     {"separate-outputs", program::separate_outputs},
+    {"separate-scatter-bases", program::separate_scatter_bases},
 };
 
 /// Below this, no smaller limit would help: one operation can need that many arguments.
@@ -69,18 +71,16 @@ Scheduled run_pipeline(std::span<const std::uint64_t> words, std::span<const Exp
   for (const Pass& pass : program_passes) run_verified(pass, result.program, result.facts);
   require_support(result.program, options.target);
 
-  const schedule::Context context{result.program,
-                                  options.target,
-                                  algebra,
-                                  result.facts,
-                                  schedule::narrow_index_condition(result.program),
-                                  options.has_foreign_output};
   // Only a schedule knows how many arguments a kernel takes, so a low estimate means fusing again.
   for (int limit = options.target.max_arguments; limit >= fewest_arguments; limit /= 2) {
     result.fused = fusion::fuse(result.program, limit, algebra, result.facts);
     result.schedules.clear();
-    for (const fusion::Kernel& kernel : result.fused.kernels)
-      result.schedules.push_back(schedule_and_name(kernel, context));
+    for (const fusion::Kernel& kernel : result.fused.kernels) {
+      const Expr is_narrow = schedule::narrow_index_condition(result.program, kernel);
+      result.schedules.push_back(schedule_and_name(
+          kernel,
+          {result.program, options.target, algebra, result.facts, is_narrow, options.has_foreign_output}));
+    }
     if (std::ranges::all_of(result.schedules,
                             [&](const auto& placed) { return fits(placed, options.target); }))
       return result;

@@ -11,10 +11,16 @@ namespace {
 using graph::Kind;
 using graph::Node;
 
+/// Whether it is dear, and if a float sum, might differ when computed again in another kernel.
+bool is_always_kept(const Node& node) {
+  return (node.kind == Kind::Reduce && !node.is_serial) || node.kind == Kind::Scan ||
+         node.kind == Kind::Sort || node.kind == Kind::Scatter;
+}
+
 /// Other nodes cost no more to compute again than to read.
 bool does_work(const Node& node) {
-  return node.kind == Kind::Map || node.kind == Kind::Concat || node.kind == Kind::Overlay ||
-         node.kind == Kind::Reduce;
+  return !node.operands.empty() && node.kind != Kind::View && node.kind != Kind::Reshape &&
+         node.free_scopes == 0;
 }
 
 }  // namespace
@@ -47,13 +53,12 @@ void Selection::choose(std::span<Node* const> roots, Purpose purpose) {
   for (Node* node : nodes() | std::views::reverse) {
     const State& state = states_[node->position];
     if (!state.survives || node->kind == Kind::Stored) continue;
-    // A reduction is always kept: computed again in another kernel, a float sum might differ.
-    bool is_kept = node->kind == Kind::Reduce ||
-                   (does_work(*node) && (state.repeats_work || purpose == Purpose::Flush) &&
-                    graph::is_modest(element_count(*node), largest_stored));
+    bool is_kept =
+        is_always_kept(*node) || (does_work(*node) && (state.repeats_work || purpose == Purpose::Flush) &&
+                                  graph::is_modest(element_count(*node), largest_stored));
     if (is_kept || state.is_root) outputs_.push_back(node);
     if (state.is_root && !is_kept) {
-      has_foreign_output_ = purpose == Purpose::CopyOut;
+      has_foreign_output_ = purpose == Purpose::CopyOut && !node->is_fallible;
       is_kept = !has_foreign_output_;
     }
     if (is_kept) continue;

@@ -1,1 +1,1 @@
-skel_add_stage(program decode.cpp program.cpp rewrite.cpp specialise.cpp)
+skel_add_stage(program decode.cpp faults.cpp program.cpp reads.cpp rewrite.cpp specialise.cpp)

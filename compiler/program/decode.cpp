@@ -21,7 +21,11 @@ class Decoder {
 
   Program run(std::span<const Expr> arguments) {
     for (auto count = next<std::uint64_t>(); count > 0; --count) recorded_.push_back(read_node());
-    while (!words_.empty()) program_.outputs.push_back(next_node());
+    while (!words_.empty()) {
+      const auto code = next<Signature::OutputCode>();
+      if (code.is_fallible != 0) program_.fallible_outputs.push_back(program_.outputs.size());
+      program_.outputs.push_back(recorded_[code.position]);
+    }
     std::vector<Expr> values(arguments.size());
     for (std::size_t k = 0; k < values.size(); ++k) values[k] = arguments[leader(k)];
     transform_expressions(program_, symbolic::Substitution::of_variables(std::move(values)));
@@ -35,7 +39,7 @@ class Decoder {
   }
   NodeId next_node() { return recorded_[next<std::uint64_t>()]; }
   Expr next_parameter() { return algebra_.variable(parameters_read_++); }
-  NodeId add(Node node) { return append<NodeId>(program_.nodes, std::move(node)); }
+  NodeId add(Node node) { return append_node(program_, std::move(node)); }
 
   std::size_t leader(std::size_t k) {
     while (leaders_[k] != k) k = leaders_[k] = leaders_[leaders_[k]];
@@ -65,14 +69,10 @@ class Decoder {
   }
 
   std::vector<Expr> broadcast(std::span<const NodeId> operands) {
-    std::vector<Expr> shape;
+    std::vector<Expr> shape = broadcast_shape(program_, operands);
     for (const NodeId operand : operands) {
       const std::vector<Expr>& extents = program_[operand].shape;
-      if (extents.size() > shape.size()) shape.insert(shape.begin(), extents.size() - shape.size(), 1);
-      for (auto own = shape.end() - std::ssize(extents); const Expr extent : extents) {
-        if (*own == 1) *own = extent;
-        unify(*own++, extent);
-      }
+      for (auto own = shape.end() - std::ssize(extents); const Expr extent : extents) unify(*own++, extent);
     }
     return shape;
   }
@@ -103,6 +103,38 @@ class Decoder {
     read_extents(node, code.units);
   }
 
+  void read_role(Node& node) {
+    const auto code = next<Signature::RoleCode>();
+    node.component = code.component;
+    node.scope = code.scope;
+    node.is_serial = code.is_serial != 0;
+  }
+
+  void read_reducer(Node& node, const Signature::NodeCode& code) {
+    node.reducer = static_cast<Reducer>(code.variety);
+    node.reduced = code.reduced;
+    node.math = code.math;
+  }
+
+  void read_gather(Node& node) {
+    const std::vector<Expr> indexed = broadcast(std::span(node.operands).subspan(1));
+    std::ranges::copy_backward(indexed, node.shape.end());
+    const std::vector<Expr>& source = program_[node.operands[0]].shape;
+    read_axes(node, source.size());
+    for (std::size_t axis = 0; axis < source.size(); ++axis)
+      if (node.axes[axis].is_whole) node.shape[node.axes[axis].axis] = source[axis];
+  }
+
+  void read_scatter(Node& node, const Signature::NodeCode& code) {
+    read_reducer(node, code);
+    read_extents(node, code.units);
+    const std::vector<Expr> rows = broadcast(std::span(node.operands).first(2));
+    for (int axis = 0; axis < code.rank; ++axis) {
+      if (axis > 0) unify(node.shape[axis], rows[axis]);
+      if (node.operands.size() == 3) unify(node.shape[axis], program_[node.operands[2]].shape[axis]);
+    }
+  }
+
   NodeId read_node() {
     const auto code = next<Signature::NodeCode>();
     Node node{.kind = code.kind, .type = code.type, .shape = std::vector<Expr>(code.rank, 1)};
@@ -111,6 +143,7 @@ class Decoder {
     switch (code.kind) {
       case Kind::Stored:
         node.value = std::ssize(program_.inputs);
+        node.has_status = code.variety != 0;
         read_extents(node, code.units);
         return program_.inputs.emplace_back(add(std::move(node)));
       case Kind::Constant:
@@ -132,11 +165,18 @@ class Decoder {
           if (map.is_whole) unify(node.shape[map.axis], operand_shape(1)[map.axis]);
         break;
       case Kind::Reduce:
-        node.reducer = static_cast<Reducer>(code.variety);
-        node.reduced = code.reduced;
+      case Kind::Scan: read_role(node); [[fallthrough]];
+      case Kind::Sort:
+        read_reducer(node, code);
+        node.shape = broadcast(node.operands);
         for (int axis = 0; axis < code.rank; ++axis)
-          if (!graph::contains(code.reduced, axis)) node.shape[axis] = operand_shape(0)[axis];
+          if (code.kind == Kind::Reduce && graph::contains(code.reduced, axis)) node.shape[axis] = 1;
         break;
+      case Kind::Gather: read_gather(node); break;
+      case Kind::Scatter: read_scatter(node, code); break;
+      case Kind::Variable:
+      case Kind::Loop: read_role(node); [[fallthrough]];
+      case Kind::Check: node.shape = broadcast(node.operands); break;
     }
     return add(std::move(node));
   }

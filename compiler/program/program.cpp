@@ -36,18 +36,60 @@ std::string details(const Node& node) {
     case Kind::Overlay:
       return fmt::format(" at [{}]", list(node.axes, [](const AxisMap& map) { return to_string(map); }));
     case Kind::Concat: return fmt::format(" along {}", node.axis);
+    case Kind::Gather:
+      return fmt::format(" at [{}]", list(node.axes, [](const AxisMap& map) {
+                           return map.is_whole ? to_string(map) : "?";
+                         }));
+    case Kind::Variable: return fmt::format("{} of scope {}", node.component, node.scope);
+    case Kind::Loop: return fmt::format(" in scope {}, value {}", node.scope, node.component);
+    case Kind::Scatter: return fmt::format(" by {}", name_of(node.reducer));
+    case Kind::Sort:
+    case Kind::Scan:
     case Kind::Reduce: {
       std::vector<int> axes;
       for (int axis = 0; axis < max_rank; ++axis)
         if (graph::contains(node.reduced, axis)) axes.push_back(axis);
-      return fmt::format(" over {}", fmt::join(axes, ", "));
+      return fmt::format(" over {}{}{}", fmt::join(axes, ", "), node.is_serial ? " serial" : "",
+                         tuple_size(node) > 1 ? fmt::format(", value {}", node.component) : "");
     }
-    case Kind::Reshape: break;
+    case Kind::Reshape:
+    case Kind::Check: break;
   }
   return "";
 }
 
 }  // namespace
+
+NodeId append_node(Program& program, Node node) {
+  const auto own_scope = static_cast<graph::ScopeSet>(1 << node.scope);
+  node.free_scopes = node.kind == Kind::Variable ? own_scope : 0;
+  for (const NodeId operand : node.operands) node.free_scopes |= program[operand].free_scopes;
+  if (node.kind == Kind::Loop || node.reducer == Reducer::Custom) node.free_scopes &= ~own_scope;
+  return append<NodeId>(program.nodes, std::move(node));
+}
+
+std::vector<Expr> broadcast_shape(const Program& program, std::span<const NodeId> ids) {
+  std::vector<Expr> shape;
+  for (const NodeId id : ids) {
+    const std::vector<Expr>& extents = program[id].shape;
+    if (extents.size() > shape.size()) shape.insert(shape.begin(), extents.size() - shape.size(), 1);
+    for (auto own = shape.end() - std::ssize(extents); const Expr extent : extents) {
+      if (*own == 1) *own = extent;
+      ++own;
+    }
+  }
+  return shape;
+}
+
+std::size_t tuple_size(const Node& node) {
+  if (node.kind == Kind::Loop) return node.operands.size() / 2;
+  return node.reducer == Reducer::Custom ? node.operands.size() / 3 : 1;
+}
+
+std::optional<NodeId> scatter_base(const Node& node) {
+  if (node.kind != Kind::Scatter || node.reducer == Reducer::Place) return std::nullopt;
+  return node.operands[2];
+}
 
 void transform_expressions(Program& program, const std::function<Expr(Expr)>& change) {
   for (Node& node : program.nodes) {
@@ -66,25 +108,6 @@ std::vector<Expr> squeeze(std::span<const Expr> shape) {
   return squeezed;
 }
 
-bool reads_in_place(const Program& program, const Node& reader, std::size_t operand) {
-  const Node& source = program[reader.operands[operand]];
-  switch (reader.kind) {
-    case Kind::Map: return squeeze(source.shape).size() == squeeze(reader.shape).size();
-    case Kind::Overlay: return operand == 0;
-    case Kind::Reduce: return true;
-    case Kind::View: {
-      int previous = graph::no_axis;
-      for (std::size_t axis = 0; axis < source.shape.size(); ++axis) {
-        const AxisMap& map = reader.axes[axis];
-        if (source.shape[axis] != 1 && (!map.is_whole || std::exchange(previous, map.axis) > map.axis))
-          return false;
-      }
-      return squeeze(source.shape).size() == squeeze(reader.shape).size();
-    }
-    default: return false;
-  }
-}
-
 std::optional<std::string> find_defect(const Program& program) {
   for (std::size_t i = 0; i < program.nodes.size(); ++i) {
     const Node& node = program.nodes[i];
@@ -99,12 +122,14 @@ std::optional<std::string> find_defect(const Program& program) {
 }
 
 std::string_view name_of(Reducer reducer) {
-  static constexpr std::array names{"sum", "prod", "min", "max", "argmin", "argmax"};
+  static constexpr std::array names{"sum", "prod", "min", "max", "argmin", "argmax", "reduce", "place"};
   return names[index_of(reducer)];
 }
 
 std::string_view operation_name(const Node& node) {
-  static constexpr std::array kinds{"input", "constant", "iota", "", "", "reshape", "concat", "overlay"};
+  static constexpr std::array kinds{"input",   "constant", "iota",     "",     "",     "reshape",
+                                    "concat",  "overlay",  "",         "scan", "sort", "gather",
+                                    "scatter", "check",    "variable", "loop"};
   static constexpr std::array views{"view", "clamped view", "wrapped view", "mirrored view"};
   switch (node.kind) {
     case Kind::Map: return info(node.op).name;

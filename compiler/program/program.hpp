@@ -43,6 +43,13 @@ struct Node {
   int axis = 0;
   Reducer reducer = Reducer::Sum;
   AxisSet reduced = 0;
+  bool is_serial = false;
+  int component = 0;
+  int scope = 0;
+  /// Kept by `append_node`.
+  graph::ScopeSet free_scopes = 0;
+  /// Whether an input comes with a status, until `track_faults` makes that an input too.
+  bool has_status = false;
 
   Expr size() const { return symbolic::product(shape); }
   Expr bytes() const { return size() * size_of(type); }
@@ -54,18 +61,28 @@ struct Program {
   std::vector<Node> nodes;
   std::vector<NodeId> inputs;
   std::vector<NodeId> outputs;
+  /// The numbers of the outputs that need a status, until `track_faults` makes those outputs too.
+  std::vector<std::size_t> fallible_outputs;
 
   const Node& operator[](NodeId id) const { return nodes[index_of(id)]; }
 };
+
+NodeId append_node(Program& program, Node node);
+
+/// What the nodes' shapes broadcast to.
+std::vector<Expr> broadcast_shape(const Program& program, std::span<const NodeId> ids);
+
+/// How many values a reduction, a scan or a loop works on together.
+std::size_t tuple_size(const Node& node);
+
+/// The array that the node updates, if it is a scatter with one.
+std::optional<NodeId> scatter_base(const Node& node);
 
 /// Applies `change` to every expression of the program.
 void transform_expressions(Program& program, const std::function<Expr(Expr)>& change);
 
 /// The shape without its axes of extent 1.
 std::vector<Expr> squeeze(std::span<const Expr> shape);
-
-/// Whether `reader` takes each element of its operand once, at the reader's own position.
-bool reads_in_place(const Program& program, const Node& reader, std::size_t operand);
 
 /// What is wrong with the program, if a pass has broken it.
 std::optional<std::string> find_defect(const Program& program);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "compiler/program/passes.hpp"
+#include "compiler/program/reads.hpp"
 
 namespace skel::program {
 namespace {
@@ -28,23 +29,34 @@ void rebuild(Program& program, Place place) {
   program = std::move(result);
 }
 
-NodeId add(Program& program, Node node) { return append<NodeId>(program.nodes, std::move(node)); }
+NodeId add_copy(Program& program, NodeId source) {
+  Node copy{Kind::View, program[source].type, program[source].shape, {source}};
+  for (int axis = 0; axis < std::ssize(copy.shape); ++axis)
+    copy.axes.push_back({.axis = axis, .is_whole = true});
+  return append_node(program, std::move(copy));
+}
 
-/// A reduction whose axes all have extent 1.
+bool has_long_reduced_axis(const Node& node, const Node& operand) {
+  for (int axis = 0; axis < std::ssize(operand.shape); ++axis)
+    if (graph::contains(node.reduced, axis) && operand.shape[axis] != 1) return true;
+  return false;
+}
+
+/// A reduction, a scan or a sort whose axes all have extent 1.
 NodeId reduce_nothing(Program& program, const Node& node) {
-  const auto zeros = [&] { return add(program, {Kind::Constant, node.type, node.shape}); };
+  const auto zeros = [&] { return append_node(program, {Kind::Constant, node.type, node.shape}); };
   switch (node.reducer) {
     case Reducer::ArgMin:
     case Reducer::ArgMax: return zeros();
     // Every sum starts from +0, so none gives -0.
     case Reducer::Sum:
-      return add(program, {Kind::Map, node.type, node.shape, {node.operands[0], zeros()}, Op::Add});
-    default: return node.operands[0];
+      return append_node(program, {Kind::Map, node.type, node.shape, {node.operands[0], zeros()}, Op::Add});
+    default: return node.operands[node.component];
   }
 }
 
 NodeId place_simplified(Program& program, Node node) {
-  if (node.operands.empty()) return add(program, std::move(node));
+  if (node.operands.empty()) return append_node(program, std::move(node));
   const NodeId first = node.operands[0];
   const Node& operand = program[first];
   const bool keeps_shape = operand.shape == node.shape;
@@ -52,8 +64,9 @@ NodeId place_simplified(Program& program, Node node) {
     case Kind::View:
     case Kind::Reshape:
       if (operand.kind == Kind::Constant)
-        return add(program,
-                   {.kind = Kind::Constant, .type = node.type, .shape = node.shape, .value = operand.value});
+        return append_node(
+            program,
+            {.kind = Kind::Constant, .type = node.type, .shape = node.shape, .value = operand.value});
       if (keeps_shape && (node.kind == Kind::Reshape || reads_in_place(program, node, 0))) return first;
       if (node.kind == Kind::Reshape && operand.kind == Kind::Reshape) node.operands = operand.operands;
       break;
@@ -65,11 +78,13 @@ NodeId place_simplified(Program& program, Node node) {
       if (std::ranges::all_of(node.axes, &AxisMap::is_whole)) return node.operands[1];
       break;
     case Kind::Reduce:
-      if (squeeze(operand.shape).size() == squeeze(node.shape).size()) return reduce_nothing(program, node);
+    case Kind::Scan:
+    case Kind::Sort:
+      if (!has_long_reduced_axis(node, operand)) return reduce_nothing(program, node);
       break;
     default: break;
   }
-  return add(program, std::move(node));
+  return append_node(program, std::move(node));
 }
 
 /// Finds earlier nodes that are equal, or would be if their scalars stayed equal.
@@ -87,7 +102,7 @@ class Duplicates {
       twins_[id] = twin;
     else if (twin != id && stays_equal(program, node, program[twin]))
       return exact->second = twin;
-    return add(program, std::move(node));
+    return append_node(program, std::move(node));
   }
 
  private:
@@ -130,19 +145,29 @@ void drop_dead_nodes(Program& program, Facts& /*facts*/) {
     if (is_live[i])
       for (const NodeId operand : program.nodes[i].operands) is_live[index_of(operand)] = true;
   rebuild(program, [&, i = std::size_t{0}](Program& result, Node node) mutable {
-    return is_live[i++] ? add(result, std::move(node)) : NodeId{};
+    return is_live[i++] ? append_node(result, std::move(node)) : NodeId{};
   });
 }
 
 void separate_outputs(Program& program, Facts& /*facts*/) {
   std::set<NodeId> taken(program.inputs.begin(), program.inputs.end());
-  for (NodeId& output : program.outputs) {
-    if (taken.insert(output).second) continue;
-    Node copy{Kind::View, program[output].type, program[output].shape, {output}};
-    for (int axis = 0; axis < std::ssize(copy.shape); ++axis)
-      copy.axes.push_back({.axis = axis, .is_whole = true});
-    output = add(program, std::move(copy));
-  }
+  for (NodeId& output : program.outputs)
+    if (!taken.insert(output).second) output = add_copy(program, output);
+}
+
+void separate_scatter_bases(Program& program, Facts& /*facts*/) {
+  std::map<NodeId, int> uses;
+  for (const auto* ids : {&program.inputs, &program.outputs})
+    for (const NodeId id : *ids) ++uses[id];
+  for (const Node& node : program.nodes)
+    for (const NodeId operand : node.operands) ++uses[operand];
+  std::vector<bool> needs_copy;
+  for (const Node& node : program.nodes)
+    needs_copy.push_back(scatter_base(node) && uses[node.operands[2]] > 1);
+  rebuild(program, [&, i = std::size_t{0}](Program& result, Node node) mutable {
+    if (needs_copy[i++]) node.operands[2] = add_copy(result, node.operands[2]);
+    return append_node(result, std::move(node));
+  });
 }
 
 }  // namespace skel::program

@@ -43,6 +43,7 @@ void relate_offsets(const Program& program, Facts& facts, Values& values) {
   };
   std::map<std::tuple<NodeId, Kind, std::size_t>, Reads> reads;
   for (const Node& node : program.nodes) {
+    if (node.kind == Kind::Gather) continue;
     for (std::size_t axis = 0; axis < node.axes.size(); ++axis) {
       Reads& entry = reads[{node.operands.back(), node.kind, axis}];
       if (node.axes[axis].axis == graph::no_axis) continue;

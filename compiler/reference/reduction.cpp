@@ -61,8 +61,7 @@ Bits reduce_next(Reducer reducer, Reader& reader, std::int64_t count) {
     case Reducer::Prod: return to_bits(fold_pairwise<T>(reader, count, reducer == Reducer::Prod));
     case Reducer::Min:
     case Reducer::Max: return to_bits(find_extreme<T>(reader, count, reducer == Reducer::Min).value);
-    case Reducer::ArgMin:
-    case Reducer::ArgMax: break;
+    default: break;
   }
   return to_bits(find_extreme<T>(reader, count, reducer == Reducer::ArgMin).position);
 }

@@ -37,6 +37,7 @@ Values compute(const Node& node, std::span<const Values* const> operands, MapInt
     case Kind::Concat: return concat(node, *operands[0], *operands[1]);
     case Kind::Overlay: return overlay(node, *operands[0], *operands[1]);
     case Kind::Reduce: break;
+    default: throw DeviceError("reference cannot interpret this operation");
   }
   return reduce(node, *operands[0]);
 }

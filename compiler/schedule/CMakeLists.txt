@@ -1,3 +1,9 @@
-skel_add_stage(schedule
-  bundle.cpp cpu_map.cpp cpu_reduce.cpp emitter.cpp gpu_map.cpp gpu_reduce.cpp interior.cpp monoid.cpp
-  point.cpp schedule.cpp splitting.cpp sweep.cpp)
+skel_add_stage(schedule schedule.cpp
+  # What schedules are made of.
+  bundle.cpp cpu_stores.cpp emitter.cpp interior.cpp loops.cpp monoid.cpp phases.cpp point.cpp splitting.cpp
+  sweep.cpp team.cpp
+  # The schedules.
+  cpu_map.cpp gpu_map.cpp
+  cpu_reduce.cpp gpu_reduce.cpp
+  cpu_rows.cpp gpu_rows.cpp
+)

@@ -2,56 +2,18 @@
 
 #include <algorithm>
 #include <bit>
-#include <set>
 
+#include "compiler/schedule/cpu_stores.hpp"
 #include "compiler/schedule/strategies.hpp"
-#include "compiler/schedule/sweep.hpp"
 
 namespace skel::schedule {
 namespace {
 
 /// A group is worth some microseconds, so that a small kernel is one group and wakes no thread.
 constexpr int work_per_group = 1 << 18;
-constexpr int cache_line = 64;
 /// The side of the squares that are transposed in registers.
 constexpr int square = 8;
 constexpr int staging_bytes = 64 << 10;
-
-/// Stores a kernel's outputs, past the cache if they would not stay in it anyway. That spares reading the
-/// lines before they are overwritten.
-class Stores {
- public:
-  Stores(Emitter& emitter, const Kernel& kernel) {
-    const Context& context = emitter.context();
-    std::set<NodeId> arrays;
-    for (const fusion::Store& store : kernel.stores) arrays.insert(store.array);
-    for (const fusion::Term& term : kernel.terms)
-      if (term.kind == fusion::TermKind::Load) arrays.insert(term.array);
-    Expr traffic = 0;
-    const Expr points = product(kernel.extents());
-    for (const NodeId array : arrays)
-      traffic += min(context.program[array].size(), points) * size_of(context.program[array].type);
-    // Only one output that is aligned in its own way can be followed.
-    if (context.has_foreign_output && kernel.stores.size() > 1) return;
-    if (!context.facts.holds(less(context.target.cache_bytes, traffic))) return;
-    const ir::MemoryId output = emitter.output(kernel.stores.front().array);
-    const Value address =
-        emitter.emit({.opcode = ir::Opcode::Address, .type = ScalarType::U64, .memory = output});
-    skew_ = emitter.bind(
-        convert(ScalarType::I64, address % cache_line / size_of(emitter.function()[output].type)));
-  }
-
-  /// What a sweep needs in order to align its whole vectors.
-  std::optional<Expr> skew() const { return skew_; }
-  std::string_view description() const { return skew_ ? ", streaming stores" : ""; }
-
-  void make(Point& point, const Sweep::Step& step) const {
-    point.store(step.kernel.stores, skew_ && step.is_whole ? ir::Hint::Streaming : ir::Hint::None);
-  }
-
- private:
-  std::optional<Expr> skew_;
-};
 
 /// A rectangle of a transposed load, copied so that its rows lie along the kernel's innermost axis.
 class StagedLoad {

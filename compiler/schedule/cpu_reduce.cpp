@@ -6,6 +6,7 @@
 #include "compiler/schedule/splitting.hpp"
 #include "compiler/schedule/strategies.hpp"
 #include "compiler/schedule/sweep.hpp"
+#include "compiler/schedule/team.hpp"
 
 // The constants here fix the order of float sums, so none depends on the processor or on its threads.
 namespace skel::schedule {
@@ -26,14 +27,8 @@ constexpr int few_outputs = 4;
 
 int kept_rank(const Kernel& kernel) { return static_cast<int>(kernel.extents(false).size()); }
 
-Tuple combine_lanes(const ReductionGroup& group, Tuple part) {
-  for (int distance = lanes / 2; distance > 0; distance /= 2) {
-    Tuple other;
-    for (const Value value : part)
-      other.push_back(group.emitter.emit(ir::Opcode::ShuffleXor, value.type(), {value}, distance));
-    part = group.monoid.combine(part, other);
-  }
-  return part;
+Tuple combine_lanes(const ReductionGroup& group, const Tuple& part) {
+  return Team(group.emitter, lanes, true).combine(group.monoid, {part}).front();
 }
 
 void add_point(const ReductionGroup& group, const Kernel& body, Coordinates coordinates,

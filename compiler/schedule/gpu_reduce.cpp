@@ -5,6 +5,7 @@
 #include "compiler/schedule/bundle.hpp"
 #include "compiler/schedule/splitting.hpp"
 #include "compiler/schedule/strategies.hpp"
+#include "compiler/schedule/team.hpp"
 
 // A team of lanes shares each output. The constants here fix the order of float sums, so none depends on the
 // size of the GPU, and whether accesses are vectors changes nothing in that order.
@@ -68,12 +69,12 @@ class Lane {
   using Parts = std::vector<Tuple>;
 
   Lane(const ReductionGroup& group, const Layout& layout)
-      : group_(group), emitter_(group.emitter), monoid_(group.monoid), layout_(layout) {
-    const Expr lane = emitter_.lane();
-    const Expr team = layout.teams() == 1 ? 0 : layout.is_along ? lane / layout.team : lane % layout.teams();
-    member_ = layout.team == 1 ? 0 : layout.is_along ? lane - team * layout.team : lane / layout.teams();
-    member_ = emitter_.bind(emitter_.lower(member_));
-    output_ = emitter_.bind(emitter_.lower(group.first_output + team * layout.outputs_per_lane()));
+      : group_(group),
+        emitter_(group.emitter),
+        monoid_(group.monoid),
+        layout_(layout),
+        team_(emitter_, layout.team, layout.is_along) {
+    output_ = emitter_.bind(emitter_.lower(group.first_output + team_.number() * layout.outputs_per_lane()));
     has_output_ = emitter_.below(output_, group.splitting.outputs);
   }
 
@@ -83,7 +84,8 @@ class Lane {
     emitter_.when(has_output_, [&] {
       emitter_.count(group_.begin, group_.end, span, [&](Expr begin) {
         const Variables parts = variables(monoid_.identity());
-        reduce_part(begin + member_ * layout_.lane_step(), emitter_.lesser(begin + span, group_.end), parts);
+        reduce_part(begin + team_.member() * layout_.lane_step(), emitter_.lesser(begin + span, group_.end),
+                    parts);
         for (std::size_t i = 0; i < parts.size(); ++i)
           totals[i].set(monoid_.accumulate(totals[i].get(), parts[i].get()));
       });
@@ -95,7 +97,7 @@ class Lane {
     const Variables parts = variables(monoid_.identity());
     emitter_.when(has_output_, [&] {
       for (int i = 0; i < std::ssize(parts); ++i)
-        parts[i].set(group_.gather(output_ + i, member_, layout_.team));
+        parts[i].set(group_.gather(output_ + i, team_.member(), layout_.team));
     });
     conclude(parts, &ReductionGroup::complete);
   }
@@ -159,41 +161,11 @@ class Lane {
     });
   }
 
-  /// Combines the parts of a team by butterfly exchanges, through shared memory where shuffles do not reach.
-  Tuple combine_team(const Tuple& own, const TupleArray& exchange) const {
-    const bool has_shuffles = emitter_.context().target.backend == runtime::Backend::Cuda;
-    const int nearest = layout_.is_along ? 1 : layout_.teams();
-    const int farthest = nearest * layout_.team / 2;
-    const TupleArray part = TupleArray::variable(emitter_, own);
-    int distance = nearest;
-    for (; has_shuffles && distance < warp && distance <= farthest; distance *= 2) {
-      const Tuple mine = part.get();
-      Tuple other;
-      for (const Value value : mine)
-        other.push_back(emitter_.emit(ir::Opcode::ShuffleXor, value.type(), {value}, distance));
-      part.set(monoid_.combine(mine, other));
-    }
-    if (distance > farthest) return part.get();
-    const ir::Variable reach(emitter_.lower(distance));
-    emitter_.loop([&] { return reach.get() <= farthest; },
-                  [&] {
-                    exchange.set(part.get(), emitter_.lane());
-                    emitter_.emit({.opcode = ir::Opcode::Barrier});
-                    const Expr partner = emitter_.bind(emitter_.lower(emitter_.lane()) ^ reach.get());
-                    part.set(monoid_.combine(part.get(), exchange.get(partner)));
-                    emitter_.emit({.opcode = ir::Opcode::Barrier});
-                    reach.set(reach.get() * 2);
-                  });
-    return part.get();
-  }
-
   void conclude(const Variables& own, void (ReductionGroup::*hand_over)(Expr, const Tuple&) const) const {
-    const TupleArray exchange(emitter_, monoid_.identity(), ir::Space::Shared,
-                              layout_.team > 1 ? layout_.lanes : 1);
     Parts parts;
-    for (const TupleArray& variable : own)
-      parts.push_back(combine_team(monoid_.settle(variable.get()), exchange));
-    emitter_.when(has_output_ & emitter_.below(member_, 1), [&] {
+    for (const TupleArray& variable : own) parts.push_back(monoid_.settle(variable.get()));
+    parts = team_.combine(monoid_, std::move(parts));
+    emitter_.when(has_output_ & emitter_.below(team_.member(), 1), [&] {
       for (int i = 0; i < std::ssize(parts); ++i) (group_.*hand_over)(output_ + i, parts[i]);
     });
   }
@@ -202,8 +174,8 @@ class Lane {
   Emitter& emitter_;
   const Monoid& monoid_;
   const Layout& layout_;
-  /// The lane's place in its team, and its first output.
-  Expr member_;
+  Team team_;
+  /// The lane's first.
   Expr output_;
   Value has_output_;
 };

@@ -23,6 +23,7 @@ std::vector<Bound> outermost(const std::set<Bound>& bounds) {
 
 Interior find_interior(const fusion::Kernel& kernel, int axis) {
   const auto is_testable = [&](Expr position) {
+    if (position.is_indirect()) return false;
     for (int later = axis + 1; later < std::ssize(kernel.axes); ++later)
       if (stride(position, later) != Expr(0)) return false;
     return stride(position, axis).has_value();

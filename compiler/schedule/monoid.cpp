@@ -1,5 +1,6 @@
 #include "compiler/schedule/monoid.hpp"
 
+#include <algorithm>
 #include <limits>
 
 namespace skel::schedule {
@@ -10,10 +11,12 @@ using program::Reducer;
 /// Extremes of floats are found among integer keys, which takes one quick instruction an element, and
 /// orders zeros and NaN as the language does.
 ScalarType combining_type(Reducer reducer, ScalarType element) {
-  if (reducer == Reducer::Sum || reducer == Reducer::Prod) return element;
+  if (reducer == Reducer::Sum || reducer == Reducer::Prod || reducer == Reducer::Custom) return element;
   if (element == ScalarType::Bool) return ScalarType::U8;
   return is_float(element) ? scalar_type(TypeClass::Signed, size_of(element)) : element;
 }
+
+void extend(Tuple& tuple, const Tuple& more) { tuple.insert(tuple.end(), more.begin(), more.end()); }
 
 Value extreme(ir::Builder& builder, ScalarType type, bool highest) {
   return with_type(type, [&]<class T>(T) {
@@ -33,12 +36,21 @@ bool Monoid::Field::has_position() const { return reducer == Reducer::ArgMin || 
 
 bool Monoid::Field::seeks_least() const { return reducer == Reducer::Min || reducer == Reducer::ArgMin; }
 
-Monoid::Monoid(Emitter& emitter, const Kernel& kernel) : emitter_(emitter), kernel_(kernel) {
-  for (const fusion::Reduction& reduction : kernel.reductions) {
-    const ScalarType element = kernel[reduction.value].type;
-    fields_.push_back({reduction.reducer, element, combining_type(reduction.reducer, element), size_});
-    size_ += fields_.back().has_position() ? 2 : 1;
-  }
+Monoid::Monoid(Emitter& emitter, const Kernel& kernel, int phase) : emitter_(emitter), kernel_(kernel) {
+  for (const fusion::Reduction& reduction : kernel.reductions)
+    if (reduction.phase == phase) add_field(reduction);
+}
+
+Monoid::Monoid(Emitter& emitter, const Kernel& kernel, const fusion::Fold& fold)
+    : emitter_(emitter), kernel_(kernel) {
+  add_field(fold.reduction);
+}
+
+void Monoid::add_field(const fusion::Reduction& reduction) {
+  const ScalarType element = kernel_[reduction.values.front()].type;
+  fields_.push_back(
+      {&reduction, reduction.reducer, element, combining_type(reduction.reducer, element), size_});
+  size_ += reduction.values.size() + (fields_.back().has_position() ? 1 : 0);
 }
 
 Value Monoid::identity(const Field& field) const {
@@ -50,7 +62,10 @@ Value Monoid::identity(const Field& field) const {
 Tuple Monoid::identity() const {
   Tuple part;
   for (const Field& field : fields_) {
-    part.push_back(identity(field));
+    if (field.reducer == Reducer::Custom)
+      extend(part, Point(emitter_, kernel_, {}).values(field.source->combiner.identities));
+    else
+      part.push_back(identity(field));
     if (field.has_position()) part.push_back(extreme(emitter_, emitter_.index_type(), true));
   }
   return part;
@@ -58,9 +73,12 @@ Tuple Monoid::identity() const {
 
 Tuple Monoid::lift(Point& point) const {
   Tuple part;
-  for (auto reduction = kernel_.reductions.begin(); const Field& field : fields_) {
-    const Value element = point.value(reduction->value);
-    if (is_float(field.element) && !is_float(field.type)) {
+  for (const Field& field : fields_) {
+    const Tuple elements = point.values(field.source->values);
+    const Value element = elements.front();
+    if (field.reducer == Reducer::Custom) {
+      extend(part, elements);
+    } else if (is_float(field.element) && !is_float(field.type)) {
       // The most extreme key is the key of a NaN.
       const Value winner = extreme(emitter_, field.type, !field.seeks_least());
       part.push_back(
@@ -68,28 +86,39 @@ Tuple Monoid::lift(Point& point) const {
     } else {
       part.push_back(convert(field.type, element));
     }
-    if (field.has_position()) part.push_back(emitter_.lower(point.at(reduction->position)));
-    ++reduction;
+    if (field.has_position()) part.push_back(emitter_.lower(point.at(field.source->position)));
   }
   return part;
 }
 
+Tuple Monoid::combine(const Field& field, const Tuple& a, const Tuple& b) const {
+  const Value x = a[field.first];
+  const Value y = b[field.first];
+  if (field.reducer == Reducer::Custom) {
+    const fusion::Combiner& combiner = field.source->combiner;
+    Point point(emitter_, kernel_, {});
+    for (std::size_t k = 0; k < combiner.combined.size(); ++k) {
+      point.provide(combiner.earlier[k], a[field.first + k]);
+      point.provide(combiner.later[k], b[field.first + k]);
+    }
+    return point.values(combiner.combined);
+  }
+  if (field.has_position()) {
+    const Value is_earlier = b[field.first + 1] < a[field.first + 1];
+    const Value wins = (field.seeks_least() ? y < x : x < y) | (equal(x, y) & is_earlier);
+    return {select(wins, y, x), select(wins, b[field.first + 1], a[field.first + 1])};
+  }
+  if (field.reducer == Reducer::Prod) return {x * y};
+  if (field.reducer != Reducer::Sum) return {field.seeks_least() ? min(x, y) : max(x, y)};
+  emitter_.allow_contraction(field.source->math == Math::fast);
+  const Value sum = x + y;
+  emitter_.allow_contraction(false);
+  return {sum};
+}
+
 Tuple Monoid::combine(const Tuple& a, const Tuple& b) const {
   Tuple part;
-  for (const Field& field : fields_) {
-    const Value x = a[field.first];
-    const Value y = b[field.first];
-    if (field.has_position()) {
-      const Value is_earlier = b[field.first + 1] < a[field.first + 1];
-      const Value wins = (field.seeks_least() ? y < x : x < y) | (equal(x, y) & is_earlier);
-      part.push_back(select(wins, y, x));
-      part.push_back(select(wins, b[field.first + 1], a[field.first + 1]));
-    } else if (field.reducer == Reducer::Sum || field.reducer == Reducer::Prod) {
-      part.push_back(field.reducer == Reducer::Sum ? x + y : x * y);
-    } else {
-      part.push_back(field.seeks_least() ? min(x, y) : max(x, y));
-    }
-  }
+  for (const Field& field : fields_) extend(part, combine(field, a, b));
   return part;
 }
 
@@ -119,17 +148,33 @@ Tuple Monoid::settle(Tuple total) const {
   return total;
 }
 
-void Monoid::store_results(const Tuple& part, const Coordinates& kept) const {
-  Point point(emitter_, kernel_, kept);
+Tuple Monoid::finish(const Field& field, const Tuple& part) const {
+  const auto first = part.begin() + static_cast<std::ptrdiff_t>(field.first);
+  if (field.reducer == Reducer::Custom) return {first, first + std::ssize(field.source->values)};
+  if (field.has_position()) return {convert(ScalarType::I64, first[1])};
+  const bool is_key = is_float(field.element) && !is_float(field.type);
+  return {is_key ? bit_cast(field.element, flip_negative(*first)) : convert(field.element, *first)};
+}
+
+Tuple Monoid::finish(const Tuple& part) const {
+  Tuple results;
+  for (const Field& field : fields_) extend(results, finish(field, part));
+  return results;
+}
+
+void Monoid::provide_results(Point& point, const Tuple& part) const {
   for (std::size_t i = 0; i < kernel_.terms.size(); ++i) {
     const fusion::Term& term = kernel_.terms[i];
     if (term.kind != fusion::TermKind::Result) continue;
-    const Field& field = fields_[term.index.constant_term()];
-    const Value value = part[field.first + (field.has_position() ? 1 : 0)];
-    const bool is_key = is_float(term.type) && !is_float(field.type);
-    point.provide(static_cast<TermId>(i),
-                  is_key ? bit_cast(term.type, flip_negative(value)) : convert(term.type, value));
+    const auto field =
+        std::ranges::find(fields_, &kernel_.reductions[term.index.constant_term()], &Field::source);
+    if (field != fields_.end()) point.provide(static_cast<TermId>(i), finish(*field, part)[term.component]);
   }
+}
+
+void Monoid::store_results(const Tuple& part, const Coordinates& kept) const {
+  Point point(emitter_, kernel_, kept);
+  provide_results(point, part);
   point.store(kernel_.results);
 }
 

@@ -8,30 +8,39 @@ namespace skel::schedule {
 
 using Tuple = std::vector<Value>;
 
-/// All of a kernel's reductions as one associative, commutative operation on a tuple.
+/// Several reductions as one associative operation on a tuple. It is commutative too, but for a custom scan.
 ///
 /// There are two levels. A *part* takes a short run of elements, at one operation each. A *total* takes any
 /// number of parts: it is a part followed by a Kahan compensation for each float sum, so that the error
 /// does not grow with the length.
 class Monoid {
  public:
-  Monoid(Emitter& emitter, const Kernel& kernel);
+  /// The kernel's reductions of one phase.
+  Monoid(Emitter& emitter, const Kernel& kernel, int phase = 0);
+  Monoid(Emitter& emitter, const Kernel& kernel, const fusion::Fold& fold);
 
   Tuple identity() const;
   /// The part for the one element at `point`.
   Tuple lift(Point& point) const;
+  /// `a` is the earlier.
   Tuple combine(const Tuple& a, const Tuple& b) const;
 
   Tuple empty_total() const;
   Tuple accumulate(const Tuple& total, const Tuple& part) const;
   Tuple settle(Tuple total) const;
 
+  /// The reductions' results, one after another, in their own types.
+  Tuple finish(const Tuple& part) const;
+  /// Gives the point the `Result` terms of these reductions.
+  void provide_results(Point& point, const Tuple& part) const;
   /// Stores the kernel's results at a position on its other axes.
   void store_results(const Tuple& part, const Coordinates& kept) const;
 
  private:
   /// One reduction's elements of the tuple: a value, and for `ArgMin` and `ArgMax` then a position.
+  /// A custom one has all its values.
   struct Field {
+    const fusion::Reduction* source;
     program::Reducer reducer;
     /// The type of the elements, and the one in which they are combined.
     ScalarType element;
@@ -43,7 +52,10 @@ class Monoid {
     bool is_compensated() const { return reducer == program::Reducer::Sum && is_float(type); }
   };
 
+  void add_field(const fusion::Reduction& reduction);
   Value identity(const Field& field) const;
+  Tuple combine(const Field& field, const Tuple& a, const Tuple& b) const;
+  Tuple finish(const Field& field, const Tuple& part) const;
 
   Emitter& emitter_;
   const Kernel& kernel_;

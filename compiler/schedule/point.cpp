@@ -1,6 +1,9 @@
 #include "compiler/schedule/point.hpp"
 
+#include <algorithm>
+
 #include "compiler/math/expand.hpp"
+#include "compiler/schedule/loops.hpp"
 
 namespace skel::schedule {
 
@@ -15,31 +18,73 @@ Coordinates join(Coordinates outer, const Coordinates& inner) {
 Point::Point(Emitter& emitter, const Kernel& kernel, Coordinates coordinates)
     : emitter_(&emitter),
       kernel_(&kernel),
+      coordinates_(coordinates),
       substitution_(symbolic::Substitution::of_variables(std::move(coordinates))),
       values_(kernel.terms.size()) {}
 
+Expr Point::at(Expr expr) {
+  if (!expr.is_indirect()) return substitution_(expr);
+  // Nothing is kept, because a datum's value lasts only as long as its branch or loop.
+  return symbolic::Substitution([this](const symbolic::Atom& atom, Expr a, Expr b) -> std::optional<Expr> {
+    if (atom.kind == symbolic::AtomKind::Datum)
+      return emitter_->bind(value(static_cast<TermId>(b.constant_term())));
+    if (atom.kind != symbolic::AtomKind::Variable) return std::nullopt;
+    // A datum may name axes that its value does not need, and that a point for results lacks.
+    return a.constant_term() < std::ssize(coordinates_) ? coordinates_[a.constant_term()] : 0;
+  })(expr);
+}
+
 Value Point::value(TermId id) {
   std::optional<Value>& known = values_[index_of(id)];
-  if (!known || !emitter_->is_visible(*known)) known = build((*kernel_)[id]);
+  if (!known || !emitter_->is_visible(*known)) known = build(id);
   return *known;
 }
 
-Value Point::build(const Term& term) {
+std::vector<Value> Point::values(std::span<const TermId> ids) {
+  std::vector<Value> all;
+  all.reserve(ids.size());
+  for (const TermId id : ids) all.push_back(value(id));
+  return all;
+}
+
+void Point::bind(std::span<const TermId> variables, const std::vector<Value>& values) {
+  const std::vector<bool> is_affected = terms_affected_by(*kernel_, variables);
+  for (std::size_t i = 0; i < values_.size(); ++i)
+    if (is_affected[i]) values_[i].reset();
+  for (std::size_t k = 0; k < variables.size(); ++k) provide(variables[k], values[k]);
+}
+
+Value Point::build(TermId id) {
+  const Term& term = (*kernel_)[id];
   switch (term.kind) {
     case TermKind::Load: return emitter_->read(emitter_->input(term.array), at(term.index));
     case TermKind::Scalar: return emitter_->scalar(term.type, term.index);
     case TermKind::Index: return convert(term.type, emitter_->lower(at(term.index)));
     case TermKind::Choose:
     case TermKind::Replace: return build_choice(term);
+    case TermKind::Position: return build_position(term);
+    case TermKind::Loop:
+    case TermKind::Fold: {
+      const Tuple tuple = (term.kind == TermKind::Loop ? emit_loop : emit_fold)(*this, term);
+      std::ranges::copy(tuple, values_.begin() + static_cast<std::ptrdiff_t>(index_of(id)) - term.component);
+      return tuple[term.component];
+    }
     case TermKind::Result:
-      throw CompileError("internal error: a reduction's result is used before it is known");
+    case TermKind::Variable: throw CompileError("internal error: a value is used before it is known");
     case TermKind::Apply: break;
   }
-  std::vector<Value> operands;
-  operands.reserve(term.operands.size());
-  for (const TermId operand : term.operands) operands.push_back(value(operand));
+  const std::vector<Value> operands = values(term.operands);
   const bool is_gpu = emitter_->context().target.backend != runtime::Backend::Cpu;
   return math::expand(term.op, term.type, operands, {term.math, is_gpu});
+}
+
+Value Point::build_position(const Term& term) {
+  const Value wanted = value(term.operands[0]);
+  const ScalarType index_type = emitter_->index_type();
+  // As unsigned numbers, negative ones are too large.
+  const ScalarType type =
+      scalar_type(TypeClass::Unsigned, std::max(size_of(wanted.type()), size_of(index_type)));
+  return convert(index_type, min(convert(type, wanted), convert(type, emitter_->lower(term.index - 1))));
 }
 
 Value Point::build_choice(const Term& term) {

@@ -22,9 +22,16 @@ class Point {
  public:
   Point(Emitter& emitter, const Kernel& kernel, Coordinates coordinates);
 
-  /// One of the kernel's expressions, here.
-  Expr at(Expr expr) { return substitution_(expr); }
+  Emitter& emitter() const { return *emitter_; }
+  const Kernel& kernel() const { return *kernel_; }
+
+  /// One of the kernel's expressions, here. This emits the terms that its data need.
+  Expr at(Expr expr);
   Value value(TermId id);
+  std::vector<Value> values(std::span<const TermId> ids);
+  /// Gives variables their values, and forgets all that was computed from earlier ones. A counter's value,
+  /// like that of a `Position`, has the emitter's index type.
+  void bind(std::span<const TermId> variables, const std::vector<Value>& values);
   /// Supplies a term's value, which the schedule has come by in a better way.
   void provide(TermId id, Value value) { values_[index_of(id)] = value; }
 
@@ -33,11 +40,13 @@ class Point {
   void store(std::span<const fusion::Store> stores, ir::Hint hint = ir::Hint::None);
 
  private:
-  Value build(const fusion::Term& term);
+  Value build(TermId id);
+  Value build_position(const fusion::Term& term);
   Value build_choice(const fusion::Term& term);
 
   Emitter* emitter_;
   const Kernel* kernel_;
+  Coordinates coordinates_;
   symbolic::Substitution substitution_;
   std::vector<std::optional<Value>> values_;
 };

@@ -19,7 +19,7 @@ std::optional<Transposition> find_transposition(const Kernel& kernel, symbolic::
   if (inner < 1) return std::nullopt;
   std::optional<Transposition> found;
   for (const fusion::TermId id : body_terms(kernel, fusion::Reach::Always)) {
-    if (kernel[id].kind != fusion::TermKind::Load) continue;
+    if (kernel[id].kind != fusion::TermKind::Load || kernel[id].index.is_indirect()) continue;
     const std::optional<Expr> inner_stride = stride(kernel[id].index, inner);
     if (!inner_stride || inner_stride->is_constant()) continue;
     for (int axis = 0; axis < inner; ++axis) {
@@ -35,10 +35,17 @@ std::optional<Transposition> find_transposition(const Kernel& kernel, symbolic::
 
 }  // namespace
 
-Expr narrow_index_condition(const Program& program) {
-  std::set<Expr> magnitudes;
+Expr narrow_index_condition(const Program& program, const Kernel& kernel) {
+  std::set<Expr> magnitudes{product(kernel.extents(false)), product(kernel.extents(true))};
+  // A reduction never numbers all its points, which over all pairs are very many.
+  if (kernel.form != fusion::Form::Reduce) magnitudes.insert(product(kernel.extents()));
+  for (const fusion::Fold& fold : kernel.folds) magnitudes.insert(fold.length);
+  for (const NodeId array : kernel.written_arrays()) magnitudes.insert(program[array].size());
+  for (const fusion::Term& term : kernel.terms)
+    if (term.kind == fusion::TermKind::Load) magnitudes.insert(program[term.array].size());
   for (const program::Node& node : program.nodes) {
-    magnitudes.insert(node.size());
+    magnitudes.insert(node.shape.begin(), node.shape.end());
+    if (node.kind == program::Kind::Reshape) magnitudes.insert(node.size());
     if (node.kind == program::Kind::Iota) magnitudes.insert({node.value, 0 - node.value});
     // Other views stay inside their operands.
     if (node.kind != program::Kind::Overlay && node.border == program::Border::None) continue;
@@ -51,7 +58,12 @@ Expr narrow_index_condition(const Program& program) {
 
 Schedule schedule(const Kernel& kernel, const Context& context) {
   const bool is_cpu = context.target.backend == runtime::Backend::Cpu;
-  if (!kernel.reductions.empty()) return (is_cpu ? cpu_reduce : gpu_reduce)(kernel, context);
+  switch (kernel.form) {
+    case fusion::Form::Map: break;
+    case fusion::Form::Reduce: return (is_cpu ? cpu_reduce : gpu_reduce)(kernel, context);
+    case fusion::Form::Rows: return (is_cpu ? cpu_rows : gpu_rows)(kernel, context);
+    default: throw CompileError("there is no schedule for " + kernel.name);
+  }
   if (const std::optional<Transposition> transposition = find_transposition(kernel, context.facts))
     return (is_cpu ? cpu_tiled_map : gpu_tiled_map)(kernel, *transposition, context);
   return (is_cpu ? cpu_map : gpu_map)(kernel, context);

@@ -39,13 +39,13 @@ struct Context {
   const runtime::Target& target;
   symbolic::Algebra& algebra;
   symbolic::Facts& facts;
-  /// The condition under which every index of the program fits 31 bits.
+  /// The condition under which every index of the kernel fits 31 bits.
   Expr has_narrow_indices;
   /// Whether an output lies in the caller's memory, which is aligned only to its elements.
   bool has_foreign_output = false;
 };
 
-Expr narrow_index_condition(const Program& program);
+Expr narrow_index_condition(const Program& program, const fusion::Kernel& kernel);
 
 Schedule schedule(const fusion::Kernel& kernel, const Context& context);
 

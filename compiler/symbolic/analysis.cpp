@@ -31,6 +31,7 @@ Expr Substitution::rewrite(const Atom& atom, Algebra& algebra) {
   const Expr a = (*this)(atom.a);
   const Expr b = (*this)(atom.b);
   if (const std::optional<Expr> replacement = rule_(atom, a, b)) return *replacement;
+  if (atom.kind == AtomKind::Datum) return algebra.datum(a, b);
   return atom.is_leaf() ? algebra.sum({{{&atom}, 1}}) : apply(atom.kind, a, b);
 }
 

@@ -57,6 +57,7 @@ std::optional<Expr> simplify(AtomKind kind, Expr a, Expr b) {
 
 std::string to_string(const Atom& atom) {
   if (atom.is_leaf()) return fmt::format("{}{}", atom.varies ? 'i' : 'p', atom.a.constant_term());
+  if (atom.kind == AtomKind::Datum) return fmt::format("t{}", atom.b.constant_term());
   static constexpr std::array names{"div",       "min",        "max",   "equal", "less",
                                     "ceil_log2", "reciprocal", "clamp", "wrap",  "mirror"};
   const auto row = static_cast<std::size_t>(atom.kind) - static_cast<std::size_t>(AtomKind::Div);
@@ -66,6 +67,8 @@ std::string to_string(const Atom& atom) {
 }  // namespace
 
 bool Expr::varies() const { return sum_ && sum_->varies; }
+
+bool Expr::is_indirect() const { return sum_ && sum_->is_indirect; }
 
 std::int64_t Expr::hint() const { return sum_ ? add(sum_->hint, constant_) : constant_; }
 
@@ -83,8 +86,10 @@ Expr Algebra::variable(std::int64_t number) { return atom(AtomKind::Variable, nu
 Expr Algebra::atom(AtomKind kind, Expr a, Expr b, std::int64_t hint) {
   std::unique_ptr<Atom>& entry = atoms_[{kind, a, b}];
   if (!entry) {
-    const bool varies = kind == AtomKind::Variable || a.varies() || b.varies();
-    entry = std::make_unique<Atom>(Atom{kind, a, b, static_cast<std::uint32_t>(atoms_.size()), varies, hint});
+    const bool is_indirect = kind == AtomKind::Datum || a.is_indirect() || b.is_indirect();
+    const bool varies = kind == AtomKind::Variable || is_indirect || a.varies() || b.varies();
+    entry = std::make_unique<Atom>(
+        Atom{kind, a, b, static_cast<std::uint32_t>(atoms_.size()), varies, is_indirect, hint});
   }
   return sum({{{entry.get()}, 1}});
 }
@@ -114,6 +119,7 @@ Expr Algebra::sum(std::vector<Term> terms) {
       key.push_back(factor->id);
       hint = multiply(hint, factor->hint);
       sum.varies |= factor->varies;
+      sum.is_indirect |= factor->is_indirect;
     }
     sum.hint = add(sum.hint, hint);
   }

@@ -31,6 +31,8 @@ class Expr {
   bool is_constant() const { return sum_ == nullptr; }
   /// Whether it has variables. If not, it is uniform: the host can compute it from the plan's parameters.
   bool varies() const;
+  /// Whether it has a datum.
+  bool is_indirect() const;
   /// The value of a uniform expression for the parameters that are being compiled for.
   std::int64_t hint() const;
 
@@ -46,6 +48,7 @@ class Expr {
 enum class AtomKind : std::uint8_t {
   Parameter,  ///< Number `a` of the plan.
   Variable,   ///< Number `a` of whoever introduced it, such as an axis of a kernel.
+  Datum,      ///< A position that a kernel computes, as its term `b`. It depends on the variables in `a`.
   // As the operations of a plan's formulas. Only `Div` may vary, and then neither side is negative.
   Div,
   Min,
@@ -66,6 +69,7 @@ struct Atom {
   Expr b;
   std::uint32_t id;
   bool varies;
+  bool is_indirect;
   std::int64_t hint;
 
   bool is_leaf() const { return kind == AtomKind::Parameter || kind == AtomKind::Variable; }
@@ -83,6 +87,7 @@ struct Sum {
   Algebra* algebra;
   std::uint32_t id;
   bool varies;
+  bool is_indirect;
   std::int64_t hint;
 };
 
@@ -95,6 +100,7 @@ class Algebra {
 
   Expr parameter(std::int64_t number, std::int64_t hint);
   Expr variable(std::int64_t number);
+  Expr datum(Expr variables, Expr term) { return atom(AtomKind::Datum, variables, term, 0); }
 
   /// The atom as it stands. `apply` simplifies first.
   Expr atom(AtomKind kind, Expr a, Expr b, std::int64_t hint);
@@ -112,7 +118,7 @@ inline Expr operator-(Expr a, Expr b) { return a + b * -1; }
 inline Expr& operator+=(Expr& a, Expr b) { return a = a + b; }
 inline Expr& operator*=(Expr& a, Expr b) { return a = a * b; }
 
-/// Any atom but a leaf, simplified.
+/// Any atom but a leaf or a datum, simplified.
 Expr apply(AtomKind kind, Expr a, Expr b);
 inline Expr operator/(Expr a, Expr b) { return apply(AtomKind::Div, a, b); }
 inline Expr operator%(Expr a, Expr b) { return a - a / b * b; }

@@ -1,0 +1,225 @@
+#include <algorithm>
+#include <optional>
+
+#include "compiler/program/passes.hpp"
+
+namespace skel::program {
+namespace {
+
+using graph::Spoiled;
+
+/// What a spoiled element is stored as. With its array's status, that tells later plans which elements are
+/// spoiled at no cost in memory. A good element that equals it is taken for spoiled only in a spoiled array.
+Expr marker(ScalarType type) {
+  if (type == ScalarType::Bool) return 1;
+  return static_cast<std::int64_t>(0xa5a5'a5a5'a5a5'a5a5U >> (64 - 8 * size_of(type)));
+}
+
+/// Where a node is spoiled: a `bool` node that broadcasts to it, or nothing if it cannot be.
+using Fault = std::optional<NodeId>;
+
+class FaultTracker {
+ public:
+  explicit FaultTracker(const Program& source) : source_(source) {}
+
+  Program run() {
+    std::vector<NodeId> statuses;
+    for (const Node& original : source_.nodes) {
+      Node node = original;
+      std::vector<Fault> faults;
+      for (NodeId& operand : node.operands) {
+        faults.push_back(faults_[index_of(operand)]);
+        operand = values_[index_of(operand)];
+      }
+      if (node.kind == Kind::Check) {
+        values_.push_back(node.operands[0]);
+        faults_.push_back(either(either(faults[0], faults[1]), node.operands[1]));
+      } else if (node.has_status) {
+        values_.push_back(add(node));
+        const Expr number = std::ssize(source_.inputs) + std::ssize(statuses);
+        statuses.push_back(add({.kind = Kind::Stored, .type = ScalarType::U8, .value = number}));
+        faults_.emplace_back(read_status(values_.back(), statuses.back()));
+      } else {
+        const bool is_clean = std::ranges::none_of(faults, &Fault::has_value);
+        faults_.push_back(is_clean ? std::nullopt : propagate(node, faults));
+        values_.push_back(add(std::move(node)));
+      }
+    }
+    for (const NodeId id : source_.inputs) result_.inputs.push_back(values_[index_of(id)]);
+    result_.inputs.insert(result_.inputs.end(), statuses.begin(), statuses.end());
+    for (const NodeId id : source_.outputs) result_.outputs.push_back(values_[index_of(id)]);
+    for (const std::size_t k : source_.fallible_outputs) add_status(k, faults_[index_of(source_.outputs[k])]);
+    return std::move(result_);
+  }
+
+ private:
+  NodeId add(Node node) { return append_node(result_, std::move(node)); }
+  std::vector<Expr> shape_of(NodeId id) const { return result_[id].shape; }
+  bool is_uniform(NodeId id) const { return squeeze(result_[id].shape).empty(); }
+
+  NodeId constant(ScalarType type, Expr bits) {
+    return add({.kind = Kind::Constant, .type = type, .value = bits});
+  }
+  NodeId constant(Spoiled extent) { return constant(ScalarType::U8, static_cast<std::int64_t>(extent)); }
+  NodeId or_clean(Fault fault) { return fault ? *fault : constant(ScalarType::Bool, 0); }
+
+  NodeId map(Op op, std::vector<NodeId> operands) {
+    const ScalarType type =
+        info(op).gives == detail::Gives::Bool ? ScalarType::Bool : result_[operands.back()].type;
+    std::vector<Expr> shape = broadcast_shape(result_, operands);
+    return add({Kind::Map, type, std::move(shape), std::move(operands), op});
+  }
+
+  Fault either(Fault a, Fault b) { return a && b && a != b ? map(Op::Or, {*a, *b}) : a ? a : b; }
+  Fault any(std::span<const Fault> faults) {
+    Fault all;
+    for (const Fault fault : faults) all = either(all, fault);
+    return all;
+  }
+
+  NodeId stretch(Fault fault, const std::vector<Expr>& shape) {
+    const NodeId id = or_clean(fault);
+    Node view{Kind::View, ScalarType::Bool, shape, {id}};
+    for (auto axis = std::ssize(shape) - std::ssize(result_[id].shape); const Expr extent : shape_of(id)) {
+      const AxisMap whole{.axis = static_cast<int>(axis++), .is_whole = true};
+      view.axes.push_back(extent == 1 ? AxisMap() : whole);
+    }
+    return add(std::move(view));
+  }
+
+  /// Of rank 0.
+  Fault anywhere(Fault fault) {
+    if (!fault) return fault;
+    const std::size_t rank = result_[*fault].shape.size();
+    const Fault all = along(fault, shape_of(*fault), static_cast<AxisSet>((1U << rank) - 1));
+    return add({.kind = Kind::View,
+                .type = ScalarType::Bool,
+                .operands = {*all},
+                .axes = std::vector<AxisMap>(rank)});
+  }
+
+  Fault along(Fault fault, std::vector<Expr> shape, AxisSet axes, bool is_serial = false) {
+    if (!fault || is_uniform(*fault)) return fault;
+    const NodeId operand = stretch(fault, shape);
+    for (int axis = 0; axis < std::ssize(shape); ++axis)
+      if (graph::contains(axes, axis)) shape[axis] = 1;
+    return add({.kind = Kind::Reduce,
+                .type = ScalarType::Bool,
+                .shape = shape,
+                .operands = {operand},
+                .reducer = Reducer::Max,
+                .reduced = axes,
+                .is_serial = is_serial});
+  }
+
+  /// The node's own movement of elements, applied to the faults of its first `count` operands.
+  Fault moved(Node node, std::span<const Fault> faults, std::size_t count) {
+    if (count == 1 && !faults[0]) return std::nullopt;
+    if (count == 1 && is_uniform(*faults[0])) return anywhere(faults[0]);
+    node.type = ScalarType::Bool;
+    for (std::size_t k = 0; k < count; ++k) node.operands[k] = stretch(faults[k], shape_of(node.operands[k]));
+    return add(std::move(node));
+  }
+
+  Fault propagate(Node& node, std::span<const Fault> faults) {
+    switch (node.kind) {
+      case Kind::Map:
+        if (node.op != Op::Select || (!faults[1] && !faults[2])) return any(faults);
+        return either(faults[0],
+                      map(Op::Select, {node.operands[0], or_clean(faults[1]), or_clean(faults[2])}));
+      case Kind::View:
+      case Kind::Reshape:
+      case Kind::Concat:
+      case Kind::Overlay: return moved(node, faults, faults.size());
+      case Kind::Gather: return either(moved(node, faults, 1), any(faults.subspan(1)));
+      case Kind::Scatter: return either(anywhere(any(faults.first(2))), anywhere(any(faults.subspan(2))));
+      case Kind::Sort: return along(faults[0], node.shape, node.reduced);
+      case Kind::Loop: return through_loop(node, faults);
+      default: return through_combination(node, faults);
+    }
+  }
+
+  /// The loop gets one more value, which says that it has met a bad index, and ends it. A spoiled condition
+  /// cannot be trusted to.
+  Fault through_loop(Node& node, std::span<const Fault> faults) {
+    const auto count = std::ssize(faults) / 2;
+    const NodeId has_failed = add({.kind = Kind::Variable,
+                                   .type = ScalarType::Bool,
+                                   .component = static_cast<int>(count),
+                                   .scope = node.scope});
+    const NodeId goes_on = *either(node.operands.back(), faults.back());
+    node.operands.back() = map(Op::And, {map(Op::Not, {has_failed}), goes_on});
+    node.operands.insert(node.operands.end() - 1, or_clean(any(faults.subspan(count))));
+    node.operands.insert(node.operands.begin() + count, or_clean(any(faults.first(count))));
+    return last_component(node, count);
+  }
+
+  /// A combiner that reads an array gets one more element in its tuples. Otherwise faults combine on their
+  /// own.
+  Fault through_combination(Node& node, std::span<const Fault> faults) {
+    const auto count = static_cast<std::ptrdiff_t>(tuple_size(node));
+    const std::vector<Expr> shape = shape_of(node.operands[0]);
+    const Fault elements = any(faults.first(count));
+    const Fault within = any(faults.subspan(count));
+    if (!within && node.kind == Kind::Reduce) return along(elements, shape, node.reduced, node.is_serial);
+    if (!within) {
+      const Node scan{.kind = Kind::Scan,
+                      .shape = shape,
+                      .operands = {node.operands[0]},
+                      .reducer = Reducer::Max,
+                      .reduced = node.reduced};
+      return moved(scan, {&elements, 1}, 1);
+    }
+    Fault combined = within;
+    for (const int side : {0, 1}) {
+      combined = either(combined, add({.kind = Kind::Variable,
+                                       .type = ScalarType::Bool,
+                                       .component = static_cast<int>(2 * count + side),
+                                       .scope = node.scope}));
+    }
+    node.operands.push_back(*combined);
+    node.operands.insert(node.operands.begin() + 2 * count, or_clean(std::nullopt));
+    node.operands.insert(node.operands.begin() + count, stretch(elements, shape));
+    return last_component(node, count);
+  }
+
+  NodeId last_component(Node node, std::ptrdiff_t component) {
+    node.type = ScalarType::Bool;
+    node.component = static_cast<int>(component);
+    return add(std::move(node));
+  }
+
+  NodeId read_status(NodeId value, NodeId status) {
+    const ScalarType type = result_[value].type;
+    const NodeId is_marked = map(Op::Equal, {value, constant(type, marker(type))});
+    const NodeId has_marks = map(Op::Equal, {status, constant(Spoiled::SomeElements)});
+    return map(Op::Or, {map(Op::Equal, {status, constant(Spoiled::Everything)}),
+                        map(Op::And, {has_marks, is_marked})});
+  }
+
+  void add_status(std::size_t output, Fault fault) {
+    const NodeId value = result_.outputs[output];
+    const bool is_partial = fault && !is_uniform(*fault);
+    if (is_partial) {
+      const ScalarType type = result_[value].type;
+      // Over the whole shape, so that the search for a fault joins the kernel that stores the array.
+      fault = stretch(fault, shape_of(value));
+      result_.outputs[output] = map(Op::Select, {*fault, constant(type, marker(type)), value});
+    }
+    const NodeId extent = constant(is_partial ? Spoiled::SomeElements : Spoiled::Everything);
+    result_.outputs.push_back(
+        map(Op::Select, {or_clean(anywhere(fault)), extent, constant(Spoiled::Nothing)}));
+  }
+
+  const Program& source_;
+  Program result_;
+  /// For each node of the source.
+  std::vector<NodeId> values_;
+  std::vector<Fault> faults_;
+};
+
+}  // namespace
+
+void track_faults(Program& program, symbolic::Facts& /*facts*/) { program = FaultTracker(program).run(); }
+
+}  // namespace skel::program

@@ -1,0 +1,198 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/schedule/cpu_stores.hpp"
+#include "compiler/schedule/phases.hpp"
+#include "compiler/schedule/strategies.hpp"
+#include "compiler/schedule/team.hpp"
+
+// One thread takes each row through all its passes, so only the first reads it from memory. The constants
+// here fix the order of float sums, so none depends on the processor.
+namespace skel::schedule {
+namespace {
+
+constexpr int lanes_along = 16;
+constexpr int elements_per_group = 1 << 14;
+/// What a lane adds up plainly before it compensates.
+constexpr int part_length = 64;
+constexpr int shortest_row = 32;
+constexpr int few_outputs = 4;
+/// Dear terms are kept on the stack between passes, for rows up to this length.
+constexpr int longest_carried_row = 1 << 14;
+
+/// Adds up [0, length) in parts of `span` positions, each of which `add_range` adds to a variable.
+Tuple reduce_in_parts(Emitter& emitter, const Monoid& monoid, Expr length, int span,
+                      const std::function<void(Expr, Expr, const TupleArray&)>& add_range) {
+  const TupleArray total = TupleArray::variable(emitter, monoid.empty_total());
+  emitter.count(0, length, span, [&](Expr begin) {
+    const TupleArray part = TupleArray::variable(emitter, monoid.identity());
+    add_range(begin, emitter.lesser(begin + span, length), part);
+    total.set(monoid.accumulate(total.get(), part.get()));
+  });
+  return monoid.settle(total.get());
+}
+
+/// The lanes share a row.
+class SharedRow {
+ public:
+  SharedRow(Emitter& emitter, const Kernel& kernel)
+      : emitter_(emitter),
+        kernel_(kernel),
+        length_(product(kernel.extents(true))),
+        kept_rank_(static_cast<int>(kernel.extents(false).size())),
+        sweep_(emitter, kernel, kept_rank_, static_cast<int>(kernel.axes.size())) {
+    carried_ = find_carried_terms(kernel);
+    if (!carried_.empty() && !emitter.context().facts.holds(less(length_, longest_carried_row + 1)))
+      carried_.clear();
+    for (const Carried& carried : carried_)
+      buffers_.push_back(emitter.shared(kernel[carried.term].type, longest_carried_row));
+    if (is_stored_in_order()) stores_.emplace(emitter, kernel);
+  }
+
+  void run(Expr row) const {
+    const Coordinates kept = unflatten(row, kernel_.extents(false));
+    Phases phases(emitter_, kernel_);
+    while (!phases.are_done()) phases.advance(reduce(kept, phases));
+    if (!kernel_.stores.empty()) store(row, kept, phases);
+    emitter_.when(emitter_.below(emitter_.lane(), 1), [&] {
+      Point point(emitter_, kernel_, kept);
+      phases.inform(point).store(kernel_.results);
+    });
+  }
+
+ private:
+  /// Whether the kernel's axes are in the order of the stores' memory, so that they can be streamed.
+  bool is_stored_in_order() const {
+    Coordinates variables;
+    for (int axis = 0; axis < std::ssize(kernel_.axes); ++axis)
+      variables.push_back(emitter_.context().algebra.variable(axis));
+    const Expr flat = flatten(variables, kernel_.extents());
+    return !kernel_.stores.empty() &&
+           std::ranges::count(kernel_.stores, flat, &fusion::Store::index) == std::ssize(kernel_.stores);
+  }
+
+  Point point_for(const Sweep::Step& step, const Phases& phases) const {
+    Point point(emitter_, step.kernel, step.coordinates);
+    phases.inform(point);
+    for (std::size_t k = carried_.size(); k-- > 0;) {
+      const auto [term, phase] = carried_[k];
+      if (phase < phases.current()) point.provide(term, emitter_.read(buffers_[k], step.position));
+      if (phase == phases.current()) emitter_.write(buffers_[k], step.position, point.value(term));
+    }
+    return point;
+  }
+
+  /// The second pass has its row in the cache, and so has the memory free to fetch the next.
+  void prefetch_next_row(const Sweep::Step& step) const {
+    Coordinates next = step.coordinates;
+    next[kept_rank_ - 1] += 1;
+    next.back() = next.back() - emitter_.lane();
+    for (const TermId id : body_terms(step.kernel, fusion::Reach::Always)) {
+      const fusion::Term& load = step.kernel[id];
+      if (load.kind != fusion::TermKind::Load || load.index.is_indirect()) continue;
+      if (stride(load.index, kept_rank_) != Expr(1) || stride(load.index, kept_rank_ - 1) == Expr(0))
+        continue;
+      const Value index = emitter_.lower(symbolic::Substitution::of_variables(next)(load.index));
+      emitter_.emit({.opcode = ir::Opcode::Prefetch,
+                     .type = load.type,
+                     .memory = emitter_.input(load.array),
+                     .operands = {index.id()}});
+    }
+  }
+
+  void start_step(const Sweep::Step& step, const Phases& phases) const {
+    const bool is_plain_row = kept_rank_ > 0 && kept_rank_ + 1 == std::ssize(kernel_.axes);
+    if (is_plain_row && step.is_whole && phases.current() == 1) prefetch_next_row(step);
+  }
+
+  Tuple reduce(const Coordinates& kept, const Phases& phases) const {
+    const Monoid& monoid = phases.monoid();
+    // Pinning positions to lanes gives one order, however the reduced axes were merged.
+    const std::optional<Expr> skew = kernel_.extents(true).size() > 1 ? std::optional<Expr>(0) : std::nullopt;
+    const auto add_range = [&](Expr begin, Expr end, const TupleArray& part) {
+      sweep_.run(kept, begin, end, skew, [&](const Sweep::Step& step) {
+        start_step(step, phases);
+        Point point = point_for(step, phases);
+        part.set(monoid.combine(part.get(), monoid.lift(point)));
+      });
+    };
+    const Tuple part = reduce_in_parts(emitter_, monoid, length_, lanes_along * part_length, add_range);
+    return Team(emitter_, lanes_along, true).combine(monoid, {part}).front();
+  }
+
+  void store(Expr row, const Coordinates& kept, const Phases& phases) const {
+    std::optional<Expr> skew = stores_ ? stores_->skew() : std::nullopt;
+    if (skew) *skew += row * length_;
+    sweep_.run(kept, 0, length_, skew, [&](const Sweep::Step& step) {
+      start_step(step, phases);
+      Point point = point_for(step, phases);
+      if (stores_)
+        stores_->make(point, step);
+      else
+        point.store(step.kernel.stores);
+    });
+  }
+
+  Emitter& emitter_;
+  const Kernel& kernel_;
+  Expr length_;
+  int kept_rank_;
+  Sweep sweep_;
+  std::vector<Carried> carried_;
+  std::vector<ir::MemoryId> buffers_;
+  std::optional<Stores> stores_;
+};
+
+/// Each lane has a row of its own.
+void run_own_row(Emitter& emitter, const Kernel& kernel, const Coordinates& kept) {
+  const std::vector<Expr> extents = kernel.extents(true);
+  Phases phases(emitter, kernel);
+  const auto for_each_point = [&](Expr begin, Expr end, const std::function<void(Point&)>& visit) {
+    emitter.count(begin, end, 1, [&](Expr position) {
+      Point point(emitter, kernel, join(kept, unflatten(position, extents)));
+      visit(phases.inform(point));
+    });
+  };
+  while (!phases.are_done()) {
+    const Monoid& monoid = phases.monoid();
+    phases.advance(reduce_in_parts(
+        emitter, monoid, product(extents), part_length, [&](Expr begin, Expr end, const TupleArray& part) {
+          for_each_point(begin, end,
+                         [&](Point& point) { part.set(monoid.combine(part.get(), monoid.lift(point))); });
+        }));
+  }
+  if (!kernel.stores.empty())
+    for_each_point(0, product(extents), [&](Point& point) { point.store(kernel.stores); });
+  Point point(emitter, kernel, kept);
+  phases.inform(point).store(kernel.results);
+}
+
+}  // namespace
+
+Schedule cpu_rows(const Kernel& kernel, const Context& context) {
+  const Expr outputs = product(kernel.extents(false));
+  const Expr length = product(kernel.extents(true));
+  const Expr is_long = less(shortest_row - 1, length);
+  const Expr suits_along = kernel.reduces_along_memory ? is_long : is_long * less(outputs, few_outputs + 1);
+  const bool is_along = outputs == 1 || context.facts.prefers(suits_along);
+  Emitter emitter(context, is_along ? lanes_along : choose_lanes(kernel, context.target));
+  const int rows_at_once = is_along ? 1 : emitter.group_size();
+  const Expr rows = max(elements_per_group / max(length * rows_at_once, 1), 1) * rows_at_once;
+  const Expr begin = emitter.group() * rows;
+  const Expr end = emitter.lesser(begin + rows, outputs);
+  if (is_along) {
+    const SharedRow row(emitter, kernel);
+    emitter.count(begin, end, 1, [&](Expr number) { row.run(number); });
+  } else {
+    Sweep(emitter, kernel, 0, static_cast<int>(kernel.extents(false).size()))
+        .run({}, begin, end, std::nullopt,
+             [&](const Sweep::Step& step) { run_own_row(emitter, step.kernel, step.coordinates); });
+  }
+  return {fmt::format(fmt::runtime(is_along ? "{} lanes take each row, which stays in the cache"
+                                            : "each of {} lanes has its own rows"),
+                      emitter.group_size()),
+          {emitter.launch(ceil_div(outputs, rows))}};
+}
+
+}  // namespace skel::schedule
