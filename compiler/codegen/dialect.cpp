@@ -25,6 +25,11 @@ llvm::Type* memory_type(llvm::LLVMContext& context, ScalarType type) {
   return llvm::Type::getIntNTy(context, 8 * size_of(type));
 }
 
+llvm::BasicBlock* block_after(IrBuilder& builder, const char* name) {
+  llvm::BasicBlock* current = builder.GetInsertBlock();
+  return llvm::BasicBlock::Create(builder.getContext(), name, current->getParent(), current->getNextNode());
+}
+
 llvm::CallInst* call_external(IrBuilder& builder, const llvm::Twine& name, llvm::Type* result,
                               Operands arguments, llvm::MemoryEffects effects) {
   llvm::SmallVector<llvm::Type*> parameters;

@@ -41,6 +41,9 @@ class Dialect {
 llvm::Type* register_type(llvm::LLVMContext& context, ScalarType type);
 llvm::Type* memory_type(llvm::LLVMContext& context, ScalarType type);
 
+/// A new block that follows the current one.
+llvm::BasicBlock* block_after(IrBuilder& builder, const char* name);
+
 /// Declares a function that neither throws nor loops, and calls it.
 llvm::CallInst* call_external(IrBuilder& builder, const llvm::Twine& name, llvm::Type* result,
                               Operands arguments, llvm::MemoryEffects effects);

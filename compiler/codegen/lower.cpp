@@ -139,6 +139,9 @@ class Lowering {
       case Opcode::While:
       case Opcode::EndLoop: control_flow(instruction, operands); return nullptr;
       case Opcode::Address: operands = {bases_[index_of(instruction.memory)]}; break;
+      case Opcode::AtomicAdd:
+      case Opcode::AtomicMin:
+      case Opcode::AtomicMax: check_atomic(instruction); [[fallthrough]];
       case Opcode::Prefetch:
       case Opcode::TakeTicket: operands[0] = address(instruction, operands[0]); break;
       case Opcode::Transpose:
@@ -150,6 +153,17 @@ class Lowering {
     if (Value* own = dialect_.lower(builder_, instruction, operands)) return own;
     if (Value* general = lower_arithmetic(builder_, kernel_, instruction, operands)) return general;
     unsupported(instruction);
+  }
+
+  void check_atomic(const Instruction& atomic) const {
+    const ir::Memory& memory = kernel_[atomic.memory];
+    if (atomic.type == ScalarType::Bool || (is_float(atomic.type) && atomic.opcode != Opcode::AtomicAdd))
+      unsupported(atomic);
+    if (memory.space != Space::Exchange && memory.space != Space::Shared)
+      fail("an atomic needs an exchange or shared memory");
+    if (size_of(atomic.type) != size_of(memory.type))
+      fail(fmt::format("it has an atomic of {} on a memory of {}", name_of(atomic.type),
+                       name_of(memory.type)));
   }
 
   Value* parameter(const Instruction& instruction) {

@@ -14,6 +14,11 @@ bool has_effect(Opcode opcode) {
     case Opcode::Transpose:
     case Opcode::Prefetch:
     case Opcode::Barrier:
+    case Opcode::WarpBarrier:
+    case Opcode::Fence:
+    case Opcode::AtomicAdd:
+    case Opcode::AtomicMin:
+    case Opcode::AtomicMax:
     case Opcode::TakeTicket:
     case Opcode::If:
     case Opcode::Else:
@@ -161,6 +166,14 @@ void Builder::store_vector(MemoryId memory, Value index, std::int64_t offset, st
                     .operands = {index.id()}};
   for (const Value value : values) store.operands.push_back(value.id());
   emit(std::move(store));
+}
+
+Value Builder::atomic(Opcode opcode, MemoryId memory, Value index, Value value, std::int64_t offset) {
+  return emit({.opcode = opcode,
+               .type = value.type(),
+               .memory = memory,
+               .immediate = to_bits(offset),
+               .operands = {index.id(), value.id()}});
 }
 
 void Builder::scoped(const Block& body) {

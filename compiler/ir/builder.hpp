@@ -63,6 +63,8 @@ class Builder {
   Function finish();
   const Function& function() const { return function_; }
 
+  void set_resident_groups(int count) { function_.resident_groups = count; }
+
   /// Whether the float `Add`, `Sub` and `Mul` that follow get `Hint::Contract`.
   void allow_contraction(bool allowed) { contract_ = allowed; }
   bool allows_contraction() const { return contract_; }
@@ -87,6 +89,11 @@ class Builder {
   void store(MemoryId memory, Value index, Value value, std::int64_t offset = 0, Hint hint = Hint::None);
   std::vector<Value> load_vector(MemoryId memory, Value index, std::int64_t offset, int width);
   void store_vector(MemoryId memory, Value index, std::int64_t offset, std::span<const Value> values);
+  Value atomic(Opcode opcode, MemoryId memory, Value index, Value value, std::int64_t offset = 0);
+
+  void barrier() { emit({.opcode = Opcode::Barrier}); }
+  void warp_barrier() { emit({.opcode = Opcode::WarpBarrier}); }
+  void fence() { emit({.opcode = Opcode::Fence}); }
 
   void when(Value condition, const Block& body, Hint hint = Hint::None);
   void branch(Value condition, const Block& if_true, const Block& if_false, Hint hint = Hint::None);
@@ -155,5 +162,15 @@ inline Value select(Value condition, Value a, Value b) {
 inline Value fma(Value a, Value b, Value c) { return a.builder().emit(Opcode::Fma, a.type(), {a, b, c}); }
 inline Value convert(ScalarType type, Value a) { return a.builder().emit(Opcode::Convert, type, {a}); }
 inline Value bit_cast(ScalarType type, Value a) { return a.builder().emit(Opcode::BitCast, type, {a}); }
+
+inline Value shuffle(Opcode opcode, Value a, int distance) {
+  return a.builder().emit(opcode, a.type(), {a}, distance);
+}
+inline Value shuffle_xor(Value a, int distance) { return shuffle(Opcode::ShuffleXor, a, distance); }
+inline Value shuffle_up(Value a, int distance) { return shuffle(Opcode::ShuffleUp, a, distance); }
+inline Value shuffle_down(Value a, int distance) { return shuffle(Opcode::ShuffleDown, a, distance); }
+inline Value shuffle_from(Value a, Value lane) { return binary(Opcode::ShuffleFrom, a, lane); }
+inline Value ballot(Value vote) { return vote.builder().emit(Opcode::Ballot, ScalarType::U32, {vote}); }
+inline Value match_any(Value key) { return key.builder().emit(Opcode::MatchAny, ScalarType::U32, {key}); }
 
 }  // namespace skel::ir

@@ -12,7 +12,7 @@ constexpr std::array hint_names{"", " contract", " streaming", " unlikely"};
 
 bool names_memory(Opcode opcode) {
   return (opcode >= Opcode::Load && opcode <= Opcode::Prefetch && opcode != Opcode::Extract) ||
-         opcode == Opcode::TakeTicket;
+         (opcode >= Opcode::AtomicAdd && opcode <= Opcode::TakeTicket);
 }
 
 std::string to_string(const Instruction& instruction) {
@@ -38,6 +38,7 @@ std::string_view name_of(Opcode opcode) {
 std::string to_string(const Function& function) {
   std::string text = fmt::format("function {}: {} lanes, {} values\n", function.name, function.group_size,
                                  function.value_count);
+  if (function.resident_groups != 0) text += fmt::format("  {} resident groups\n", function.resident_groups);
   for (std::size_t i = 0; i < function.memories.size(); ++i) {
     const Memory& memory = function.memories[i];
     text += fmt::format("  m{}: {} {}", i, space_names[index_of(memory.space)], name_of(memory.type));

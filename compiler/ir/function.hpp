@@ -15,6 +15,9 @@ namespace skel::ir {
 enum class ValueId : std::uint32_t {};
 enum class MemoryId : std::uint32_t {};
 
+/// On CUDA, each run of this many lanes is a *warp*. On the CPU the whole group is one.
+inline constexpr int warp_size = 32;
+
 // Operands have the result's type unless noted, and the type gives the signedness. Integers wrap. Floats
 // follow IEEE 754, rounding to nearest. An "unspecified" result is some value, so it may be computed and
 // then dropped by a `Select`.
@@ -51,7 +54,22 @@ enum class MemoryId : std::uint32_t {};
   X(Prefetch)     /* CPU only. index, the same in every lane, which may lie outside the memory. */           \
   X(GroupId) X(LaneId) /* i32 or i64. */                                                                     \
   X(Barrier)      /* All lanes of the group meet, and see each other's stores. */                            \
-  X(ShuffleXor)   /* CPU and CUDA: the value in lane `LaneId ^ immediate`. All lanes take part. */           \
+  /* CPU and CUDA. Shuffles give a value of another lane of the warp, all of whose lanes take part. */       \
+  X(ShuffleXor)   /* From lane `LaneId ^ immediate`. */                                                      \
+  X(ShuffleUp)    /* From lane `LaneId - immediate`, or the lane's own if that is outside the warp. */       \
+  X(ShuffleDown)  /* Likewise from lane `LaneId + immediate`. */                                             \
+  X(ShuffleFrom)  /* value, then an integer: from that lane of the warp, modulo its size. */                 \
+  /* CUDA only; all lanes of the warp take part. The first two give a u32 with a bit for each lane. */       \
+  X(Ballot)       /* The lanes whose bool is true. */                                                        \
+  X(MatchAny)     /* The lanes whose integer equals this lane's. */                                          \
+  X(WarpBarrier)  /* As `Barrier`, within the warp. */                                                       \
+  /* Other groups that see the lane's later accesses see its earlier ones, given a fence of their own. */    \
+  /* OpenCL promises that only within the group. */                                                          \
+  X(Fence)                                                                                                   \
+  /* index, value: changes an element of an exchange or of shared memory in one step, orders nothing */      \
+  /* else, and gives the old value. The type may be any of the element's size. */                            \
+  X(AtomicAdd)    /* Numbers. */                                                                             \
+  X(AtomicMin) X(AtomicMax) /* Integers. */                                                                  \
   /* CPU and CUDA. index: atomically adds 1 to that u32 and gives the old value. All groups see the */       \
   /* lane's earlier stores first, and the lane then sees what they stored before their own turns. */         \
   X(TakeTicket)                                                                                              \
@@ -118,6 +136,8 @@ struct Memory {
 struct Function {
   std::string name;
   int group_size = 1;
+  /// Unless it is 0, CUDA limits the registers so that this many groups fit a multiprocessor.
+  int resident_groups = 0;
   int value_count = 0;
   std::vector<Memory> memories;
   std::vector<Instruction> code;

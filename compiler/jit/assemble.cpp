@@ -106,6 +106,8 @@ class Assembler {
     std::vector<Slot> scratch;
     for (const Expr bytes : placed.scratch_bytes)
       plan_.steps.emplace_back(runtime::Allocate{scratch.emplace_back(new_slot()), writer_.value_of(bytes)});
+    for (const schedule::ScratchId id : placed.cleared)
+      plan_.steps.emplace_back(runtime::Clear{scratch[index_of(id)]});
     for (const schedule::Launch& launch : placed.launches) {
       runtime::Launch step{append<runtime::KernelId>(plan_.kernels, image_of(launch.function)),
                            writer_.value_of(launch.groups)};

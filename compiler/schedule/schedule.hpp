@@ -31,6 +31,8 @@ struct Schedule {
   std::vector<Launch> launches;
   /// Indexed by `ScratchId`.
   std::vector<Expr> scratch_bytes;
+  /// The scratch buffers that start as zeros. Their sizes are multiples of 4.
+  std::vector<ScratchId> cleared;
 };
 
 /// What a schedule may know beside its kernel.

@@ -48,6 +48,10 @@ const Buffer& HostDevice::tickets() {
   return own->buffer;
 }
 
+void HostDevice::clear(const Buffer& buffer) {
+  if (buffer.size() != 0) std::memset(buffer.host_bytes().data(), 0, buffer.size());
+}
+
 void HostDevice::write(const Buffer& to, std::span<const std::byte> from) {
   if (!from.empty()) std::memmove(to.host_bytes().data(), from.data(), from.size());
 }

@@ -8,6 +8,7 @@ namespace skel::runtime {
 class HostDevice : public Device {
  public:
   const Buffer& tickets() override;
+  void clear(const Buffer& buffer) override;
   void write(const Buffer& to, std::span<const std::byte> from) override;
   void read(const Buffer& from, std::span<std::byte> to) override;
   void synchronize() override {}

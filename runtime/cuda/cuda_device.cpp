@@ -116,6 +116,14 @@ class CudaDevice final : public Device {
 
   const Buffer& tickets() override { return context_->tickets(); }
 
+  void clear(const Buffer& buffer) override {
+    if (buffer.size() == 0) return;
+    const Context::Scope scope(*context_);
+    context_->check(context_->driver().fill_words(pointer_to(buffer.native()), 0,
+                                                  buffer.size() / sizeof(std::uint32_t), scope.stream()),
+                    "clear memory");
+  }
+
   void write(const Buffer& to, std::span<const std::byte> from) override {
     if (from.empty()) return;
     context_->write(pointer_to(to.native()), from);

@@ -48,6 +48,8 @@ class Device {
   /// zeroes them again, and no two launches that can overlap are given the same ones.
   virtual const Buffer& tickets() = 0;
 
+  /// Queues the zeroing of all of `buffer`, whose size is a multiple of 4.
+  virtual void clear(const Buffer& buffer) = 0;
   /// Copies to the start of `to`, after all queued work. `from` may be reused on return.
   virtual void write(const Buffer& to, std::span<const std::byte> from) = 0;
   /// Waits for all queued work, and copies from the start of `from`.

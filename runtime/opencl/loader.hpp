@@ -21,6 +21,7 @@ namespace skel::runtime::opencl {
   X(create_buffer,   clCreateBuffer)               \
   X(release_buffer,  clReleaseMemObject)           \
   X(migrate,         clEnqueueMigrateMemObjects)   \
+  X(fill,            clEnqueueFillBuffer)          \
   X(write,           clEnqueueWriteBuffer)         \
   X(read,            clEnqueueReadBuffer)          \
   X(create_program,  clCreateProgramWithSource)    \

@@ -150,6 +150,15 @@ class OpenClDevice final : public Device {
 
   const Buffer& tickets() override { return queue_->handles().tickets; }
 
+  void clear(const Buffer& buffer) override {
+    if (buffer.size() == 0) return;
+    const std::uint32_t zero = 0;
+    const DefaultFloatEnvironment environment;
+    queue_->check(queue_->loader().fill(queue_->handles().queue, to_handle(buffer.native()), &zero,
+                                        sizeof zero, 0, buffer.size(), 0, nullptr, nullptr),
+                  "clear memory");
+  }
+
   void write(const Buffer& to, std::span<const std::byte> from) override {
     if (from.empty()) return;
     queue_->check(queue_->loader().write(queue_->handles().queue, to_handle(to.native()), CL_TRUE, 0,

@@ -70,6 +70,8 @@ class Executable::Run {
     counters().launches.fetch_add(1, std::memory_order_relaxed);
   }
 
+  void operator()(const Clear& step) const { executable_.device_->clear(buffer(step.slot)); }
+
   void operator()(const Release& step) const { buffer(step.slot) = {}; }
 
  private:

@@ -50,6 +50,8 @@ constexpr std::tuple fields<Launch>{&Launch::kernel, &Launch::groups, &Launch::b
 template <>
 constexpr std::tuple fields<Release>{&Release::slot};
 template <>
+constexpr std::tuple fields<Clear>{&Clear::slot};
+template <>
 constexpr std::tuple fields<Plan>{&Plan::backend, &Plan::formulas,   &Plan::guards,  &Plan::inputs,
                                   &Plan::outputs, &Plan::slot_count, &Plan::kernels, &Plan::steps};
 

@@ -54,7 +54,12 @@ struct Release {
   Slot slot;
 };
 
-using Step = std::variant<Allocate, BindTickets, Launch, Release>;
+/// As `Device::clear`.
+struct Clear {
+  Slot slot;
+};
+
+using Step = std::variant<Allocate, BindTickets, Launch, Release, Clear>;
 
 /// A small program that computes outputs from inputs on one kind of device, for any parameters that pass
 /// its guards. Parameters are extents, offsets and the bits of host scalars.

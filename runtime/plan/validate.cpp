@@ -33,6 +33,7 @@ class IsSound {
            std::ranges::all_of(step.donors, [&](Slot slot) { return index_of(slot) < plan_.inputs.size(); });
   }
   bool operator()(const BindTickets& step) const { return (*this)(step.slot); }
+  bool operator()(const Clear& step) const { return (*this)(step.slot); }
   bool operator()(const Release& step) const { return (*this)(step.slot); }
   bool operator()(const Launch& step) const {
     if (index_of(step.kernel) >= plan_.kernels.size()) return false;

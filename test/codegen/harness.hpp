@@ -28,7 +28,6 @@ class Kernel : public ir::Builder {
   ir::Value lane(ScalarType type = ScalarType::I32) { return emit(ir::Opcode::LaneId, type); }
   ir::Value group(ScalarType type = ScalarType::I32) { return emit(ir::Opcode::GroupId, type); }
   ir::Value position(ScalarType type = ScalarType::I32) { return group(type) * lanes_ + lane(type); }
-  void barrier() { emit(ir::Opcode::Barrier, ScalarType::Bool); }
 
   ir::Function finish();
 

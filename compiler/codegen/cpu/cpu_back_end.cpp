@@ -15,6 +15,7 @@
 #include "compiler/codegen/back_end.hpp"
 #include "compiler/codegen/cpu/transpose.hpp"
 #include "compiler/codegen/lower_arithmetic.hpp"
+#include "compiler/codegen/lower_atomic.hpp"
 #include "compiler/codegen/machine.hpp"
 #include "compiler/codegen/passes.hpp"
 #include "compiler/codegen/widen/widen.hpp"
@@ -147,7 +148,20 @@ class CpuBackEnd final : public BackEnd {
       case Opcode::Barrier:
         return convergent(call_external(builder, barrier_function, builder.getVoidTy(), {},
                                         llvm::MemoryEffects::unknown()));
-      case Opcode::ShuffleXor: return shuffle_xor(builder, operands[0], instruction.immediate);
+      case Opcode::ShuffleXor: return shuffle_by(builder, "xor", operands[0], instruction.immediate);
+      case Opcode::ShuffleUp: return shuffle_by(builder, "up", operands[0], instruction.immediate);
+      case Opcode::ShuffleDown: return shuffle_by(builder, "down", operands[0], instruction.immediate);
+      case Opcode::ShuffleFrom:
+        return shuffle(builder, "from", operands[0],
+                       builder.CreateZExtOrTrunc(operands[1], builder.getInt32Ty()));
+      case Opcode::Fence: return builder.CreateFence(llvm::AtomicOrdering::AcquireRelease);
+      case Opcode::AtomicAdd:
+      case Opcode::AtomicMin:
+      case Opcode::AtomicMax:
+        return native_atomic(builder, instruction, operands,
+                             kernel_[instruction.memory].space == ir::Space::Shared
+                                 ? llvm::SyncScope::SingleThread
+                                 : llvm::SyncScope::System);
       case Opcode::TakeTicket:
         return builder.CreateAtomicRMW(llvm::AtomicRMWInst::Add, operands[0], builder.getInt32(1),
                                        llvm::Align(4), llvm::AtomicOrdering::AcquireRelease);
@@ -171,6 +185,7 @@ class CpuBackEnd final : public BackEnd {
     remove_calls(*function.getParent(), barrier_function);
     widen(function, kernel_.group_size);
     verify(function, "widening");
+    relax_single_thread_atomics(function);
     run_passes(function, after_widening, &machine_.get());
     fence_streaming_stores(function);
     llvm::Function& entry = convert_to_native_entry(function);
@@ -192,13 +207,17 @@ class CpuBackEnd final : public BackEnd {
     return call;
   }
 
-  Value* shuffle_xor(IrBuilder& builder, Value* value, std::uint64_t distance) const {
+  Value* shuffle_by(IrBuilder& builder, const char* kind, Value* value, std::uint64_t distance) const {
     if (std::cmp_greater_equal(distance, kernel_.group_size))
       throw CompileError(fmt::format("cannot compile {} for the CPU: a shuffle by {} leaves its {} lanes",
                                      kernel_.name, distance, kernel_.group_size));
-    return convergent(
-        call_external(builder, llvm::Twine(shuffle_function_prefix) + type_suffix(value->getType()),
-                      value->getType(), {value, builder.getInt32(distance)}, llvm::MemoryEffects::none()));
+    return shuffle(builder, kind, value, builder.getInt32(distance));
+  }
+
+  static Value* shuffle(IrBuilder& builder, const char* kind, Value* value, Value* selector) {
+    return convergent(call_external(
+        builder, fmt::format("{}{}.{}", shuffle_function_prefix, kind, type_suffix(value->getType())),
+        value->getType(), {value, selector}, llvm::MemoryEffects::none()));
   }
 
   static Value* prefetch(IrBuilder& builder, Value* address, ir::Space space) {

@@ -10,7 +10,9 @@
 #include <optional>
 
 #include "compiler/codegen/back_end.hpp"
+#include "compiler/codegen/cuda/warp.hpp"
 #include "compiler/codegen/lower_arithmetic.hpp"
+#include "compiler/codegen/lower_atomic.hpp"
 #include "compiler/codegen/machine.hpp"
 #include "compiler/codegen/passes.hpp"
 
@@ -22,8 +24,8 @@ using llvm::Value;
 namespace intrinsic = llvm::Intrinsic;
 
 constexpr const char* triple = "nvptx64-nvidia-cuda";
-constexpr int warp_size = 32;
 constexpr int first_sm_with_scoped_fences = 70;
+constexpr int first_sm_with_match = 70;
 constexpr int first_sm_with_nan_minimum = 80;
 
 constexpr std::array pipeline{Pass::Promote,          Pass::MergeDuplicates, Pass::Combine,
@@ -95,6 +97,7 @@ class CudaBackEnd final : public BackEnd {
     function->setConvergent();
     annotate(*function, "kernel", 1);
     annotate(*function, "reqntidx", kernel_.group_size);
+    if (kernel_.resident_groups != 0) annotate(*function, "minctasm", kernel_.resident_groups);
     return function;
   }
 
@@ -108,7 +111,19 @@ class CudaBackEnd final : public BackEnd {
         return read_id(intrinsic::nvvm_read_ptx_sreg_ctaid_x, std::numeric_limits<std::int32_t>::max());
       case Opcode::LaneId: return read_id(intrinsic::nvvm_read_ptx_sreg_tid_x, kernel_.group_size);
       case Opcode::Barrier: return call(intrinsic::nvvm_barrier0);
-      case Opcode::ShuffleXor: return shuffle_xor(builder, operands[0], instruction.immediate);
+      case Opcode::MatchAny:
+        if (sm_ < first_sm_with_match) return nullptr;
+        [[fallthrough]];
+      case Opcode::ShuffleXor:
+      case Opcode::ShuffleUp:
+      case Opcode::ShuffleDown:
+      case Opcode::ShuffleFrom:
+      case Opcode::Ballot:
+      case Opcode::WarpBarrier: return lower_warp_operation(builder, kernel_, instruction, operands);
+      case Opcode::Fence: return fence_device(builder);
+      case Opcode::AtomicAdd:
+      case Opcode::AtomicMin:
+      case Opcode::AtomicMax: return atomic(builder, instruction, operands);
       case Opcode::TakeTicket: return take_ticket(builder, operands[0]);
       case Opcode::MulHigh:
         return call(size_of(instruction.type) == 8 ? intrinsic::nvvm_mulhi_ull : intrinsic::nvvm_mulhi_ui);
@@ -138,28 +153,36 @@ class CudaBackEnd final : public BackEnd {
   }
 
  private:
-  /// The hardware moves 32 bits at a time, within a warp.
-  Value* shuffle_xor(IrBuilder& builder, Value* value, std::uint64_t distance) const {
-    const int lanes = std::min(kernel_.group_size, warp_size);
-    if (std::cmp_greater_equal(distance, lanes))
-      throw CompileError(
-          fmt::format("cannot compile {} for CUDA: a shuffle by {} leaves its warp of {} lanes", kernel_.name,
-                      distance, lanes));
-    const auto shuffle_word = [&](Value* word, llvm::Type* result) {
-      Value* members = builder.getInt(llvm::APInt::getLowBitsSet(warp_size, lanes));
-      Value* shuffled =
-          builder.CreateIntrinsic(intrinsic::nvvm_shfl_sync_bfly_i32, {},
-                                  {members, builder.CreateZExtOrTrunc(word, builder.getInt32Ty()),
-                                   builder.getInt32(distance), builder.getInt32(warp_size - 1)});
-      return builder.CreateZExtOrTrunc(shuffled, result);
+  static Value* atomic(IrBuilder& builder, const ir::Instruction& instruction, Operands operands) {
+    const auto emulate = [&] {
+      return emulated_atomic(
+          builder, instruction, operands, [&](Value* word, Value* expected, Value* desired) {
+            constexpr auto relaxed = llvm::AtomicOrdering::Monotonic;
+            return builder.CreateExtractValue(
+                builder.CreateAtomicCmpXchg(word, expected, desired, {}, relaxed, relaxed), 0);
+          });
     };
-    llvm::IntegerType* integer = builder.getIntNTy(value->getType()->getScalarSizeInBits());
-    Value* bits = builder.CreateBitCast(value, integer);
-    Value* result = shuffle_word(bits, integer);
-    if (integer->getBitWidth() == 64)
-      result = builder.CreateOr(result,
-                                builder.CreateShl(shuffle_word(builder.CreateLShr(bits, 32), integer), 32));
-    return builder.CreateBitCast(result, value->getType());
+    if (size_of(instruction.type) < 4) return emulate();
+    const bool is_global = operands[0]->getType()->getPointerAddressSpace() == index_of(AddressSpace::Global);
+    if (instruction.type != ScalarType::F32 || !is_global)
+      return native_atomic(builder, instruction, operands);
+
+    // The hardware flushes denormals here, which can change the sum only if the addend is tiny.
+    llvm::BasicBlock* done = block_after(builder, "added");
+    llvm::BasicBlock* tiny = block_after(builder, "tiny");
+    llvm::BasicBlock* usual = block_after(builder, "usual");
+    Value* magnitude = builder.CreateUnaryIntrinsic(intrinsic::fabs, operands[1]);
+    builder.CreateCondBr(
+        builder.CreateFCmpOLT(magnitude, llvm::ConstantFP::get(builder.getFloatTy(), 0x1p-99)), tiny, usual);
+    llvm::PHINode* old = llvm::PHINode::Create(builder.getFloatTy(), 2, "", done);
+    for (llvm::BasicBlock* arm : {usual, tiny}) {
+      builder.SetInsertPoint(arm);
+      Value* found = arm == tiny ? emulate() : native_atomic(builder, instruction, operands);
+      old->addIncoming(found, builder.GetInsertBlock());
+      builder.CreateBr(done);
+    }
+    builder.SetInsertPoint(done);
+    return old;
   }
 
   /// NVPTX drops the ordering of an atomic operation, so fences give it.
@@ -172,10 +195,10 @@ class CudaBackEnd final : public BackEnd {
   }
 
   /// `membar` is sequentially consistent, which is more than a ticket needs, but LLVM offers nothing weaker.
-  void fence_device(IrBuilder& builder) const {
+  Value* fence_device(IrBuilder& builder) const {
     const char* text = sm_ >= first_sm_with_scoped_fences ? "fence.acq_rel.gpu;" : "membar.gl;";
     auto* type = llvm::FunctionType::get(builder.getVoidTy(), /*isVarArg=*/false);
-    builder.CreateCall(llvm::InlineAsm::get(type, text, "~{memory}", /*hasSideEffects=*/true));
+    return builder.CreateCall(llvm::InlineAsm::get(type, text, "~{memory}", /*hasSideEffects=*/true));
   }
 
   const ir::Function& kernel_;

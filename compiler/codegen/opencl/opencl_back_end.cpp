@@ -5,6 +5,7 @@
 #include <array>
 
 #include "compiler/codegen/back_end.hpp"
+#include "compiler/codegen/lower_atomic.hpp"
 #include "compiler/codegen/opencl/legalize.hpp"
 #include "compiler/codegen/opencl/print.hpp"
 #include "compiler/codegen/passes.hpp"
@@ -54,7 +55,11 @@ class OpenClBackEnd final : public BackEnd {
       case Opcode::LaneId:
         return builder.CreateZExt(
             below(kernel_.group_size, call("get_local_id", builder.getInt32Ty(), first_dimension)), type);
-      case Opcode::Barrier: return barrier(builder);
+      case Opcode::Barrier: return convergent(call_with_effects(builder, "barrier", builder.getVoidTy(), {}));
+      case Opcode::Fence: return call_with_effects(builder, "mem_fence", builder.getVoidTy(), {});
+      case Opcode::AtomicAdd:
+      case Opcode::AtomicMin:
+      case Opcode::AtomicMax: return atomic(builder, instruction, operands);
       case Opcode::MulHigh: return call("mul_hi", type, operands);
       case Opcode::ApproxReciprocal: return call("native_recip", type, operands);
       case Opcode::ApproxSqrt: return call("native_sqrt", type, operands);
@@ -80,9 +85,33 @@ class OpenClBackEnd final : public BackEnd {
   }
 
  private:
-  static Value* barrier(IrBuilder& builder) {
-    return convergent(call_external(builder, llvm::Twine(opencl::builtin_prefix) + "barrier",
-                                    builder.getVoidTy(), {}, llvm::MemoryEffects::unknown()));
+  static llvm::CallInst* call_with_effects(IrBuilder& builder, std::string_view name, llvm::Type* result,
+                                           Operands arguments) {
+    return call_external(builder, fmt::format("{}{}", opencl::builtin_prefix, name), result, arguments,
+                         llvm::MemoryEffects::unknown());
+  }
+
+  static Value* call_atomic(IrBuilder& builder, std::string_view operation, bool has_sign,
+                            Operands arguments) {
+    llvm::Type* type = arguments[1]->getType();
+    const bool is_long = type->isIntegerTy(64);
+    const std::string name =
+        fmt::format("{}_{}.{}{}.{}", is_long ? "atom" : "atomic", operation, has_sign ? "" : "u",
+                    is_long ? "long" : "int", arguments[0]->getType()->getPointerAddressSpace());
+    return call_with_effects(builder, name, type, arguments);
+  }
+
+  /// Of the extensions for 64 bits, this needs only the basic one.
+  static Value* atomic(IrBuilder& builder, const ir::Instruction& instruction, Operands operands) {
+    const ScalarType type = instruction.type;
+    if (instruction.opcode == Opcode::AtomicAdd && !is_float(type) && size_of(type) >= 4)
+      return call_atomic(builder, "add", /*has_sign=*/false, operands);
+    if (instruction.opcode != Opcode::AtomicAdd && size_of(type) == 4)
+      return call_atomic(builder, instruction.opcode == Opcode::AtomicMin ? "min" : "max", is_signed(type),
+                         operands);
+    return emulated_atomic(builder, instruction, operands, [&](Value* word, Value* expected, Value* desired) {
+      return call_atomic(builder, "cmpxchg", /*has_sign=*/false, {word, expected, desired});
+    });
   }
 
   const ir::Function& kernel_;

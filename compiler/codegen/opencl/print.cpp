@@ -94,9 +94,10 @@ class Printer {
     }
     print_body();
     return {.text = fmt::format(
-                "#pragma OPENCL FP_CONTRACT OFF\n{}{}{}\n"
+                "#pragma OPENCL FP_CONTRACT OFF\n{}{}{}{}\n"
                 "__kernel __attribute__((reqd_work_group_size({}, 1, 1)))\nvoid {}({}) {{\n{}}}\n",
                 spell_.uses_double() ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
+                uses_long_atomics_ ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n" : "",
                 spell_.typedefs(), tables, group_size, kernel_.getName().str(), parameters, body_),
             .uses_double = spell_.uses_double()};
   }
@@ -283,6 +284,7 @@ class Printer {
     switch (instruction.getOpcode()) {
       case Instruction::ZExt: return spell_.value(source);
       case Instruction::Trunc: return spell_.wrap(type, spell_.value(source));
+      case Instruction::PtrToInt: return spell_.wrap(type, "(size_t)" + spell_.value(source));
       case Instruction::SExt: return spell_.wrap(type, spell_.as_signed(source));
       // Unlike a cast, these give some value for a float that is out of range.
       case Instruction::FPToSI:
@@ -301,10 +303,24 @@ class Printer {
     const llvm::Function* callee = instruction.getCalledFunction();
     llvm::StringRef name = callee != nullptr ? callee->getName() : "";
     if (!name.consume_front(builtin_prefix)) spell_.unsupported(instruction);
-    if (name == "barrier") return "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)";
+    if (name == "barrier" || name == "mem_fence")
+      return name.str() + "(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)";
+    if (name.starts_with("atom")) return atomic(instruction, name);
     std::vector<std::string> arguments;
     for (const llvm::Value* argument : instruction.args()) arguments.push_back(spell_.value(argument));
     return fmt::format("{}({})", name.split('.').first.str(), llvm::join(arguments, ", "));
+  }
+
+  std::string atomic(const llvm::CallInst& instruction, llvm::StringRef name) {
+    const auto [function, rest] = name.split('.');
+    const std::string type = rest.split('.').first.str();
+    uses_long_atomics_ |= instruction.getType()->isIntegerTy(64);
+    std::string arguments =
+        fmt::format("(volatile {}{}*){}", spell_.qualifier(instruction.getArgOperand(0)->getType()), type,
+                    operand(instruction, 0));
+    for (unsigned i = 1; i < instruction.arg_size(); ++i)
+      arguments += fmt::format(", as_{}({})", type, operand(instruction, i));
+    return fmt::format("as_{}({}({}))", spell_.type(instruction.getType()), function.str(), arguments);
   }
 
   const llvm::Function& kernel_;
@@ -312,6 +328,7 @@ class Printer {
   llvm::DenseMap<const BasicBlock*, std::string> labels_;
   llvm::DenseMap<const llvm::PHINode*, std::string> phis_;
   std::string body_;
+  bool uses_long_atomics_ = false;
 };
 
 }  // namespace

@@ -10,7 +10,8 @@ class Function;
 namespace skel::codegen::opencl {
 
 /// `declare T @opencl.NAME[.anything](...)` stands for OpenCL C's built-in function NAME. Integer arguments
-/// are unsigned, and `barrier` takes none.
+/// are unsigned, and `barrier` and `mem_fence` take none. An atomic function is named
+/// `@opencl.NAME.TYPE.anything`, where TYPE is what it works on.
 inline constexpr std::string_view builtin_prefix = "opencl.";
 
 struct Source {

@@ -12,7 +12,9 @@ namespace skel::codegen {
 /// `declare i32 @skel.lane.i32()` and `.i64`: the lane's number, and the source of all that varies.
 inline constexpr std::string_view lane_function_prefix = "skel.lane.";
 /// `declare T @skel.shuffle_xor.T(T value, i32 constant)`: `value` in lane `lane ^ constant`.
-inline constexpr std::string_view shuffle_function_prefix = "skel.shuffle_xor.";
+/// `shuffle_up` and `shuffle_down` read `lane - constant` and `lane + constant`, or else the lane's own
+/// value. `shuffle_from` reads the lane that its second operand gives, modulo the lane count; that may vary.
+inline constexpr std::string_view shuffle_function_prefix = "skel.shuffle_";
 /// Marks an `alloca` that all lanes share. Any other is private to each lane.
 inline constexpr std::string_view shared_metadata = "skel.shared";
 

@@ -4,6 +4,8 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 
+#include "compiler/codegen/widen/widen.hpp"
+
 namespace skel::codegen::widening {
 namespace {
 
@@ -239,12 +241,34 @@ Value* Widener::emit_range_test(ICmpInst& comparison) {
 }
 
 Value* Widener::emit_shuffle(CallInst& call) {
-  const auto* distance = dyn_cast<ConstantInt>(call.getArgOperand(1));
-  if (!distance || distance->uge(lanes_)) refuse(call, "a shuffle needs a constant below the lane count");
   if (divergence_.of(&call).is_uniform()) return scalar(call.getArgOperand(0));
+  const StringRef kind = call.getCalledFunction()->getName().drop_front(shuffle_function_prefix.size());
+  Value* values = vector(call.getArgOperand(0));
+  if (kind.starts_with("from")) return emit_permutation(values, call.getArgOperand(1));
+
+  const auto* constant = dyn_cast<ConstantInt>(call.getArgOperand(1));
+  if (!constant || constant->uge(lanes_)) refuse(call, "a shuffle needs a constant below the lane count");
+  const auto distance = static_cast<unsigned>(constant->getZExtValue());
   SmallVector<int, 64> sources;
-  for (unsigned lane = 0; lane < lanes_; ++lane) sources.push_back(lane ^ distance->getZExtValue());
-  return builder_.CreateShuffleVector(vector(call.getArgOperand(0)), sources);
+  for (unsigned lane = 0; lane < lanes_; ++lane) {
+    const unsigned source = kind.starts_with("xor")  ? lane ^ distance
+                            : kind.starts_with("up") ? lane - distance
+                                                     : lane + distance;
+    sources.push_back(static_cast<int>(source < lanes_ ? source : lane));
+  }
+  return builder_.CreateShuffleVector(values, sources);
+}
+
+// Instruction selection makes one permutation of this, where the processor has one.
+Value* Widener::emit_permutation(Value* values, Value* source) {
+  if (divergence_.of(source).is_uniform())
+    return splat(builder_.CreateExtractElement(values, builder_.CreateAnd(scalar(source), lanes_ - 1)));
+  Value* sources = builder_.CreateAnd(builder_.CreateFreeze(vector(source)), lanes_ - 1);
+  Value* result = PoisonValue::get(values->getType());
+  for (unsigned lane = 0; lane < lanes_; ++lane)
+    result = builder_.CreateInsertElement(
+        result, builder_.CreateExtractElement(values, builder_.CreateExtractElement(sources, lane)), lane);
+  return result;
 }
 
 // Gives null for a call that has no vector form.

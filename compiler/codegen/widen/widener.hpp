@@ -34,6 +34,7 @@ class Widener {
   llvm::Value* emit_elementwise(llvm::Instruction& instruction, Mask mask);
   llvm::Value* emit_range_test(llvm::ICmpInst& comparison);
   llvm::Value* emit_shuffle(llvm::CallInst& call);
+  llvm::Value* emit_permutation(llvm::Value* values, llvm::Value* source);
   llvm::Value* emit_intrinsic(llvm::CallInst& call);
   llvm::Value* emit_for_each_lane(llvm::Instruction& instruction, Mask mask);
 
