@@ -1,1 +1,3 @@
-skel_add_stage(reference elementwise.cpp movement.cpp reduction.cpp reference.cpp values.cpp)
+skel_add_stage(reference
+  batch.cpp elementwise.cpp movement.cpp outline.cpp reduction.cpp reference.cpp scatter.cpp sort.cpp stream.cpp
+  tuples.cpp values.cpp)

@@ -51,6 +51,11 @@ std::uint64_t widened(T value) {
   return static_cast<std::uint64_t>(value);
 }
 
+/// An integer of any type, such that a negative one is beyond every extent.
+inline std::uint64_t as_index(Bits bits, ScalarType type) {
+  return with_type(type, [&]<class T>(T) { return convert<std::uint64_t>(from_bits<T>(bits)); });
+}
+
 template <std::integral T>
 std::uint64_t integer_pow(T base, T exponent) {
   if (std::cmp_less(exponent, 0) && base != 1 && std::cmp_not_equal(base, -1)) return 0;
@@ -137,6 +142,18 @@ std::optional<Bits> compute_exact(Op op, T a, T b, T c) {
     case Op::Maximum: return to_bits(displaces(b, a, op == Op::Minimum) ? b : a);
     default: return compute_for_type(op, a, b, c);
   }
+}
+
+/// `reducer` is `Sum`, `Prod`, `Min` or `Max`.
+template <class T>
+T combine(graph::Reducer reducer, T a, T b) {
+  using graph::Reducer;
+  if (reducer == Reducer::Min || reducer == Reducer::Max)
+    return displaces(b, a, reducer == Reducer::Min) ? b : a;
+  if constexpr (std::floating_point<T>)
+    return reducer == Reducer::Prod ? a * b : a + b;
+  else
+    return static_cast<T>(reducer == Reducer::Prod ? widened(a) * widened(b) : widened(a) + widened(b));
 }
 
 }  // namespace skel::reference

@@ -1,36 +1,32 @@
 #include "compiler/reference/elementwise.hpp"
 
-#include <algorithm>
-
 #include "compiler/reference/arithmetic.hpp"
 
 namespace skel::reference {
 namespace {
 
-constexpr std::int64_t run_length = 256;
-
-Layout broadcast(const Layout& operand, const Layout& result) {
-  Layout layout{.rank = result.rank, .extents = result.extents, .origin = operand.origin};
-  for (int axis = 0; axis < operand.rank; ++axis)
-    if (operand.extents[axis] != 1) layout.strides[axis + result.rank - operand.rank] = operand.strides[axis];
-  return layout;
-}
-
-void cast(std::span<Bits> elements, ScalarType from, ScalarType to) {
+void cast(Column& column, ScalarType from, ScalarType to) {
   with_type(from, [&]<class From>(From) {
     with_type(to, [&]<class To>(To) {
-      for (Bits& bits : elements) bits = to_bits(convert<To>(from_bits<From>(bits)));
+      for (Element& element : column) element.bits = to_bits(convert<To>(from_bits<From>(element.bits)));
     });
   });
 }
 
+/// The side that is not chosen spoils nothing.
+Element choose(Element condition, Element if_true, Element if_false) {
+  const Element chosen = condition.bits != 0 ? if_true : if_false;
+  return {chosen.bits, chosen.is_spoiled || condition.is_spoiled};
+}
+
 /// Puts the results in `a`. If the operation is not an exact one, changes nothing and returns false.
-bool try_exact(Op op, ScalarType type, std::span<Bits> a, std::span<const Bits> b, std::span<const Bits> c) {
+bool try_exact(Op op, ScalarType type, Column& a, const Column& b, const Column& c) {
   return with_type(type, [&]<class T>(T) {
     for (std::size_t i = 0; i < a.size(); ++i) {
-      const auto result = compute_exact(op, from_bits<T>(a[i]), from_bits<T>(b[i]), from_bits<T>(c[i]));
+      const auto result =
+          compute_exact(op, from_bits<T>(a[i].bits), from_bits<T>(b[i].bits), from_bits<T>(c[i].bits));
       if (!result) return false;
-      a[i] = *result;
+      a[i].bits = *result;
     }
     return true;
   });
@@ -38,64 +34,49 @@ bool try_exact(Op op, ScalarType type, std::span<Bits> a, std::span<const Bits> 
 
 }  // namespace
 
-Values MapInterpreter::run(const graph::Node& node, std::span<const Values* const> operands) {
-  Values result = Values::allocate(node);
-  std::vector<Reader> readers;
-  readers.reserve(operands.size());
-  for (const Values* operand : operands)
-    readers.emplace_back(*operand, broadcast(operand->layout, result.layout));
-
-  const std::int64_t size = result.layout.size();
-  for (std::int64_t first = 0; first < size; first += run_length) {
-    const std::int64_t count = std::min(run_length, size - first);
-    auto reader = readers.begin();
-    auto scalar = node.scalars.begin();
-    std::size_t depth = 0;
-    for (const TapeEntry entry : node.tape->entries) {
-      const int arity = info(entry.op).arity;
-      depth -= arity;
-      if (depth == stack_.size()) stack_.emplace_back();
-      Column& top = stack_[depth];
-      if (entry.op == Op::Scalar) {
-        top.elements.assign(count, *scalar++);
-      } else if (entry.op == Op::Array) {
-        top.elements.resize(count);
-        for (Bits& bits : top.elements) bits = reader->next();
-        ++reader;
-      } else {
-        apply(entry, std::span(stack_).subspan(depth, arity));
-      }
-      top.type = entry.type;
-      ++depth;
+void MapInterpreter::run(const graph::Node& node, std::span<const Column* const> operands, Column& result) {
+  auto operand = operands.begin();
+  auto scalar = node.scalars.begin();
+  std::size_t depth = 0;
+  for (const TapeEntry entry : node.tape->entries) {
+    const int arity = info(entry.op).arity;
+    depth -= arity;
+    if (depth == stack_.size()) stack_.emplace_back();
+    StackEntry& top = stack_[depth];
+    if (entry.op == Op::Scalar) {
+      top.column.assign(operands.front()->size(), {*scalar++});
+    } else if (entry.op == Op::Array) {
+      top.column = **operand++;
+    } else {
+      apply(entry, std::span(stack_).subspan(depth, arity));
     }
-    for (std::int64_t i = 0; i < count; ++i) result.store(first + i, stack_.front().elements[i]);
+    top.type = entry.type;
+    ++depth;
   }
-  return result;
+  result.swap(stack_.front().column);
 }
 
-void MapInterpreter::apply(TapeEntry entry, std::span<Column> operands) {
+void MapInterpreter::apply(TapeEntry entry, std::span<StackEntry> operands) {
   const ScalarType type = operands.front().type;
-  const std::span<Bits> a = operands.front().elements;
-  const std::span<const Bits> b = operands[operands.size() / 2].elements;
-  const std::span<const Bits> c = operands.back().elements;
+  Column& a = operands.front().column;
+  const Column& b = operands[operands.size() / 2].column;
+  const Column& c = operands.back().column;
   switch (entry.op) {
     case Op::BitCast: break;
     case Op::Cast: cast(a, type, entry.type); break;
     case Op::Select:
-      for (std::size_t i = 0; i < a.size(); ++i) a[i] = a[i] != 0 ? b[i] : c[i];
+      for (std::size_t i = 0; i < a.size(); ++i) a[i] = choose(a[i], b[i], c[i]);
       break;
     default:
-      if (!try_exact(entry.op, type, a, b, c)) approximate(entry.op, operands);
+      if (!try_exact(entry.op, type, a, b, c)) approximate(entry.op, type, a, b);
+      for (std::size_t i = 0; i < a.size(); ++i) a[i].is_spoiled |= b[i].is_spoiled || c[i].is_spoiled;
   }
 }
 
-void MapInterpreter::approximate(Op op, std::span<Column> operands) {
-  const ScalarType type = operands.front().type;
+void MapInterpreter::approximate(Op op, ScalarType type, Column& a, const Column& b) {
   math::Evaluator& evaluator = evaluators_.try_emplace({op, type}, op, type).first->second;
-  const std::span<Bits> a = operands.front().elements;
-  const std::span<const Bits> b = operands.back().elements;
   for (std::size_t i = 0; i < a.size(); ++i)
-    a[i] = operands.size() == 1 ? evaluator(a[i]) : evaluator(a[i], b[i]);
+    a[i].bits = info(op).arity == 1 ? evaluator(a[i].bits) : evaluator(a[i].bits, b[i].bits);
 }
 
 }  // namespace skel::reference

@@ -10,24 +10,24 @@
 
 namespace skel::reference {
 
-/// Runs tapes, each operation on a short run of elements before the next.
+/// Runs tapes, each operation on a whole column before the next.
 class MapInterpreter {
  public:
-  Values run(const graph::Node& node, std::span<const Values* const> operands);
+  /// The operands have one length.
+  void run(const graph::Node& node, std::span<const Column* const> operands, Column& result);
 
  private:
-  /// One entry of the tape's stack, for each element of the run.
-  struct Column {
+  struct StackEntry {
     ScalarType type;
-    std::vector<Bits> elements;
+    Column column;
   };
 
   /// Leaves the result in the first of `operands`.
-  void apply(TapeEntry entry, std::span<Column> operands);
+  void apply(TapeEntry entry, std::span<StackEntry> operands);
   /// No standard fixes the bits of `exp` and its kin, so they come from the expansion that devices run.
-  void approximate(Op op, std::span<Column> operands);
+  void approximate(Op op, ScalarType type, Column& a, const Column& b);
 
-  std::vector<Column> stack_;
+  std::vector<StackEntry> stack_;
   std::map<std::pair<Op, ScalarType>, math::Evaluator> evaluators_;
 };
 

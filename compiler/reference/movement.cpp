@@ -30,7 +30,7 @@ std::int64_t bring_inside(std::int64_t index, std::int64_t extent, Border border
 
 Values restride(const graph::Node& node, const Values& operand) {
   Layout layout = Layout::dense(node.shape);
-  if (layout.size() == 0) return {node.type, layout};
+  if (layout.size() == 0) return {operand.type, layout};
   layout.strides = {};
   layout.origin = operand.layout.origin;
   for (int axis = 0; axis < operand.layout.rank; ++axis) {
@@ -40,12 +40,12 @@ Values restride(const graph::Node& node, const Values& operand) {
     if (map.axis != graph::no_axis && layout.extents[map.axis] > 1)
       layout.strides[map.axis] = map.step.hint() * operand.layout.strides[axis];
   }
-  return {node.type, layout, operand.buffer};
+  return {operand.type, layout, operand.buffer};
 }
 
 /// Stores the elements of `part` where `placement` says, dropping those that land outside.
 void place(const Values& result, const Values& part, std::span<const AxisMap> placement) {
-  Reader reader(part, part.layout);
+  Reader reader(part);
   Coordinates index{};
   for (std::int64_t left = part.layout.size(); left > 0; --left, part.layout.advance(index)) {
     const Bits bits = reader.next();
@@ -59,11 +59,9 @@ void place(const Values& result, const Values& part, std::span<const AxisMap> pl
   }
 }
 
-}  // namespace
-
 Values view(const graph::Node& node, const Values& operand) {
   if (node.border == Border::None) return restride(node, operand);
-  Values result = Values::allocate(node);
+  Values result = Values::allocate(node, operand.type);
   Coordinates index{};
   for (std::int64_t i = 0, size = result.layout.size(); i < size; ++i, result.layout.advance(index)) {
     Coordinates source{};
@@ -81,11 +79,11 @@ Values reshape(const graph::Node& node, const Values& operand) {
   Layout layout = Layout::dense(node.shape);
   layout.origin = operand.layout.origin;
   if (is_uniform) layout.strides = {};
-  return {node.type, layout, operand.buffer};
+  return {operand.type, layout, operand.buffer};
 }
 
 Values concat(const graph::Node& node, const Values& first, const Values& second) {
-  Values result = Values::allocate(node);
+  Values result = Values::allocate(node, first.type);
   std::vector<AxisMap> placement(result.layout.rank);
   for (int axis = 0; axis < result.layout.rank; ++axis) placement[axis].axis = axis;
   place(result, first, placement);
@@ -98,6 +96,17 @@ Values overlay(const graph::Node& node, const Values& base, const Values& part) 
   Values result = copy_as(node, base);
   place(result, part, node.axes);
   return result;
+}
+
+}  // namespace
+
+Values move_elements(const graph::Node& node, const Values& first, const Values& last) {
+  switch (node.kind) {
+    case graph::Kind::View: return view(node, first);
+    case graph::Kind::Reshape: return reshape(node, first);
+    case graph::Kind::Concat: return concat(node, first, last);
+    default: return overlay(node, first, last);
+  }
 }
 
 }  // namespace skel::reference

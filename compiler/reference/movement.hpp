@@ -2,12 +2,9 @@
 
 #include "compiler/reference/values.hpp"
 
-// The nodes that move elements without changing them.
 namespace skel::reference {
 
-Values view(const graph::Node& node, const Values& operand);
-Values reshape(const graph::Node& node, const Values& operand);
-Values concat(const graph::Node& node, const Values& first, const Values& second);
-Values overlay(const graph::Node& node, const Values& base, const Values& part);
+/// A view, reshape, concat or overlay, given its first and last operand. They may be of any one type.
+Values move_elements(const graph::Node& node, const Values& first, const Values& last);
 
 }  // namespace skel::reference

@@ -1,83 +1,91 @@
 #include "compiler/reference/reduction.hpp"
 
 #include "compiler/reference/arithmetic.hpp"
+#include "compiler/reference/stream.hpp"
 
 namespace skel::reference {
 namespace {
 
 using graph::Reducer;
 
-/// The same elements, with each result's own coming one after another.
-Layout with_reduced_axes_last(const Layout& operand, graph::AxisSet reduced) {
-  Layout layout{.origin = operand.origin};
-  for (const bool is_reduced : {false, true})
-    for (int axis = 0; axis < operand.rank; ++axis) {
-      if (graph::contains(reduced, axis) != is_reduced) continue;
-      layout.extents[layout.rank] = operand.extents[axis];
-      layout.strides[layout.rank++] = operand.strides[axis];
-    }
-  return layout;
-}
-
-/// Combines the next `count` elements by halves, so that a float's error grows with the logarithm.
+/// A running result that is combined by halves, so that a float's error grows with the logarithm of the
+/// count. It keeps a block of 2^k elements for each bit k of that count.
 template <class T>
-T fold_pairwise(Reader& reader, std::int64_t count, bool multiplies) {
-  const auto combine = [&](T a, T b) {
-    if constexpr (std::floating_point<T>)
-      return multiplies ? a * b : a + b;
-    else
-      return static_cast<T>(multiplies ? widened(a) * widened(b) : widened(a) + widened(b));
-  };
-  if (count > 8) {
-    const T first_half = fold_pairwise<T>(reader, count / 2, multiplies);
-    return combine(first_half, fold_pairwise<T>(reader, count - count / 2, multiplies));
+class PairwiseFold {
+ public:
+  explicit PairwiseFold(Reducer reducer) : reducer_(reducer) {}
+
+  void add(T value) {
+    if (reducer_ == Reducer::Sum) value = combine(reducer_, T{0}, value);
+    for (std::uint64_t carries = count_++; (carries & 1) != 0; carries >>= 1)
+      value = combine(reducer_, blocks_[--depth_].own, value);
+    blocks_[depth_] = {value,
+                       depth_ == 0 ? value : combine(reducer_, blocks_[depth_ - 1].with_earlier, value)};
+    ++depth_;
   }
-  T total = multiplies ? 1 : 0;
-  for (; count > 0; --count) total = combine(total, from_bits<T>(reader.next()));
-  return total;
-}
+  Bits result() const { return to_bits(blocks_[depth_ - 1].with_earlier); }
+  void reset() { count_ = depth_ = 0; }
 
-template <class T>
-struct Extreme {
-  T value;
-  std::int64_t position;
+ private:
+  struct Block {
+    T own;
+    T with_earlier;
+  };
+
+  Reducer reducer_;
+  std::array<Block, 64> blocks_{};
+  std::uint64_t count_ = 0;
+  std::size_t depth_ = 0;
 };
 
+/// The first position of the least value so far, or of the greatest.
 template <class T>
-Extreme<T> find_extreme(Reader& reader, std::int64_t count, bool least) {
-  // Only `bool` may have no elements: all of them hold, and not any.
-  Extreme<T> best{static_cast<T>(least), 0};
-  for (std::int64_t position = 0; position < count; ++position) {
-    const T value = from_bits<T>(reader.next());
-    if (position == 0 || displaces(value, best.value, least)) best = {value, position};
-  }
-  return best;
-}
+class ExtremeFold {
+ public:
+  explicit ExtremeFold(Reducer reducer) : seeks_least_(reducer == Reducer::ArgMin) {}
 
-template <class T>
-Bits reduce_next(Reducer reducer, Reader& reader, std::int64_t count) {
-  switch (reducer) {
-    case Reducer::Sum:
-    case Reducer::Prod: return to_bits(fold_pairwise<T>(reader, count, reducer == Reducer::Prod));
-    case Reducer::Min:
-    case Reducer::Max: return to_bits(find_extreme<T>(reader, count, reducer == Reducer::Min).value);
-    default: break;
+  void add(T value) {
+    if (count_ == 0 || displaces(value, best_, seeks_least_)) {
+      best_ = value;
+      position_ = count_;
+    }
+    ++count_;
   }
-  return to_bits(find_extreme<T>(reader, count, reducer == Reducer::ArgMin).position);
+  Bits result() const { return to_bits(position_); }
+  void reset() { count_ = 0; }
+
+ private:
+  bool seeks_least_;
+  T best_{};
+  std::int64_t position_ = 0;
+  std::int64_t count_ = 0;
+};
+
+template <template <class> class Fold>
+Contents fold_rows(Context& context, const graph::Node& node) {
+  Contents result = Contents::allocate(node);
+  Writer writer(result, node.reduced);
+  Stream stream(context, node.operands[0], node.reduced);
+  with_type(node.operands[0]->type, [&]<class T>(T) {
+    Fold<T> fold(node.reducer);
+    for (std::int64_t row = 0; row < stream.row_count(); ++row, fold.reset()) {
+      bool is_spoiled = false;
+      for (std::int64_t left = stream.row_length(); left > 0; --left) {
+        const Element element = stream.next();
+        fold.add(from_bits<T>(element.bits));
+        is_spoiled |= element.is_spoiled;
+        if (node.kind == graph::Kind::Scan || left == 1) writer.put({fold.result(), is_spoiled});
+      }
+    }
+  });
+  return result;
 }
 
 }  // namespace
 
-Values reduce(const graph::Node& node, const Values& operand) {
-  Values result = Values::allocate(node);
-  const std::int64_t size = result.layout.size();
-  if (size == 0) return result;
-  const std::int64_t count = operand.layout.size() / size;
-  Reader reader(operand, with_reduced_axes_last(operand.layout, node.reduced));
-  with_type(operand.type, [&]<class T>(T) {
-    for (std::int64_t i = 0; i < size; ++i) result.store(i, reduce_next<T>(node.reducer, reader, count));
-  });
-  return result;
+Contents fold(Context& context, const graph::Node& node) {
+  const bool gives_position = node.reducer == Reducer::ArgMin || node.reducer == Reducer::ArgMax;
+  return gives_position ? fold_rows<ExtremeFold>(context, node) : fold_rows<PairwiseFold>(context, node);
 }
 
 }  // namespace skel::reference

@@ -1,9 +1,10 @@
 #pragma once
 
-#include "compiler/reference/values.hpp"
+#include "compiler/reference/batch.hpp"
 
 namespace skel::reference {
 
-Values reduce(const graph::Node& node, const Values& operand);
+/// A reduction or a scan with any reducer but `Custom`. A result is spoiled if an element that it covers is.
+Contents fold(Context& context, const graph::Node& node);
 
 }  // namespace skel::reference

@@ -38,17 +38,40 @@ std::int64_t Layout::position_of(const Coordinates& index) const {
   return position;
 }
 
-Values Values::allocate(const graph::Node& node) {
+Layout Layout::with_axes_last(graph::AxisSet axes) const {
+  Layout moved{.origin = origin};
+  for (const bool is_last : {false, true})
+    for (int axis = 0; axis < rank; ++axis) {
+      if (graph::contains(axes, axis) != is_last) continue;
+      moved.extents[moved.rank] = extents[axis];
+      moved.strides[moved.rank++] = strides[axis];
+    }
+  return moved;
+}
+
+Values Values::allocate(const graph::Node& node, ScalarType type) {
   const Layout layout = Layout::dense(node.shape);
   std::size_t bytes = 0;
-  if (__builtin_mul_overflow(layout.size(), size_of(node.type), &bytes))
+  if (__builtin_mul_overflow(layout.size(), size_of(type), &bytes))
     bytes = std::numeric_limits<std::size_t>::max();
-  return {node.type, layout, node.device->allocate(bytes)};
+  return {type, layout, node.device->allocate(bytes)};
+}
+
+Values Values::everywhere(const graph::Node& node, bool value) {
+  Values values{ScalarType::Bool, Layout::dense(node.shape)};
+  values.layout.strides = {};
+  values.layout.origin = value ? 1 : 0;
+  return values;
+}
+
+Contents Contents::allocate(const graph::Node& node) {
+  return {Values::allocate(node, node.type),
+          node.is_fallible ? Values::allocate(node, ScalarType::Bool) : Values::everywhere(node, false)};
 }
 
 Values copy_as(const graph::Node& node, const Values& source) {
-  Values copy = Values::allocate(node);
-  Reader reader(source, source.layout);
+  Values copy = Values::allocate(node, source.type);
+  Reader reader(source);
   for (std::int64_t i = 0, size = copy.layout.size(); i < size; ++i) copy.store(i, reader.next());
   return copy;
 }

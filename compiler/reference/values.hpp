@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <vector>
 
 #include "compiler/graph/node.hpp"
 
@@ -19,6 +20,8 @@ struct Layout {
   std::int64_t size() const;
   bool is_dense() const;
   std::int64_t position_of(const Coordinates& index) const;
+  /// The same elements, with those that differ only along `axes` coming one after another.
+  Layout with_axes_last(graph::AxisSet axes) const;
   /// Steps `index` on in row-major order, from the last back to the first, and gives the change in position.
   std::int64_t advance(Coordinates& index) const {
     std::int64_t moved = 0;
@@ -38,8 +41,10 @@ struct Layout {
 
 /// The elements of a node. Constants, iotas and plain views are only layouts, and take no memory.
 struct Values {
-  /// Dense and uninitialised, with the node's type, shape and device.
-  static Values allocate(const graph::Node& node);
+  /// Dense and uninitialised, with the node's shape and device.
+  static Values allocate(const graph::Node& node, ScalarType type);
+  /// The same `bool` at every index of the node's shape.
+  static Values everywhere(const graph::Node& node, bool value);
 
   Bits load(std::int64_t position) const {
     return with_type(type, [&]<class T>(T value) {
@@ -61,22 +66,54 @@ struct Values {
   runtime::Buffer buffer;
 };
 
+/// A node's values, and which of them a bad index has spoiled.
+struct Contents {
+  /// Uninitialised. Unless the node is fallible nothing is spoiled, and `spoiled` takes no memory.
+  static Contents allocate(const graph::Node& node);
+
+  Values values;
+  Values spoiled;
+};
+
+struct Element {
+  Bits bits = 0;
+  bool is_spoiled = false;
+};
+
+using Column = std::vector<Element>;
+
+/// Fills newly allocated contents in row-major order, but with some axes moved to the end.
+class Writer {
+ public:
+  explicit Writer(const Contents& contents, graph::AxisSet last = 0)
+      : contents_(&contents), layout_(contents.values.layout.with_axes_last(last)) {}
+
+  void put(Element element) {
+    contents_->values.store(position_, element.bits);
+    if (contents_->spoiled.buffer.size() != 0) contents_->spoiled.store(position_, element.is_spoiled);
+    position_ += layout_.advance(index_);
+  }
+
+ private:
+  const Contents* contents_;
+  Layout layout_;
+  Coordinates index_{};
+  std::int64_t position_ = 0;
+};
+
 /// Gives elements in row-major order.
 class Reader {
  public:
-  /// `layout` is another way to index the storage of `values`.
-  Reader(const Values& values, const Layout& layout)
-      : values_(&values), layout_(layout), position_(layout.origin) {}
+  explicit Reader(const Values& values) : values_(&values), position_(values.layout.origin) {}
 
   Bits next() {
     const Bits bits = values_->load(position_);
-    position_ += layout_.advance(index_);
+    position_ += values_->layout.advance(index_);
     return bits;
   }
 
  private:
   const Values* values_;
-  Layout layout_;
   Coordinates index_{};
   std::int64_t position_;
 };
