@@ -1,6 +1,6 @@
 find_package(GTest REQUIRED)
 
-foreach(folder support runtime math widen codegen api random aot lit install)
+foreach(folder support runtime math widen codegen api random aot lit install lint)
   add_subdirectory(${folder})
 endforeach()
 
