@@ -84,6 +84,7 @@ void merge(Kernel& kernel, int outer, symbolic::Algebra& algebra) {
 }  // namespace
 
 void arrange_axes(Kernel& kernel, symbolic::Algebra& algebra, symbolic::Facts& facts) {
+  for (Term& term : kernel.terms) term.positions.clear();
   if (!kernel.reductions.empty()) order_for_reduction(kernel, algebra);
   for (int outer = static_cast<int>(kernel.axes.size()) - 2; outer >= 0; --outer) {
     if (kernel.axes[outer].is_reduced != kernel.axes[outer + 1].is_reduced) continue;

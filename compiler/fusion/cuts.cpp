@@ -17,6 +17,8 @@ using symbolic::Facts;
 // Costs are in machine instructions an element. They need only be right to a factor of two or so.
 constexpr int cost_of_byte = 4;
 constexpr int cost_of_load = 2;
+/// Of passing an element from one stage of a chain to the next.
+constexpr int cost_of_window = 10;
 constexpr int cost_of_launch = 1 << 19;
 /// Trip counts are unknown. This makes a loop dearer than any round trip to memory, yet lets several share a
 /// kernel.
@@ -164,8 +166,13 @@ std::vector<Demand> find_demands(const Program& program, const std::vector<Cut>&
 
 class Cutter {
  public:
-  Cutter(const Program& program, Load limit, Facts& facts)
-      : program_(program), limit_(limit), facts_(facts), cuts_(program.nodes.size()), cones_(cuts_.size()) {
+  Cutter(const Program& program, Load limit, std::span<const int> shifted_reads, Facts& facts)
+      : program_(program),
+        limit_(limit),
+        shifted_reads_(shifted_reads),
+        facts_(facts),
+        cuts_(program.nodes.size()),
+        cones_(cuts_.size()) {
     for (const NodeId id : program.outputs) cuts_[index_of(id)] = Cut::Output;
     for (const NodeId id : program.inputs) {
       cuts_[index_of(id)] = Cut::Input;
@@ -221,6 +228,7 @@ class Cutter {
     if (node.kind == Kind::View || node.kind == Kind::Reshape || node.operands.empty()) return Cut::None;
     // Half the limit, so that any two operands still fit together.
     if (const Load load = cone.load(); !(load + load).fits(limit_)) return Cut::TooLarge;
+    if ((shifted_reads_[index_of(id)] - 1) * cone.load().work >= cost_of_window) return Cut::Repeated;
     return is_worth_storing(node, cone, demands_[index_of(id)]) ? Cut::Repeated : Cut::None;
   }
 
@@ -241,6 +249,7 @@ class Cutter {
 
   const Program& program_;
   Load limit_;
+  std::span<const int> shifted_reads_;
   Facts& facts_;
   std::vector<Cut> cuts_;
   std::vector<Cone> cones_;
@@ -250,8 +259,9 @@ class Cutter {
 
 }  // namespace
 
-std::vector<Sink> choose_cuts(const Program& program, Load limit, Facts& facts) {
-  return Cutter(program, limit, facts).run();
+std::vector<Sink> choose_cuts(const Program& program, Load limit, std::span<const int> shifted_reads,
+                              Facts& facts) {
+  return Cutter(program, limit, shifted_reads, facts).run();
 }
 
 }  // namespace skel::fusion

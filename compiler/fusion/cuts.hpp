@@ -53,7 +53,9 @@ struct Sink {
 };
 
 /// Chooses the nodes to cut the program at, in order. This is policy alone: once outputs, collective nodes
-/// and scatters' bases are cut, any choice is legal.
-std::vector<Sink> choose_cuts(const Program& program, Load limit, symbolic::Facts& facts);
+/// and scatters' bases are cut, any choice is legal. A node with several `shifted_reads` is taken to cost
+/// little to store, since it may stay on chip.
+std::vector<Sink> choose_cuts(const Program& program, Load limit, std::span<const int> shifted_reads,
+                              symbolic::Facts& facts);
 
 }  // namespace skel::fusion

@@ -4,6 +4,7 @@
 
 #include "compiler/fusion/axes.hpp"
 #include "compiler/fusion/inline.hpp"
+#include "compiler/fusion/stencils.hpp"
 
 namespace skel::fusion {
 namespace {
@@ -29,16 +30,38 @@ std::set<NodeId> find_stored(const Program& program, std::span<const Sink> sinks
   return stored;
 }
 
+Fused form_kernels(const Program& program, Load limit, std::span<const int> shifted_reads,
+                   symbolic::Algebra& algebra, symbolic::Facts& facts) {
+  const std::vector<Sink> sinks = choose_cuts(program, limit, shifted_reads, facts);
+  Fused fused{form_groups(program, sinks, limit, facts)};
+  const std::set<NodeId> stored = find_stored(program, sinks, fused.groups);
+  for (const Group& group : fused.groups)
+    fused.kernels.push_back(inline_group(program, group, stored, algebra, facts));
+  form_chains(fused, program, limit.arguments, algebra, facts);
+  return fused;
+}
+
+/// Forgets the shifted reads of the sinks that are in no chain, and tells whether there were any.
+bool forget_lone_stages(std::span<const Group> groups, std::vector<int>& shifted_reads) {
+  bool has_lone_stage = false;
+  for (const Group& group : groups)
+    for (const Group::Member& member : group.body)
+      if (group.form != Form::Chain)
+        has_lone_stage |= std::exchange(shifted_reads[index_of(member.node)], 0) > 1;
+  return has_lone_stage;
+}
+
 }  // namespace
 
 Fused fuse(const Program& program, int argument_limit, symbolic::Algebra& algebra, symbolic::Facts& facts) {
   const Load limit{work_limit, array_limit, argument_limit, reduction_limit};
-  const std::vector<Sink> sinks = choose_cuts(program, limit, facts);
-  Fused fused{form_groups(program, sinks, limit, facts)};
-  const std::set<NodeId> stored = find_stored(program, sinks, fused.groups);
-  for (const Group& group : fused.groups)
-    arrange_axes(fused.kernels.emplace_back(inline_group(program, group, stored, algebra, facts)), algebra,
-                 facts);
+  std::vector<int> shifted_reads = count_shifted_reads(program);
+  Fused fused = form_kernels(program, limit, shifted_reads, algebra, facts);
+  // A node that was cut in order to stay on chip, but goes to memory, may be cheaper to compute again.
+  if (forget_lone_stages(fused.groups, shifted_reads))
+    fused = form_kernels(program, limit, shifted_reads, algebra, facts);
+  for (Kernel& kernel : fused.kernels)
+    if (kernel.form != Form::Chain) arrange_axes(kernel, algebra, facts);
   return fused;
 }
 

@@ -24,12 +24,24 @@ enum class Refusal : std::uint8_t {
   TooLarge,
 };
 
+/// Why a kernel that reads another's result at other positions is not in a chain with it.
+enum class Split : std::uint8_t {
+  NotElementWise,
+  FarReads,
+  WrapBorder,
+  OuterAxis,
+  ChainIsFull,
+  TooNarrow,
+  UnknownOffsets,
+};
+
 /// The reason that a group exists: its first sink could not join an earlier one.
 struct Boundary {
   Refusal refusal;
   std::size_t group;
   /// The node of that group that the reason is about.
   NodeId node;
+  std::optional<Split> split;
 };
 
 /// The sinks of one kernel.

@@ -179,9 +179,7 @@ class Inliner {
 
   TermId build(NodeId id, const Index& index) {
     const Node& node = program_[id];
-    if (stored_.contains(id) && !own_.contains(id))
-      return add(
-          {.kind = TermKind::Load, .type = node.type, .index = flatten(index, node.shape), .array = id});
+    if (stored_.contains(id) && !own_.contains(id)) return build_load(id, index);
     switch (node.kind) {
       case Kind::Constant: return add({.kind = TermKind::Scalar, .type = node.type, .index = node.value});
       case Kind::Iota:
@@ -202,6 +200,14 @@ class Inliner {
         if (!node.is_serial) return results_.at(id);
         return advance(once_for_tuple(node, index, [&] { return build_fold(node, index); }), node.component);
     }
+  }
+
+  TermId build_load(NodeId id, const Index& index) {
+    const Node& node = program_[id];
+    Term load{.kind = TermKind::Load, .type = node.type, .index = flatten(index, node.shape), .array = id};
+    for (std::size_t axis = 0; axis < index.size(); ++axis)
+      if (node.shape[axis] != 1) load.positions.push_back(index[axis]);
+    return add(std::move(load));
   }
 
   TermId variable_of(const Node& node) const {

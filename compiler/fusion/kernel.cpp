@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
+#include "compiler/fusion/chain.hpp"
 #include "compiler/symbolic/analysis.hpp"
 
 namespace skel::fusion {
@@ -108,8 +110,26 @@ int Kernel::work() const {
   return total;
 }
 
+std::vector<const Kernel*> Kernel::parts() const {
+  if (!chain) return {this};
+  std::vector<const Kernel*> kernels;
+  for (const Stage& stage : chain->stages) kernels.push_back(&stage.kernel);
+  return kernels;
+}
+
+std::vector<NodeId> Kernel::read_arrays() const {
+  std::set<NodeId> arrays;
+  for (const Kernel* part : parts())
+    for (const Term& term : part->terms)
+      if (term.kind == TermKind::Load) arrays.insert(term.array);
+  return {arrays.begin(), arrays.end()};
+}
+
 std::vector<NodeId> Kernel::written_arrays() const {
   std::vector<NodeId> arrays;
+  if (chain)
+    for (const Stage& stage : chain->stages)
+      std::ranges::transform(stage.written, std::back_inserter(arrays), &Store::array);
   std::ranges::transform(stores, std::back_inserter(arrays), &Store::array);
   std::ranges::transform(scatters, std::back_inserter(arrays), &Scatter::array);
   std::ranges::transform(results, std::back_inserter(arrays), &Store::array);
@@ -180,11 +200,12 @@ std::vector<TermId> body_terms(const Kernel& kernel, Reach reach) {
 
 std::string kernel_name(const Kernel& kernel) {
   constexpr std::size_t operations_in_name = 4;
-  constexpr std::array form_names{"map", "scatter", "", "rows", "scan", "sort"};
+  constexpr std::array form_names{"map", "scatter", "", "rows", "scan", "sort", "chain"};
   std::vector<Op> operations;
-  for (const Term& term : kernel.terms)
-    if (term.kind == TermKind::Apply && std::ranges::count(operations, term.op) == 0)
-      operations.push_back(term.op);
+  for (const Kernel* part : kernel.parts())
+    for (const Term& term : part->terms)
+      if (term.kind == TermKind::Apply && std::ranges::count(operations, term.op) == 0)
+        operations.push_back(term.op);
   std::ranges::stable_sort(operations, std::greater(), [](Op op) { return info(op).cost; });
   operations.resize(std::min(operations.size(), operations_in_name));
   std::string text(kernel.form == Form::Reduce ? program::name_of(kernel.reductions.front().reducer)
@@ -208,7 +229,7 @@ std::string to_string(const Kernel& kernel) {
   for (int i = 0; const Reduction& reduction : kernel.reductions)
     text += fmt::format("  reduction {} = {}\n", i++, to_string(reduction));
   for (const Store& store : kernel.results) text += to_string(store);
-  return text;
+  return kernel.chain ? text + to_string(*kernel.chain) : text;
 }
 
 }  // namespace skel::fusion

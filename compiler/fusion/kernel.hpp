@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,8 @@ enum class Form : std::uint8_t {
   /// The last axis is the only reduced one. The one reduction gives the keys, and says by `Min` or `ArgMin`
   /// whether the one store is of the sorted keys or of their positions.
   Sort,
+  /// All its work is in the stages of `chain`. Its axes cover the arrays that they write.
+  Chain,
 };
 
 struct Axis {
@@ -70,6 +73,8 @@ struct Term {
   bool is_usual = false;
   /// Which element of a tuple it is. The terms for one tuple's elements follow one another.
   int component = 0;
+  /// A load's `index` axis by axis, without those of extent 1. It lasts until the axes are arranged.
+  std::vector<Expr> positions;
 
   auto operator<=>(const Term&) const = default;
 };
@@ -119,6 +124,8 @@ struct Fold {
   Reduction reduction;
 };
 
+struct Chain;
+
 struct Kernel {
   /// What it does, as an identifier.
   std::string name;
@@ -136,6 +143,7 @@ struct Kernel {
   std::vector<Store> results;
   /// Whether the reduced axes are the innermost in the memory that the kernel reads.
   bool reduces_along_memory = false;
+  std::shared_ptr<const Chain> chain;
 
   const Term& operator[](TermId id) const { return terms[index_of(id)]; }
 
@@ -144,6 +152,9 @@ struct Kernel {
   std::vector<Expr> extents(bool reduced) const;
   /// Roughly the machine instructions at each point. A loop counts as a great many.
   int work() const;
+  /// The kernels of its stages if it is a chain, and otherwise itself.
+  std::vector<const Kernel*> parts() const;
+  std::vector<NodeId> read_arrays() const;
   /// Those of the stores, the scatters and the results.
   std::vector<NodeId> written_arrays() const;
 };

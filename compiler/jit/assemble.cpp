@@ -50,8 +50,7 @@ class Assembler {
     for (const NodeId id : program_.inputs) plan_.inputs.push_back(declare(id));
     for (const NodeId id : program_.outputs) plan_.outputs.push_back(declare(id));
     for (std::size_t k = 0; k < scheduled.fused.kernels.size(); ++k)
-      for (const fusion::Term& term : scheduled.fused.kernels[k].terms)
-        if (term.kind == fusion::TermKind::Load) last_readers_[term.array] = k;
+      for (const NodeId array : scheduled.fused.kernels[k].read_arrays()) last_readers_[array] = k;
     for (std::size_t i = 0; i < program_.nodes.size(); ++i)
       if (const std::optional<NodeId> base = scatter_base(program_.nodes[i]))
         scatters_[*base] = static_cast<NodeId>(i);

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "compiler/fusion/chain.hpp"
+
 namespace skel::jit {
 namespace {
 
@@ -29,10 +31,12 @@ std::string bytes_text(double bytes) {
 
 std::string operations_text(const fusion::Kernel& kernel) {
   std::map<std::string_view, int> counts;
-  for (const fusion::Term& term : kernel.terms) {
-    if (term.kind == fusion::TermKind::Apply) ++counts[info(term.op).name];
-    if (term.kind == fusion::TermKind::Position) ++counts["gather"];
-    if (term.kind == fusion::TermKind::Loop && term.component == 0) ++counts["loop"];
+  for (const fusion::Kernel* part : kernel.parts()) {
+    for (const fusion::Term& term : part->terms) {
+      if (term.kind == fusion::TermKind::Apply) ++counts[info(term.op).name];
+      if (term.kind == fusion::TermKind::Position) ++counts["gather"];
+      if (term.kind == fusion::TermKind::Loop && term.component == 0) ++counts["loop"];
+    }
   }
   std::vector<std::string> words;
   words.reserve(counts.size());
@@ -53,10 +57,12 @@ std::string operations_text(const fusion::Kernel& kernel) {
 }
 
 std::string traffic_text(const Program& program, const fusion::Kernel& kernel) {
-  const auto points = static_cast<double>(product(kernel.extents()).hint());
   std::map<NodeId, double> reads;
-  for (const fusion::Term& term : kernel.terms)
-    if (term.kind == fusion::TermKind::Load) reads[term.array] += term.index.varies() ? points : 1;
+  for (const fusion::Kernel* part : kernel.parts()) {
+    const auto points = static_cast<double>(product(part->extents()).hint());
+    for (const fusion::Term& term : part->terms)
+      if (term.kind == fusion::TermKind::Load) reads[term.array] += term.index.varies() ? points : 1;
+  }
   double read_bytes = 0;
   for (const auto& [array, elements] : reads)
     read_bytes +=
@@ -67,6 +73,32 @@ std::string traffic_text(const Program& program, const fusion::Kernel& kernel) {
   return fmt::format("reads {} from {}, writes {} to {}", bytes_text(read_bytes),
                      counted(reads.size(), "array"), bytes_text(written_bytes),
                      counted(kernel.written_arrays().size(), "array"));
+}
+
+std::string stages_text(const fusion::Kernel& kernel) {
+  const std::vector<NodeId> inputs = kernel.read_arrays();
+  std::size_t stages = 0;
+  std::size_t kept = 0;
+  for (const fusion::Stage& stage : kernel.chain->stages) {
+    if (std::ranges::count(inputs, stage.kernel.stores.front().array) != 0) continue;
+    ++stages;
+    kept += stage.kernel.stores.size() - stage.written.size();
+  }
+  return fmt::format("  runs {}, with {} kept on chip\n", counted(stages, "stage"), counted(kept, "result"));
+}
+
+std::string_view split_text(fusion::Split split) {
+  switch (split) {
+    case fusion::Split::NotElementWise:
+      return "a kernel that reduces, scans, scatters or loops cannot be a stage";
+    case fusion::Split::FarReads: return "it is not read at small, fixed distances along the same axes";
+    case fusion::Split::WrapBorder: return "border::wrap reads the far side of it; other borders do not";
+    case fusion::Split::OuterAxis: return "stages may shift only along their last two axes";
+    case fusion::Split::ChainIsFull: return "the chain is as long as fits";
+    case fusion::Split::TooNarrow: return "it has too few rows or columns";
+    case fusion::Split::UnknownOffsets: break;
+  }
+  return "this plan serves all offsets and extents";
 }
 
 std::string reason_text(const Scheduled& scheduled, const fusion::Boundary& boundary) {
@@ -115,9 +147,13 @@ std::string describe_kernels(const Scheduled& scheduled, std::string_view device
     text += fmt::format("kernel {}: {} over {}\n  {}\n  {}\n  schedule: {}\n", k + 1, kernel.name,
                         shape_text(group.domain), operations_text(kernel),
                         traffic_text(scheduled.program, kernel), scheduled.schedules[k].description);
-    if (group.boundary)
-      text += fmt::format("  is apart from kernel {} because {}\n", group.boundary->group + 1,
-                          reason_text(scheduled, *group.boundary));
+    if (kernel.chain) text += stages_text(kernel);
+    if (!group.boundary) continue;
+    text += fmt::format("  is apart from kernel {} because {}\n", group.boundary->group + 1,
+                        reason_text(scheduled, *group.boundary));
+    if (group.boundary->split)
+      text +=
+          fmt::format("  that result cannot stay on chip because {}\n", split_text(*group.boundary->split));
   }
   return text;
 }

@@ -6,11 +6,9 @@
 #include "compiler/symbolic/analysis.hpp"
 
 namespace skel::schedule {
-namespace {
 
 using fusion::Bound;
 
-/// Of bounds that differ only by a constant, the lowest and the highest imply the rest.
 std::vector<Bound> outermost(const std::set<Bound>& bounds) {
   std::map<Bound, std::set<Bound>> families;
   for (const Bound& bound : bounds) families[{{bound.position.sum(), 0}, bound.limit}].insert(bound);
@@ -18,8 +16,6 @@ std::vector<Bound> outermost(const std::set<Bound>& bounds) {
   for (const auto& [key, family] : families) kept.insert({*family.begin(), *family.rbegin()});
   return {kept.begin(), kept.end()};
 }
-
-}  // namespace
 
 Interior find_interior(const fusion::Kernel& kernel, int axis) {
   const auto is_testable = [&](Expr position) {

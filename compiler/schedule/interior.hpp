@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "compiler/fusion/kernel.hpp"
@@ -15,5 +16,8 @@ struct Interior {
 };
 
 Interior find_interior(const fusion::Kernel& kernel, int axis);
+
+/// Of bounds that differ only by a constant, the lowest and the highest, which imply the rest.
+std::vector<fusion::Bound> outermost(const std::set<fusion::Bound>& bounds);
 
 }  // namespace skel::schedule

@@ -41,8 +41,7 @@ Expr narrow_index_condition(const Program& program, const Kernel& kernel) {
   if (kernel.form != fusion::Form::Reduce) magnitudes.insert(product(kernel.extents()));
   for (const fusion::Fold& fold : kernel.folds) magnitudes.insert(fold.length);
   for (const NodeId array : kernel.written_arrays()) magnitudes.insert(program[array].size());
-  for (const fusion::Term& term : kernel.terms)
-    if (term.kind == fusion::TermKind::Load) magnitudes.insert(program[term.array].size());
+  for (const NodeId array : kernel.read_arrays()) magnitudes.insert(program[array].size());
   for (const program::Node& node : program.nodes) {
     magnitudes.insert(node.shape.begin(), node.shape.end());
     if (node.kind == program::Kind::Reshape) magnitudes.insert(node.size());
@@ -60,6 +59,7 @@ Schedule schedule(const Kernel& kernel, const Context& context) {
   const bool is_cpu = context.target.backend == runtime::Backend::Cpu;
   switch (kernel.form) {
     case fusion::Form::Map: break;
+    case fusion::Form::Chain: return (is_cpu ? cpu_chain : gpu_chain)(kernel, context);
     case fusion::Form::Reduce: return (is_cpu ? cpu_reduce : gpu_reduce)(kernel, context);
     case fusion::Form::Rows: return (is_cpu ? cpu_rows : gpu_rows)(kernel, context);
     default: throw CompileError("there is no schedule for " + kernel.name);

@@ -16,7 +16,8 @@ int choose_lanes(const Kernel& kernel, const runtime::Target& target) {
   return std::clamp(2 * target.vector_bytes / widest, 8, 64);
 }
 
-Sweep::Sweep(Emitter& emitter, const Kernel& kernel, int first_axis, int end_axis)
+Sweep::Sweep(Emitter& emitter, const Kernel& kernel, int first_axis, int end_axis,
+             std::span<const fusion::Bound> assumed)
     : emitter_(emitter), kernel_(kernel), interior_{kernel} {
   const std::vector<Expr> extents = kernel.extents();
   row_extents_.assign(extents.begin() + first_axis, extents.begin() + end_axis);
@@ -28,6 +29,7 @@ Sweep::Sweep(Emitter& emitter, const Kernel& kernel, int first_axis, int end_axi
   lane_extents_ = {row_extents_.back()};
   row_extents_.pop_back();
   interior_ = find_interior(kernel, end_axis - 1);
+  interior_.bounds.insert(interior_.bounds.end(), assumed.begin(), assumed.end());
 }
 
 void Sweep::run(const Coordinates& outer, Expr begin, Expr end, std::optional<Expr> skew,

@@ -30,8 +30,9 @@ class Sweep {
   };
   using Visitor = std::function<void(const Step&)>;
 
-  /// Sweeps axes [first_axis, end_axis).
-  Sweep(Emitter& emitter, const Kernel& kernel, int first_axis, int end_axis);
+  /// Sweeps axes [first_axis, end_axis). Whole vectors also keep within the `assumed` bounds.
+  Sweep(Emitter& emitter, const Kernel& kernel, int first_axis, int end_axis,
+        std::span<const fusion::Bound> assumed = {});
 
   /// With a `skew`, position p falls on lane (p + skew) mod the number of lanes.
   void run(const Coordinates& outer, Expr begin, Expr end, std::optional<Expr> skew,

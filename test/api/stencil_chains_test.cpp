@@ -1,0 +1,227 @@
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "test/support/checks.hpp"
+#include "test/support/device_test.hpp"
+
+namespace skel::test {
+namespace {
+
+using Grid = Array<float>;
+template <class T>
+using Program = std::function<std::vector<Array<T>>(const Array<T>&)>;
+
+constexpr int any_launches = -1;
+
+/// Small whole numbers with no pattern, so that a wrong neighbour shows.
+template <class T>
+Array<T> noise(const Shape& shape) {
+  std::vector<T> values(static_cast<std::size_t>(shape.size()));
+  std::uint32_t state = 1;
+  for (T& value : values) value = static_cast<T>((state = state * 1664525 + 1013904223) >> 25);
+  return array(values, shape);
+}
+
+/// Expects the bits that the interpreter gives.
+template <class T = float>
+void check(const Shape& shape, int launches, const std::type_identity_t<Program<T>>& program) {
+  SCOPED_TRACE(to_string(shape));
+  const std::vector<Array<T>> results = program(noise<T>(shape));
+  const std::string explanation = explain(results.back());
+  reset_stats();
+  eval(results);
+  if (launches != any_launches) {
+    EXPECT_EQ(stats().launches, launches) << explanation;
+  }
+  const DeviceScope scope{device("reference")};
+  const std::vector<Array<T>> expected = program(noise<T>(shape));
+  for (std::size_t k = 0; k < results.size(); ++k)
+    EXPECT_TRUE(holds(results[k], expected[k].shape(), to_vector(expected[k]))) << "result " << k;
+}
+
+Grid jacobi(const Grid& u) {
+  return 0.25f * (u(range(0, -2), range(1, -1)) + u(range(2, last), range(1, -1)) +
+                  u(range(1, -1), range(0, -2)) + u(range(1, -1), range(2, last)));
+}
+
+Grid with_fixed_boundary(Grid u) {
+  u.set({range(1, -1), range(1, -1)}, jacobi(u));
+  return u;
+}
+
+/// No two directions weigh the same.
+template <class T, class Border>
+Array<T> lopsided(const Array<T>& u, Border border) {
+  return shift(u, {2, 0}, border) + 2 * shift(u, {-1, 1}, border) - 3 * shift(u, {0, -2}, border) + u;
+}
+
+Grid repeat(int steps, const std::function<Grid(const Grid&)>& step, Grid u) {
+  for (; steps > 0; --steps) u = step(u);
+  return u;
+}
+
+Program<float> steps_of(int steps, const std::function<Grid(const Grid&)>& step) {
+  return [=](const Grid& u) { return std::vector{repeat(steps, step, u)}; };
+}
+
+Grid blur(const Grid& u, bool down) {
+  const auto tap = [&](int k) {
+    const auto part = range(k, u.shape()[down ? 0 : 1] - 4 + k);
+    return down ? u(part) : u(all, part);
+  };
+  return (tap(0) + 4.0f * tap(1) + 6.0f * tap(2) + 4.0f * tap(3) + tap(4)) * 0.0625f;
+}
+
+Grid edges(const Grid& picture) {
+  const Grid u = blur(blur(picture, false), true);
+  const auto at = [&](int y, int x) {
+    return u(range(y, u.shape()[0] - 2 + y), range(x, u.shape()[1] - 2 + x));
+  };
+  const Grid across = at(0, 2) + 2.0f * at(1, 2) + at(2, 2) - at(0, 0) - 2.0f * at(1, 0) - at(2, 0);
+  const Grid down = at(2, 0) + 2.0f * at(2, 1) + at(2, 2) - at(0, 0) - 2.0f * at(0, 1) - at(0, 2);
+  return sqrt(across * across + down * down);
+}
+
+SKEL_CORE_TEST(StencilChains, BlurAndSobelAreOneLaunch) {
+  SKEL_SKIP_ON_REFERENCE();
+  for (const Shape& shape : {Shape{100, 100}, {8, 8}, {300, 700}, {11, 2100}})
+    check(shape, 1, steps_of(1, edges));
+}
+
+SKEL_TEST(StencilChains, TimeStepsAreOneLaunchAndNeedNoMemory) {
+  SKEL_SKIP_ON_REFERENCE();
+  check({34, 35}, 1, steps_of(16, jacobi));
+  check({120, 900}, 1, steps_of(16, jacobi));
+  const Grid u = noise<float>({600, 600});
+  reset_stats();
+  eval(repeat(16, jacobi, u));
+  EXPECT_LE(stats().peak_bytes, 2 * u.size() * sizeof(float));
+}
+
+SKEL_TEST(StencilChains, ExtentsAroundATile) {
+  SKEL_SKIP_ON_REFERENCE();
+  // The tiles of this chain are 120, 248, 504 and 1040 wide, and its result is 6 narrower than its input.
+  for (const int tile : {120, 248, 504, 1040})
+    for (const int beyond : {-1, 0, 1}) check({14 + beyond, tile + 6 + beyond}, 1, steps_of(3, jacobi));
+  for (int rows = 64; rows < 72; ++rows) check({rows, 130}, 1, steps_of(3, jacobi));
+}
+
+template <class Border>
+void check_border(Border border, int launches) {
+  const Program<float> program = steps_of(3, [=](const Grid& u) { return lopsided(u, border); });
+  for (const Shape& shape : {Shape{37, 1100}, {150, 129}, {5, 5}}) check(shape, launches, program);
+  if (on("opencl")) return;
+  for (const Shape& shape : {Shape{2, 3}, {1, 40}, {4, 1}, {0, 9}}) check(shape, any_launches, program);
+}
+
+SKEL_CORE_TEST(StencilChains, ClampedBorders) {
+  SKEL_SKIP_ON_REFERENCE();
+  check_border(border::clamp, 1);
+}
+
+SKEL_TEST(StencilChains, MirroredBorders) {
+  SKEL_SKIP_ON_REFERENCE();
+  check_border(border::mirror, 1);
+}
+
+SKEL_TEST(StencilChains, ConstantBorders) {
+  SKEL_SKIP_ON_REFERENCE();
+  check_border(border::constant(7), 1);
+}
+
+SKEL_TEST(StencilChains, PaddedThenSliced) {
+  SKEL_SKIP_ON_REFERENCE();
+  check({40, 600}, 1, steps_of(4, [](const Grid& u) { return jacobi(pad(u, {1, 1}, border::mirror)); }));
+  check({40, 600}, 1, steps_of(4, [](const Grid& u) { return jacobi(pad(u, {1, 1}, border::constant(3))); }));
+  check({40, 600}, 1, steps_of(3, [](const Grid& u) { return jacobi(pad(u, {3, 2}, border::clamp)); }));
+}
+
+SKEL_TEST(StencilChains, FixedBoundary) {
+  SKEL_SKIP_ON_REFERENCE();
+  for (const Shape& shape : {Shape{70, 1200}, {9, 9}, {4, 5}})
+    check(shape, 1, steps_of(5, with_fixed_boundary));
+}
+
+SKEL_TEST(StencilChains, ALongLoopCompilesFewKernels) {
+  SKEL_SKIP_ON_REFERENCE();
+  const Grid result = repeat(1500, with_fixed_boundary, noise<float>({20, 24}));
+  eval(result);
+  EXPECT_LE(stats().compiles, 4);
+  EXPECT_LE(stats().launches, 1500 / 10);
+  const DeviceScope scope{device("reference")};
+  EXPECT_TRUE(holds(result, {20, 24}, to_vector(repeat(1500, with_fixed_boundary, noise<float>({20, 24})))));
+}
+
+SKEL_TEST(StencilChains, OtherElementTypes) {
+  SKEL_SKIP_ON_REFERENCE();
+  check<double>({30, 700}, 1, [](const Array<double>& u) {
+    return std::vector{lopsided(lopsided(u, border::mirror), border::clamp)};
+  });
+  check<std::uint8_t>({30, 1300}, 1, [](const Array<std::uint8_t>& bytes) {
+    const Array<bool> mask = lopsided<std::int16_t>(cast<std::int16_t>(bytes), border::clamp) > 60;
+    const Array<bool> grown = mask ^ shift(mask, {0, 5}, border::clamp) ^ shift(mask, {1, 0}, border::clamp);
+    return std::vector{lopsided<std::uint8_t>(cast<std::uint8_t>(grown) + bytes, border::clamp)};
+  });
+}
+
+SKEL_TEST(StencilChains, StagesBranchJoinAndAreKept) {
+  SKEL_SKIP_ON_REFERENCE();
+  check({90, 1150}, 1, [](const Grid& u) {
+    const Grid first = jacobi(u);
+    const Grid joined = jacobi(jacobi(first)) - blur(blur(first, true), false);
+    return std::vector{first, blur(joined, true), blur(joined, false)};
+  });
+}
+
+SKEL_TEST(StencilChains, StagesReadOtherArraysAndTheirPosition) {
+  SKEL_SKIP_ON_REFERENCE();
+  check({50, 530}, 1, [](const Grid& start) {
+    const Grid speed = noise<float>({50, 530});
+    const Grid across = noise<float>({530, 50});
+    const Grid row = noise<float>({530});
+    Grid before = start;
+    Grid now = start * row;
+    for (int step = 0; step < 3; ++step) {
+      const Grid force = transpose(across) + iota<float>(50)(all, newaxis);
+      before = std::exchange(now, 2.0f * now - before + speed * lopsided(now, border::clamp) + force * row);
+    }
+    return std::vector{before, now};
+  });
+}
+
+SKEL_TEST(StencilChains, BatchesAndLines) {
+  SKEL_SKIP_ON_REFERENCE();
+  check({3, 2, 21, 140}, 1, steps_of(3, [](const Grid& u) {
+          return shift(u, {0, 0, 1, 1}, border::clamp) - 2.0f * shift(u, {0, 0, -1, 0}, border::mirror) + u;
+        }));
+  for (const int length : {9, 1041, 40000}) {
+    check({length}, 1, steps_of(4, [](const Grid& u) {
+            return shift(u, {1}, border::clamp) - 2.0f * shift(u, {-2}, border::mirror) + u;
+          }));
+  }
+}
+
+SKEL_TEST(StencilChains, ResultsGoStraightToTheCallersMemory) {
+  SKEL_SKIP_ON_REFERENCE();
+  // Large enough to be streamed past the cache, to an address that is not aligned.
+  const Grid u = noise<float>({2600, 2605});
+  std::vector<float> memory(2596 * 2601 + 1);
+  copy_to(jacobi(jacobi(u)), std::span(memory).subspan(1));
+  const Grid stored = jacobi(u);
+  eval(stored);
+  EXPECT_TRUE(std::ranges::equal(std::span(memory).subspan(1), to_vector(jacobi(stored))));
+}
+
+SKEL_TEST(StencilChains, ExplainSaysWhatStaysOnChipAndWhyNot) {
+  SKEL_SKIP_ON_REFERENCE();
+  const Grid u = noise<float>({700, 700});
+  EXPECT_TRUE(mentions(explain(edges(u)), {"1 kernel", "3 stages, with 2 results kept on chip"}));
+  EXPECT_TRUE(mentions(explain(repeat(20, jacobi, u)), {"2 kernels", "the chain is as long as fits"}));
+  const auto wrapped = [](const Grid& v) { return lopsided(v, border::wrap); };
+  EXPECT_TRUE(mentions(explain(repeat(3, wrapped, u)), {"border::wrap"}));
+  check({33, 70}, any_launches, steps_of(2, wrapped));
+}
+
+}  // namespace
+}  // namespace skel::test
