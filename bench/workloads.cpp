@@ -2,6 +2,7 @@
 
 #include "bench/workloads.hpp"
 
+#include <array>
 #include <cmath>
 #include <numbers>
 
@@ -83,6 +84,62 @@ double expected_jacobi(Inputs in, std::size_t, std::int64_t i) {
   return 0.25 * (u.at(y - 1, x) + u.at(y + 1, x) + u.at(y, x - 1) + u.at(y, x + 1));
 }
 
+constexpr int heat_steps = 16;
+
+Arrays heat(const Arrays& in) {
+  Arrays u = in;
+  for (int step = 0; step < heat_steps; ++step) u = jacobi(u);
+  return u;
+}
+
+double expected_heat(Inputs in, std::size_t, std::int64_t i) {
+  constexpr int patch = 2 * heat_steps + 1;
+  const std::int64_t width = in[0].shape[1] - patch + 1;
+  std::array<std::array<double, patch>, patch> u;
+  for (int y = 0; y < patch; ++y)
+    for (int x = 0; x < patch; ++x) u[y][x] = in[0].at(i / width + y, i % width + x);
+  for (int size = patch - 2; size > 0; size -= 2) {
+    const auto old = u;
+    for (int y = 0; y < size; ++y)
+      for (int x = 0; x < size; ++x)
+        u[y][x] = 0.25 * (old[y][x + 1] + old[y + 2][x + 1] + old[y + 1][x] + old[y + 1][x + 2]);
+  }
+  return u[0][0];
+}
+
+constexpr std::array blur_weights{1 / 16.0f, 4 / 16.0f, 6 / 16.0f, 4 / 16.0f, 1 / 16.0f};
+
+template <class Tap>
+auto blurred(Tap at) {
+  const auto& w = blur_weights;
+  return w[0] * at(0) + w[1] * at(1) + w[2] * at(2) + w[3] * at(3) + w[4] * at(4);
+}
+
+template <class T, class Tap>
+T sobel(Tap at) {
+  const T across = at(0, 2) + 2 * at(1, 2) + at(2, 2) - at(0, 0) - 2 * at(1, 0) - at(2, 0);
+  const T down = at(2, 0) + 2 * at(2, 1) + at(2, 2) - at(0, 0) - 2 * at(0, 1) - at(0, 2);
+  return sqrt(across * across + down * down);
+}
+
+Arrays edges(const Arrays& in) {
+  const Extent height = in[0].shape()[0];
+  const Extent width = in[0].shape()[1];
+  const Array<float> rows = blurred([&](int x) { return in[0](all, range(x, width - 4 + x)); });
+  const Array<float> u = blurred([&](int y) { return rows(range(y, height - 4 + y)); });
+  return {sobel<Array<float>>(
+      [&](int y, int x) { return u(range(y, height - 6 + y), range(x, width - 6 + x)); })};
+}
+
+double expected_edges(Inputs in, std::size_t, std::int64_t i) {
+  const std::int64_t width = in[0].shape[1] - 6;
+  return sobel<double>([&](int y, int x) {
+    return blurred([&](int down) {
+      return blurred([&](int across) { return in[0].at(i / width + y + down, i % width + x + across); });
+    });
+  });
+}
+
 Arrays small(const Arrays& in) {
   Array<float> a = in[0];
   for (int step = 0; step < 5; ++step) a = a * in[1] + 1.0f;
@@ -104,6 +161,8 @@ constexpr Workload table[] = {
     {"transpose-add", [](Scale s) { return Shapes(2, s.square(side)); }, transpose_add,
      expected_transpose_add},
     {"jacobi", [](Scale s) { return Shapes(1, s.square(side)); }, jacobi, expected_jacobi},
+    {"heat", [](Scale s) { return Shapes(1, s.square(side)); }, heat, expected_heat, 4e-6},
+    {"edges", [](Scale s) { return Shapes(1, s.square(side)); }, edges, expected_edges, 4e-6},
     {"small", [](Scale s) { return Shapes(2, Shape{1024 + s.offset}); }, small, expected_small},
 };
 

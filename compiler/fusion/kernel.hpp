@@ -55,7 +55,7 @@ enum class TermKind : std::uint8_t {
   Replace,   ///< As `Choose`, but `operands[1]` is valid everywhere.
   Result,    ///< What reduction number `index` gave.
   Position,  ///< The integer `operands[0]` if it is in [0, `index`), and otherwise some position that is.
-  Variable,  ///< A value of the loop, fold or combiner that lists it.
+  Variable,  ///< A value of the loop, fold, combiner or tap that lists it.
   Loop,      ///< The operands are n initial values, n variables, n next values and the condition.
   Fold,      ///< What fold number `index` gives. The operands are the terms that its reduction names.
 };
