@@ -35,6 +35,8 @@ TARGETS = {
     "column-sum": Target(0.36, 0.35, cpu_speed_up=1.0),
     "transpose-add": Target(1.10, 1.07, cpu_speed_up=1.1),
     "jacobi": Target(0.75, 0.71, cpu_speed_up=1.0),
+    "heat": Target(1.8, 0.71, cpu_speed_up=3.0, h100_first_call_ms=250),
+    "edges": Target(1.1, 0.71, cpu_speed_up=1.2, h100_first_call_ms=250),
     "small": Target(0.006, 0.0036, cpu_ms=0.001, cpu_first_call_ms=15),
 }
 OPENCL_OVER_CUDA = 1.25

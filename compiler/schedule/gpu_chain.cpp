@@ -96,16 +96,21 @@ class Window {
     margin_ = std::max(margin_, std::abs(floor_div(cell.column, columns_)));
   }
 
-  /// After all that is required.
-  void declare() {
+  /// After all that is required. Returns how much shared memory its exchange takes.
+  std::int64_t declare() {
     for (const int column : passed_) require({exchange_age_, column});
     for (const auto& [column, oldest] : oldest_)
       for (int age = is_own(column) ? 1 : exchange_age_ + 1; age <= oldest; ++age)
         held_.emplace(Cell{age, column}, ir::Variable(emitter_->bits(type_, 0)));
-    if (!passed_.empty())
-      exchange_ = emitter_->shared(type_, std::ssize(passed_) * emitter_->group_size() + 2 * margin_);
+    return std::ssize(passed_) * emitter_->group_size() + 2 * margin_;
   }
 
+  void exchange_at(ir::MemoryId memory, std::int64_t start) {
+    exchange_ = memory;
+    start_ = start;
+  }
+
+  ScalarType type() const { return type_; }
   int registers() const { return static_cast<int>(held_.size()) * (size_of(type_) > 4 ? 2 : 1); }
 
   void make(int column, Value value) { current_[{0, column}] = value; }
@@ -139,7 +144,7 @@ class Window {
 
   Expr place_of(int column) const {
     const auto slot = std::distance(passed_.begin(), passed_.find(own_column(column)));
-    return emitter_->lane() + margin_ + slot * emitter_->group_size() + floor_div(column, columns_);
+    return emitter_->lane() + start_ + margin_ + slot * emitter_->group_size() + floor_div(column, columns_);
   }
 
   Emitter* emitter_;
@@ -153,6 +158,7 @@ class Window {
   /// The first and last lanes read this far beyond the group.
   int margin_ = 0;
   ir::MemoryId exchange_{};
+  std::int64_t start_ = 0;
   std::map<Cell, ir::Variable> held_;
   std::map<Cell, Value> current_;
 };
@@ -175,26 +181,30 @@ class StripWalk {
     const Expr height = choose_height();
     tiling_.locate(emitter_, height);
     const Expr end = tiling_.own_height() + layout_.steps.high;
-    emitter_.count(layout_.steps.low - fetch_distance, end, 1, [&](Expr step) {
-      if (const std::optional<Value> is_interior = test_interior(step))
-        emitter_.branch(*is_interior, [&] { compute(step, true); }, [&] { compute(step, false); });
-      else
-        compute(step, false);
-      emitter_.emit({.opcode = ir::Opcode::Barrier});
-      for (std::size_t k = 0; k < stages_.size(); ++k)
-        if (stages_[k].taps.empty()) bring_in(k, step + 1, emitter_.lesser(step + fetch_distance, end - 1));
-      for (const auto& [array, window] : windows_) window.publish();
-      for (const auto& [array, row] : exits_) send_out(array, row);
-      emitter_.emit({.opcode = ir::Opcode::Barrier});
-      for (std::size_t k = 0; k < stages_.size(); ++k) write_row(k, step + layout_.places[k].lead);
+    emitter_.count(layout_.steps.low - fetch_distance(), end, unrolled_, [&](Expr first) {
+      for (int copy = 0; copy < unrolled_; ++copy) take_step(first + copy, end - 1, copy);
     });
     return {fmt::format("strips of {} columns, with {} a lane in registers", shape_.width(), shape_.columns),
             {emitter_.launch(tiling_.groups(height))}};
   }
 
  private:
-  /// A row is loaded in one step, put in shared memory in the next, and used in the third.
-  static constexpr int fetch_distance = 2;
+  /// A row is loaded in one trip of the loop, put in shared memory in the next, and used a step later.
+  int fetch_distance() const { return deep_ ? unrolled_ + 1 : 2; }
+
+  void take_step(Expr step, Expr last_step, int copy) {
+    if (const std::optional<Value> is_interior = test_interior(step))
+      emitter_.branch(*is_interior, [&] { compute(step, true); }, [&] { compute(step, false); });
+    else
+      compute(step, false);
+    emitter_.emit({.opcode = ir::Opcode::Barrier});
+    for (std::size_t k = 0; k < stages_.size(); ++k)
+      if (stages_[k].taps.empty()) bring_in(k, step + 1, emitter_.lesser(step + fetch_distance(), last_step), deep_ ? copy : 0);
+    for (const auto& [array, window] : windows_) window.publish();
+    for (const auto& [array, row] : exits_) send_out(array, row);
+    emitter_.emit({.opcode = ir::Opcode::Barrier});
+    for (std::size_t k = 0; k < stages_.size(); ++k) write_row(k, step + layout_.places[k].lead);
+  }
 
   void declare_windows() {
     for (const Stage& stage : stages_)
@@ -212,7 +222,19 @@ class StripWalk {
         }
       }
     }
-    for (auto& [array, window] : windows_) window.declare();
+    // Each memory would take a register for its address, so the windows of a type share one.
+    std::map<ScalarType, std::int64_t> lengths;
+    std::map<NodeId, std::int64_t> starts;
+    for (auto& [array, window] : windows_) {
+      starts[array] = lengths[window.type()];
+      lengths[window.type()] += window.declare();
+    }
+    for (const auto& [type, length] : lengths) {
+      if (length == 0) continue;
+      const ir::MemoryId memory = emitter_.shared(type, length);
+      for (auto& [array, window] : windows_)
+        if (window.type() == type) window.exchange_at(memory, starts[array]);
+    }
   }
 
   Cell cell_of(std::size_t reader, NodeId array, int row, int column) const {
@@ -229,7 +251,7 @@ class StripWalk {
       for (const Store& store : kernel.stores)
         entrances_[store.array] = emitter_.shared(kernel[store.value].type, shape_.width());
       for (const TermId id : body_terms(kernel, fusion::Reach::Always))
-        for (int turn = 0; turn < shape_.columns && kernel[id].kind == fusion::TermKind::Load; ++turn)
+        for (int turn = 0; turn < unrolled_ * shape_.columns && kernel[id].kind == fusion::TermKind::Load; ++turn)
           fetched_[k].push_back({id, turn, ir::Variable(emitter_.bits(kernel[id].type, 0))});
     }
   }
@@ -239,7 +261,7 @@ class StripWalk {
     int registers = 40;
     for (const auto& [array, window] : windows_) registers += window.registers();
     const int resident_groups = device_registers / (registers * shape_.lanes);
-    const int filling = layout_.steps.high - layout_.steps.low + fetch_distance;
+    const int filling = layout_.steps.high - layout_.steps.low + fetch_distance();
     if (knob("K_HEIGHT", 0)) return knob("K_HEIGHT", 0);
     return min(max(ceil_div(tiling_.total_rows(), resident_groups), 4), std::max(8 * filling, 64));
   }
@@ -309,18 +331,18 @@ class StripWalk {
   }
 
   /// Makes the next row of a stage that taps nothing, and starts the loads for a later one.
-  void bring_in(std::size_t k, Expr step, Expr later_step) {
+  void bring_in(std::size_t k, Expr step, Expr later_step, int copy) {
     const Kernel& kernel = stages_[k].kernel;
     for (int turn = 0; turn < shape_.columns; ++turn) {
       const Expr place = emitter_.lane() + turn * shape_.lanes;
       Point now(emitter_, kernel, safe_position(k, step, place));
       Point later(emitter_, kernel, safe_position(k, later_step, place));
       for (const Fetched& load : fetched_[k])
-        if (load.turn == turn) now.provide(load.term, load.value.get());
+        if (load.turn == copy * shape_.columns + turn) now.provide(load.term, load.value.get());
       for (const Store& store : kernel.stores)
         emitter_.write(entrances_.at(store.array), place, now.value(store.value));
       for (const Fetched& load : fetched_[k])
-        if (load.turn == turn) load.value.set(later.value(load.term));
+        if (load.turn == copy * shape_.columns + turn) load.value.set(later.value(load.term));
     }
   }
 
@@ -359,6 +381,17 @@ class StripWalk {
         const Expr index =
             symbolic::Substitution::of_variables(tiling_.at(row, emitter_.lane()))(store.index);
         emitter_.address(index);
+        if (knob("K_ALIGN", 0)) {
+          const Expr corner_index = symbolic::Substitution::of_variables(corner)(store.index);
+          const Expr skew = emitter_.bind(emitter_.lower(corner_index) & (knob("K_ALIGN", 0) - 1));
+          for (int column = 0; column < tiling_.width() + knob("K_ALIGN", 0) - 1; column += shape_.lanes) {
+            emitter_.when(emitter_.within(emitter_.lane() + column - skew, emitter_.bind(max(emitter_.lower(width), 0))), [&] {
+            const Expr place = emitter_.lane() + column - skew + layout_.places[k].indent;
+            emitter_.write(emitter_.output(store.array), index + column - skew, emitter_.read(exits_.at(store.array), place));
+            });
+          }
+          continue;
+        }
         for (int column = 0; column < tiling_.width(); column += shape_.lanes) {
           emitter_.when(emitter_.below(emitter_.lane() + column, width), [&] {
             const Expr place = emitter_.lane() + column + layout_.places[k].indent;
@@ -382,6 +415,8 @@ class StripWalk {
   StripShape shape_;
   Emitter emitter_;
   Tiling tiling_;
+  int unrolled_ = knob("K_UNROLL", work_of(stages_) <= 200 ? 3 : 1);
+  bool deep_ = knob("K_DEEP", 1);
   std::vector<Interior> interiors_;
   std::map<NodeId, Window> windows_;
   /// The rows of shared memory through which arrays come and go.
