@@ -7,4 +7,6 @@ skel_add_stage(schedule schedule.cpp
   cpu_chain.cpp gpu_chain.cpp stages.cpp
   cpu_reduce.cpp gpu_reduce.cpp
   cpu_rows.cpp gpu_rows.cpp
+  cpu_scan.cpp gpu_scan.cpp mailboxes.cpp scanner.cpp
+  cpu_scatter.cpp gpu_scatter.cpp scatters.cpp
 )

@@ -60,6 +60,8 @@ Schedule schedule(const Kernel& kernel, const Context& context) {
   switch (kernel.form) {
     case fusion::Form::Map: break;
     case fusion::Form::Chain: return (is_cpu ? cpu_chain : gpu_chain)(kernel, context);
+    case fusion::Form::Scan: return (is_cpu ? cpu_scan : gpu_scan)(kernel, context);
+    case fusion::Form::Scatter: return (is_cpu ? cpu_scatter : gpu_scatter)(kernel, context);
     case fusion::Form::Reduce: return (is_cpu ? cpu_reduce : gpu_reduce)(kernel, context);
     case fusion::Form::Rows: return (is_cpu ? cpu_rows : gpu_rows)(kernel, context);
     default: throw CompileError("there is no schedule for " + kernel.name);

@@ -20,11 +20,15 @@ Schedule cpu_tiled_map(const Kernel& kernel, const Transposition& transposition,
 Schedule cpu_chain(const Kernel& kernel, const Context& context);
 Schedule cpu_reduce(const Kernel& kernel, const Context& context);
 Schedule cpu_rows(const Kernel& kernel, const Context& context);
+Schedule cpu_scan(const Kernel& kernel, const Context& context);
+Schedule cpu_scatter(const Kernel& kernel, const Context& context);
 
 Schedule gpu_map(const Kernel& kernel, const Context& context);
 Schedule gpu_tiled_map(const Kernel& kernel, const Transposition& transposition, const Context& context);
 Schedule gpu_chain(const Kernel& kernel, const Context& context);
 Schedule gpu_reduce(const Kernel& kernel, const Context& context);
 Schedule gpu_rows(const Kernel& kernel, const Context& context);
+Schedule gpu_scan(const Kernel& kernel, const Context& context);
+Schedule gpu_scatter(const Kernel& kernel, const Context& context);
 
 }  // namespace skel::schedule

@@ -3,11 +3,6 @@
 #include <algorithm>
 
 namespace skel::schedule {
-namespace {
-
-constexpr int shortest_row = 8;
-
-}  // namespace
 
 int choose_lanes(const Kernel& kernel, const runtime::Target& target) {
   int widest = 1;

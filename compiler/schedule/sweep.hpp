@@ -30,6 +30,9 @@ class Sweep {
   };
   using Visitor = std::function<void(const Step&)>;
 
+  /// Shorter rows are packed.
+  static constexpr int shortest_row = 8;
+
   /// Sweeps axes [first_axis, end_axis). Whole vectors also keep within the `assumed` bounds.
   Sweep(Emitter& emitter, const Kernel& kernel, int first_axis, int end_axis,
         std::span<const fusion::Bound> assumed = {});

@@ -1,0 +1,395 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "compiler/schedule/cpu_stores.hpp"
+#include "compiler/schedule/mailboxes.hpp"
+#include "compiler/schedule/scanner.hpp"
+#include "compiler/schedule/scatters.hpp"
+#include "compiler/schedule/strategies.hpp"
+
+// The constants here fix the order of float sums, so none depends on the processor or on its threads.
+namespace skel::schedule {
+namespace {
+
+constexpr int lanes = 16;
+/// What a group keeps on its stack.
+constexpr int buffer_bytes = 64 << 10;
+/// What is added up plainly before a compensation.
+constexpr int longest_part = 64 * lanes;
+
+constexpr int widest_tile = 1024;
+/// Rows of so many columns are read one at a time, in arrays of so many points.
+constexpr int wide_row = 256;
+constexpr int large_array = 1 << 16;
+/// Otherwise a lane keeps its part in a register for this many rows.
+constexpr int rows_per_part = 32;
+/// With fewer tiles of columns than this, the rows are split too.
+constexpr int enough_groups = 8;
+constexpr int most_groups = 64;
+/// Shorter splits would make their aggregates a large share of the memory.
+constexpr int shortest_split = 128;
+
+/// Makes the stores and scatters of points whose scans are known.
+class Sinks {
+ public:
+  /// It may stream only if the stores are consecutive along `axis`.
+  Sinks(Emitter& emitter, const Kernel& kernel, std::optional<int> axis) {
+    const auto is_consecutive = [&](const fusion::Store& store) {
+      return stride(store.index, *axis) == Expr(1);
+    };
+    if (axis && !kernel.stores.empty() && std::ranges::all_of(kernel.stores, is_consecutive))
+      stores_.emplace(emitter, kernel);
+  }
+
+  std::optional<Expr> skew() const { return stores_ ? stores_->skew() : std::nullopt; }
+  std::string_view description() const { return stores_ ? stores_->description() : ""; }
+
+  void make(Point& point, const Sweep::Step& step) const {
+    if (stores_)
+      stores_->make(point, step);
+    else
+      point.store(step.kernel.stores);
+    for (const fusion::Scatter& scatter : step.kernel.scatters) scatter_directly(point, scatter);
+  }
+
+ private:
+  std::optional<Stores> stores_;
+};
+
+/// A range of the flat positions, with the rows one after another. It is scanned into a buffer that stays in
+/// the cache, and delivered once the total before it is known.
+class Chunk {
+ public:
+  Chunk(Emitter& emitter, const Kernel& kernel, const Scanner& scanner, int capacity, Expr length)
+      : emitter_(emitter),
+        scanner_(scanner),
+        sweep_(emitter, kernel, 0, static_cast<int>(kernel.axes.size())),
+        buffer_(emitter, scanner.identity(), ir::Space::Shared, capacity),
+        size_(product(kernel.extents())),
+        length_(length) {}
+
+  /// Scans each part of chunk `number` by itself.
+  void scan(Expr number) const {
+    for_each_part(number, [&](Expr begin, Expr end) {
+      const TupleArray carry = TupleArray::variable(emitter_, scanner_.identity());
+      sweep_.run({}, begin, end, std::nullopt, [&](const Sweep::Step& step) {
+        Point point(emitter_, step.kernel, step.coordinates);
+        const Tuple own = scanner_.scan_warp(scanner_.lift(point, step.coordinates.back()), 1, lanes);
+        const Tuple reached = scanner_.combine(carry.get(), own);
+        buffer_.set(reached, step.position - number * length_);
+        // If the last lane is idle, a row or the part ends here, and nothing uses the carry.
+        carry.set(shuffle_from(reached, emitter_.lower(lanes - 1)));
+      });
+    });
+    emitter_.barrier();
+  }
+
+  Tuple aggregate(Expr number) const {
+    const TupleArray total = TupleArray::variable(emitter_, scanner_.empty_total());
+    for_each_part(number, [&](Expr /*begin*/, Expr end) { advance(total, number, end); });
+    return scanner_.settle(total.get());
+  }
+
+  void deliver(Expr number, const Tuple& initial, const Sinks& sinks) const {
+    const TupleArray total = TupleArray::variable(emitter_, initial);
+    for_each_part(number, [&](Expr begin, Expr end) {
+      const Tuple before = scanner_.settle(total.get());
+      sweep_.run({}, begin, end, sinks.skew(), [&](const Sweep::Step& step) {
+        Point point(emitter_, step.kernel, step.coordinates);
+        scanner_.provide(point, scanner_.combine(before, buffer_.get(step.position - number * length_)));
+        sinks.make(point, step);
+      });
+      advance(total, number, end);
+    });
+  }
+
+ private:
+  void for_each_part(Expr number, const std::function<void(Expr begin, Expr end)>& body) const {
+    const Expr end = emitter_.lesser((number + 1) * length_, size_);
+    emitter_.count(number * length_, end, longest_part,
+                   [&](Expr begin) { body(begin, emitter_.lesser(begin + longest_part, end)); });
+  }
+
+  void advance(const TupleArray& total, Expr number, Expr part_end) const {
+    total.set(scanner_.accumulate(total.get(), buffer_.get(part_end - 1 - number * length_)));
+  }
+
+  Emitter& emitter_;
+  const Scanner& scanner_;
+  Sweep sweep_;
+  TupleArray buffer_;
+  Expr size_;
+  Expr length_;
+};
+
+/// Chunks learn what precedes them as in Merrill and Garland, "Single-pass Parallel Prefix Scan with
+/// Decoupled Look-back" (NVIDIA, 2016). Aggregates are added from left to right, so it does not matter which
+/// total is found.
+///
+/// The system may suspend a thread at any time, so a group that waits long for an aggregate computes it.
+class LookBack {
+ public:
+  LookBack(Emitter& emitter, Schedule& schedule, const Scanner& scanner, Expr chunks, std::int64_t patience)
+      : emitter_(emitter),
+        scanner_(scanner),
+        patience_(patience),
+        own_(take_turn(emitter, schedule)),
+        aggregates_(emitter, schedule, scanner.identity(), chunks),
+        totals_(emitter, schedule, scanner.empty_total(), chunks) {}
+
+  Expr own() const { return own_; }
+
+  /// Leaves the group's own chunk scanned, and gives the total before it.
+  Tuple run(const Chunk& chunk) const {
+    const Value own = emitter_.lower(own_);
+    const ir::Variable wanted(own);
+    const ir::Variable oldest(own);
+    emitter_.loop(
+        [&] { return wanted.get() >= 0; },
+        [&] {
+          const Value scanned = wanted.get();
+          const Expr number = emitter_.bind(scanned);
+          chunk.scan(number);
+          aggregates_.post(number, chunk.aggregate(number));
+          const Value is_missing = search(oldest);
+          // Another's chunk has taken the buffer, so its own comes again last.
+          wanted.set(select(is_missing, oldest.get() - 1, select(equal(scanned, own), own.like(-1), own)));
+        });
+
+    const Expr first = emitter_.bind(oldest.get());
+    const TupleArray total = TupleArray::variable(emitter_, scanner_.empty_total());
+    emitter_.when(emitter_.below(0, first), [&] { total.set(totals_.peek(first - 1).contents); });
+    emitter_.count(first, own_, 1, [&](Expr number) { total.set(with_chunk(total.get(), number)); });
+    totals_.post(own_, with_chunk(total.get(), own_));
+    return total.get();
+  }
+
+ private:
+  /// Threads take their groups in any order, but chunks must start in theirs.
+  static Expr take_turn(Emitter& emitter, Schedule& schedule) {
+    // The rest of the counter's cache line stays empty.
+    const ZeroedWords counter(emitter, schedule, cache_line / size_of(ScalarType::U64));
+    const ir::MemoryId turn = emitter.shared(emitter.index_type(), 1);
+    emitter.when(emitter.below(emitter.lane(), 1), [&] {
+      emitter.write(turn, 0,
+                    emitter.atomic(ir::Opcode::AtomicAdd, counter.memory, emitter.lower(counter.first),
+                                   emitter.lower(1)));
+    });
+    emitter.barrier();
+    return emitter.bind(emitter.read(turn, 0));
+  }
+
+  /// Moves `oldest` back over chunks that have aggregates, until the one before it has a total or there is
+  /// none. Gives true if it gave up before that.
+  Value search(const ir::Variable& oldest) const {
+    const ir::Variable tries(emitter_.lower(patience_));
+    const ir::Variable is_open(oldest.get() > 0);
+    emitter_.loop([&] { return is_open.get() & (tries.get() > 0); },
+                  [&] {
+                    emitter_.fence();
+                    const Expr earlier = emitter_.bind(oldest.get() - 1);
+                    const Value has_total = totals_.peek(earlier).has_arrived;
+                    const Value moves = ~has_total & aggregates_.peek(earlier).has_arrived;
+                    oldest.set(oldest.get() - convert(emitter_.index_type(), moves));
+                    is_open.set(~has_total & (oldest.get() > 0));
+                    tries.set(tries.get() - 1);
+                  });
+    emitter_.fence();
+    return is_open.get();
+  }
+
+  Tuple with_chunk(const Tuple& total, Expr number) const {
+    return scanner_.accumulate(total, aggregates_.peek(number).contents);
+  }
+
+  Emitter& emitter_;
+  const Scanner& scanner_;
+  std::int64_t patience_;
+  Expr own_;
+  Mailboxes aggregates_;
+  Mailboxes totals_;
+};
+
+Schedule scan_along(const Kernel& kernel, const Context& context) {
+  const bool crosses_rows = kernel.axes.size() > 1;
+  const auto capacity =
+      static_cast<int>(std::bit_floor<unsigned>(buffer_bytes / part_bytes(kernel, context, crosses_rows)));
+  const Expr row = max(kernel.axes.back().extent, 1);
+  const Expr length = capacity - less(row, capacity) * (capacity % row);
+  const bool takes_whole_rows = context.facts.holds(less(row, capacity + 1));
+  const Expr chunks = ceil_div(product(kernel.extents()), length);
+
+  Schedule schedule;
+  Emitter emitter(context, lanes);
+  const Scanner scanner(emitter, kernel, crosses_rows);
+  const Sinks sinks(emitter, kernel, static_cast<int>(kernel.axes.size()) - 1);
+  const Chunk chunk(emitter, kernel, scanner, capacity, length);
+  if (takes_whole_rows) {
+    chunk.scan(emitter.group());
+    chunk.deliver(emitter.group(), scanner.empty_total(), sinks);
+  } else {
+    // A try takes a few cycles, so this is many times what a chunk takes.
+    const LookBack look_back(emitter, schedule, scanner, chunks,
+                             std::int64_t{capacity} * std::max(kernel.work(), 4));
+    chunk.deliver(look_back.own(), look_back.run(chunk), sinks);
+  }
+  schedule.description =
+      fmt::format("{} lanes scan {}{}", lanes,
+                  takes_whole_rows ? "whole rows"
+                                   : fmt::format("chunks of {}, which look back at earlier ones", capacity),
+                  sinks.description());
+  schedule.launches.push_back(emitter.launch(chunks));
+  return schedule;
+}
+
+/// A scan across memory, where each lane has columns of its own. A group takes a tile of them, whose totals
+/// stay in the first-level cache.
+struct Columns {
+  Columns(const Kernel& kernel, const Context& context)
+      : count(product(kernel.extents(false))),
+        length(kernel.axes.back().extent),
+        inner(kernel.extents(false).back()),
+        is_wide(context.facts.prefers(less(wide_row - 1, inner) * less(large_array - 1, count * length))),
+        width(static_cast<int>(std::bit_floor<unsigned>(
+            std::min(buffer_bytes / 2 / part_bytes(kernel, context, false), widest_tile)))),
+        stretch(is_wide ? max(inner, 1) : max(count, 1)),
+        tiles_per_stretch(ceil_div(stretch, width)),
+        tiles(count / stretch * tiles_per_stretch) {}
+
+  Expr count;
+  Expr length;
+  Expr inner;
+  bool is_wide;
+  int width;
+  /// No tile crosses a multiple of this. A wide tile's rows are then consecutive in memory.
+  Expr stretch;
+  Expr tiles_per_stretch;
+  Expr tiles;
+};
+
+class ColumnTile {
+ public:
+  ColumnTile(Emitter& emitter, const Kernel& kernel, const Scanner& scanner, const Columns& columns,
+             Expr number)
+      : emitter_(emitter),
+        kernel_(kernel),
+        scanner_(scanner),
+        columns_(columns),
+        totals_(emitter, scanner.empty_total(), ir::Space::Shared, columns.width) {
+    const Expr stretch = number / columns.tiles_per_stretch;
+    begin_ = emitter.bind(
+        emitter.lower(stretch * columns.stretch + number % columns.tiles_per_stretch * columns.width));
+    end_ = emitter.lesser(begin_ + columns.width, (stretch + 1) * columns.stretch);
+  }
+
+  Tuple total(Expr column) const { return totals_.get(column - begin_); }
+  void set_total(Expr column, const Tuple& total) const { totals_.set(total, column - begin_); }
+
+  void for_each_column(const std::function<void(Expr)>& body) const {
+    emitter_.count(begin_, end_, lanes, [&](Expr first) {
+      emitter_.when(emitter_.below(first + emitter_.lane(), end_), [&] { body(first + emitter_.lane()); });
+    });
+    emitter_.barrier();
+  }
+
+  /// Adds rows [begin, end) to the totals, and delivers them to `sinks` if there are any.
+  void walk(Expr begin, Expr end, const Sinks* sinks) const {
+    const Sweep sweep(emitter_, kernel_, 0, static_cast<int>(kernel_.axes.size()) - 1);
+    const int rows_at_once = columns_.is_wide ? 1 : rows_per_part;
+    emitter_.count(begin, end, rows_at_once, [&](Expr first) {
+      sweep.run({}, begin_, end_, skew(first, sinks), [&](const Sweep::Step& step) {
+        const Tuple before = total(step.position);
+        const TupleArray part = TupleArray::variable(emitter_, scanner_.identity());
+        const auto take = [&](Expr row) {
+          Point point(emitter_, step.kernel, join(step.coordinates, {row}));
+          part.set(scanner_.combine(part.get(), scanner_.lift(point, row)));
+          if (sinks == nullptr) return;
+          scanner_.provide(point, scanner_.combine(scanner_.settle(before), part.get()));
+          sinks->make(point, step);
+        };
+        if (rows_at_once == 1)
+          take(first);
+        else
+          emitter_.count(first, emitter_.lesser(first + rows_at_once, end), 1, take);
+        set_total(step.position, scanner_.accumulate(before, part.get()));
+      });
+      emitter_.barrier();
+    });
+  }
+
+ private:
+  std::optional<Expr> skew(Expr row, const Sinks* sinks) const {
+    const std::optional<Expr> of_array = sinks != nullptr ? sinks->skew() : std::nullopt;
+    if (!of_array) return std::nullopt;
+    Point first(emitter_, kernel_, join(unflatten(begin_, kernel_.extents(false)), {row}));
+    return *of_array + first.at(kernel_.stores.front().index) - begin_;
+  }
+
+  Emitter& emitter_;
+  const Kernel& kernel_;
+  const Scanner& scanner_;
+  const Columns& columns_;
+  TupleArray totals_;
+  Expr begin_;
+  Expr end_;
+};
+
+Schedule scan_across(const Kernel& kernel, const Context& context) {
+  const Columns columns(kernel, context);
+  const Expr shortest = max(large_array / max(min(columns.count, columns.width), 1), shortest_split);
+  const bool is_split = context.facts.prefers(less(columns.tiles, enough_groups) *
+                                              less(enough_groups * shortest, 2 * columns.length));
+  const Expr span =
+      is_split ? max(ceil_div(columns.length * columns.tiles, most_groups), shortest) : columns.length;
+  const Expr spans = is_split ? max(ceil_div(columns.length, max(span, 1)), 1) : 1;
+
+  Schedule schedule{fmt::format("each of {} lanes has its own rows", lanes)};
+  if (is_split)
+    schedule.description +=
+        fmt::format("; one launch reduces {} splits, and a second scans them", spans.hint());
+  for (const bool reduces : {true, false}) {
+    if (reduces && !is_split) continue;
+    Emitter emitter(context, lanes);
+    const Scanner scanner(emitter, kernel, false);
+    const Expr split = is_split ? emitter.bind(emitter.lower(emitter.group() / columns.tiles)) : 0;
+    const ColumnTile tile(emitter, kernel, scanner, columns, emitter.group() - split * columns.tiles);
+    const auto aggregates = [&] {
+      return scratch_tuples(emitter, schedule, scanner.identity(),
+                            reduces ? ir::Space::Output : ir::Space::Input, spans * columns.count);
+    };
+    tile.for_each_column([&](Expr column) {
+      const TupleArray total = TupleArray::variable(emitter, scanner.empty_total());
+      if (is_split && !reduces)
+        emitter.count(0, split, 1, [&](Expr earlier) {
+          total.set(scanner.accumulate(total.get(), aggregates().get(earlier * columns.count + column)));
+        });
+      tile.set_total(column, total.get());
+    });
+    const Expr end = emitter.lesser((split + 1) * span, columns.length);
+    if (reduces) {
+      tile.walk(split * span, end, nullptr);
+      tile.for_each_column([&](Expr column) {
+        aggregates().set(scanner.settle(tile.total(column)), split * columns.count + column);
+      });
+    } else {
+      const Sinks sinks(
+          emitter, kernel,
+          columns.is_wide ? std::optional(static_cast<int>(kernel.axes.size()) - 2) : std::nullopt);
+      tile.walk(split * span, end, &sinks);
+      schedule.description += sinks.description();
+    }
+    // Nothing follows the last split.
+    schedule.launches.push_back(emitter.launch((reduces ? spans - 1 : spans) * columns.tiles));
+  }
+  return schedule;
+}
+
+}  // namespace
+
+Schedule cpu_scan(const Kernel& kernel, const Context& context) {
+  return (kernel.reduces_along_memory ? scan_along : scan_across)(kernel, context);
+}
+
+}  // namespace skel::schedule

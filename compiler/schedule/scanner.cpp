@@ -1,0 +1,81 @@
+#include "compiler/schedule/scanner.hpp"
+
+namespace skel::schedule {
+
+Tuple Scanner::flagged(Tuple part) const {
+  if (crosses_rows_) part.push_back(emitter_.constant(ScalarType::Bool, false));
+  return part;
+}
+
+Tuple Scanner::lift(Point& point, Expr place) const {
+  Tuple part = monoid_.lift(point);
+  if (crosses_rows_) part.push_back(equal(emitter_.lower(place), 0));
+  return part;
+}
+
+Tuple Scanner::combine(const Tuple& earlier, const Tuple& later) const {
+  if (!crosses_rows_) return monoid_.combine(earlier, later);
+  Tuple part = monoid_.combine(select(later.back(), monoid_.identity(), earlier), later);
+  part.push_back(earlier.back() | later.back());
+  return part;
+}
+
+Tuple Scanner::accumulate(const Tuple& total, const Tuple& part) const {
+  if (!crosses_rows_) return monoid_.accumulate(total, part);
+  Tuple sum = monoid_.accumulate(select(part.back(), monoid_.empty_total(), total), part);
+  sum.push_back(total.back() | part.back());
+  return sum;
+}
+
+Tuple Scanner::settle(const Tuple& total) const {
+  Tuple part = monoid_.settle(total);
+  if (crosses_rows_) part.push_back(total.back());
+  return part;
+}
+
+Tuple Scanner::from_earlier_lane(const Tuple& part, int distance, int width) const {
+  if (distance >= width) return identity();
+  Tuple moved;
+  for (const Value value : part) moved.push_back(shuffle_up(value, distance));
+  return select((emitter_.lower(emitter_.lane()) & (width - 1)) >= distance, moved, identity());
+}
+
+Tuple Scanner::scan_warp(Tuple part, int spacing, int width) const {
+  for (int distance = spacing; distance < width; distance *= 2)
+    part = combine(from_earlier_lane(part, distance, width), part);
+  return part;
+}
+
+int part_bytes(const Kernel& kernel, const Context& context, bool crosses_rows) {
+  Emitter discarded(context, 1);
+  int bytes = 0;
+  for (const Value value : Scanner(discarded, kernel, crosses_rows).identity())
+    bytes += size_of(value.type());
+  return bytes;
+}
+
+Tuple select(Value condition, const Tuple& if_true, const Tuple& if_false) {
+  Tuple chosen;
+  for (std::size_t i = 0; i < if_true.size(); ++i)
+    chosen.push_back(select(condition, if_true[i], if_false[i]));
+  return chosen;
+}
+
+Tuple shuffle_from(const Tuple& tuple, Value lane) {
+  Tuple moved;
+  for (const Value value : tuple) moved.push_back(shuffle_from(value, lane));
+  return moved;
+}
+
+TupleArray scratch_tuples(Emitter& emitter, Schedule& schedule, const Tuple& example, ir::Space space,
+                          Expr length) {
+  std::vector<ir::MemoryId> memories;
+  for (const Value value : example) {
+    if (memories.size() == schedule.scratch_bytes.size())
+      schedule.scratch_bytes.push_back(length * size_of(value.type()));
+    memories.push_back(emitter.buffer(static_cast<ScratchId>(memories.size()), space, value.type()));
+  }
+  return {emitter, std::move(memories)};
+}
+
+}  // namespace skel::schedule

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "compiler/schedule/monoid.hpp"
+
+namespace skel::schedule {
+
+/// The scans of a kernel as one operation on tuples, with the parts and totals of `Monoid`.
+///
+/// Where a schedule runs through rows one after another, a tuple ends with a flag that says whether a row
+/// starts in it, and then holds only what follows the last such start. That is still associative (Blelloch,
+/// "Prefix Sums and Their Applications", 1990), so the schedule need not know where rows end.
+class Scanner {
+ public:
+  Scanner(Emitter& emitter, const Kernel& kernel, bool crosses_rows)
+      : emitter_(emitter), monoid_(emitter, kernel), crosses_rows_(crosses_rows) {}
+
+  Tuple identity() const { return flagged(monoid_.identity()); }
+  /// `place` is the point's position in its row.
+  Tuple lift(Point& point, Expr place) const;
+  Tuple combine(const Tuple& earlier, const Tuple& later) const;
+
+  Tuple empty_total() const { return flagged(monoid_.empty_total()); }
+  Tuple accumulate(const Tuple& total, const Tuple& part) const;
+  Tuple settle(const Tuple& total) const;
+
+  /// Gives the point what the scans have reached there.
+  void provide(Point& point, const Tuple& part) const { monoid_.provide_results(point, part); }
+
+  /// The part of the lane that is `distance` earlier in a warp of `width`, or the identity.
+  Tuple from_earlier_lane(const Tuple& part, int distance, int width) const;
+  /// Combines each lane's part with those of all earlier lanes of its warp that are `spacing` apart.
+  Tuple scan_warp(Tuple part, int spacing, int width) const;
+
+ private:
+  Tuple flagged(Tuple part) const;
+
+  Emitter& emitter_;
+  Monoid monoid_;
+  bool crosses_rows_;
+};
+
+/// The size of one of the scanner's parts.
+int part_bytes(const Kernel& kernel, const Context& context, bool crosses_rows);
+
+Tuple select(Value condition, const Tuple& if_true, const Tuple& if_false);
+Tuple shuffle_from(const Tuple& tuple, Value lane);
+
+/// Adds scratch for `length` tuples like `example` to the schedule, unless an earlier launch has.
+TupleArray scratch_tuples(Emitter& emitter, Schedule& schedule, const Tuple& example, ir::Space space,
+                          Expr length);
+
+}  // namespace skel::schedule
