@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-add_executable(skel-bench main.cpp measure.cpp workloads.cpp)
+add_executable(skel-bench answers.cpp main.cpp measure.cpp workloads.cpp)
 target_link_libraries(skel-bench PRIVATE skel::skel skel_settings CLI11::CLI11)
 
 # run_peers.py builds the peers on the machine that runs them. This target only shows one to clang-tidy.

@@ -11,6 +11,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import run_peers
 
@@ -19,13 +20,22 @@ import run_peers
 class Target:
     h100_ms: float
     # The bytes that must move at the H100's copy rate, or the instructions at its peak.
-    h100_floor_ms: float
+    h100_floor_ms: float | None
     # On the CPU: the speed-up over the hand-written loop, or else a time.
     cpu_speed_up: float | None = None
     cpu_ms: float | None = None
     cpu_first_call_ms: float = 100
     h100_first_call_ms: float = 50
+    opencl_over_cuda: float = 1.25
     math: str = "precise"
+    # Beyond the inputs and outputs: how many more arrays of the inputs' size it may hold.
+    spare_arrays: int = 0
+    # Whether the output may take as much memory as the input.
+    output_may_be_oversized: bool = False
+
+    def memory_bound(self, input_bytes, output_bytes):
+        needed = (1 + self.spare_arrays) * input_bytes + (input_bytes if self.output_may_be_oversized else output_bytes)
+        return needed + max(0.02 * needed, MIB)
 
 
 TARGETS = {
@@ -34,17 +44,30 @@ TARGETS = {
     "distance": Target(0.71, 0.70, cpu_speed_up=1.0),
     "column-sum": Target(0.36, 0.35, cpu_speed_up=1.0),
     "transpose-add": Target(1.10, 1.07, cpu_speed_up=1.1),
+    "softmax": Target(0.73, 0.71, cpu_speed_up=1.8),
     "jacobi": Target(0.75, 0.71, cpu_speed_up=1.0),
-    "heat": Target(1.8, 0.71, cpu_speed_up=3.0, h100_first_call_ms=250),
+    "heat": Target(1.8, 0.71, cpu_speed_up=3, h100_first_call_ms=250, spare_arrays=1),
     "edges": Target(1.1, 0.71, cpu_speed_up=1.2, h100_first_call_ms=250),
+    "nbody": Target(2.2, 1.7, cpu_speed_up=1.0, math="fast"),
+    "nearest": Target(0.8, 0.51, cpu_speed_up=1.0, h100_first_call_ms=250, math="fast"),
     "small": Target(0.006, 0.0036, cpu_ms=0.001, cpu_first_call_ms=15),
 }
-OPENCL_OVER_CUDA = 1.25
+ODD_OFFSETS = (-1, 1)
 ODD_SIZE_COST = 1.15
 AS_GOOD_AS = 1.02
 CPU_SHRINK = 4
 MIB = 1 << 20
 COLD_CACHES = {"SKEL_CACHE_SIZE": "0", "CUDA_CACHE_DISABLE": "1", "POCL_KERNEL_CACHE": "0"}
+
+
+class Run(NamedTuple):
+    row: str
+    math: str
+    # Is added to every extent.
+    offset: int = 0
+
+    def __str__(self):
+        return f"{self.row}:{self.math}:{self.offset}"
 
 
 def backend_of(device):
@@ -84,16 +107,27 @@ class Comparison:
         on_gpu = backend == "cuda" or (backend == "opencl" and self.has_cuda)
         return self.options.shrink * (1 if on_gpu else CPU_SHRINK)
 
-    def measure(self, device, row, math, offset=0):
-        """Runs one row in a process of its own, so that it inherits no kernels and no pooled memory."""
-        command = [self.options.program, row, f"--shrink={self.shrink(backend_of(device))}", f"--offset={offset}"]
-        environment = {**os.environ, **COLD_CACHES, "SKEL_DEVICE": device, "SKEL_MATH": math}
-        run = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True)
-        if run.returncode != 0:
-            run_peers.note(f"{row} on {device} failed with status {run.returncode}")
-            self.failed = True
-            return None
-        return json.loads(run.stdout)
+    def measure(self, device, runs):
+        """Returns the result of each run that did not fail.
+
+        On the CPU each row has a process of its own, so that its first call finds no pooled memory. Opening any
+        other device takes longer than a row does, so there they share one process, until one fails.
+        """
+        backend = backend_of(device)
+        environment = {**os.environ, **COLD_CACHES, "SKEL_DEVICE": device}
+        results = {}
+        while runs:
+            batch = [run for run in runs if backend != "cpu" or run.row == runs[0].row]
+            command = [self.options.program, f"--shrink={self.shrink(backend)}", *map(str, batch)]
+            process = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True)
+            finished = list(map(json.loads, process.stdout.splitlines()))
+            results.update(zip(batch, finished))
+            if process.returncode != 0:
+                batch = batch[:len(finished) + 1]
+                run_peers.note(f"{batch[-1]} on {device} failed with status {process.returncode}")
+                self.failed = True
+            runs = runs[len(batch):]
+        return results
 
     def target_ms(self, backend, row, peer_ms):
         target = TARGETS[row]
@@ -101,10 +135,10 @@ class Comparison:
             return None
         if backend == "cuda":
             best = min(peer_ms.values(), default=float("inf"))
-            at_floor = best <= AS_GOOD_AS * target.h100_floor_ms
+            at_floor = target.h100_floor_ms and best <= AS_GOOD_AS * target.h100_floor_ms
             return max(target.h100_ms, AS_GOOD_AS * best) if at_floor else target.h100_ms
         if backend == "opencl" and row in self.cuda_ms:
-            return OPENCL_OVER_CUDA * self.cuda_ms[row]
+            return target.opencl_over_cuda * self.cuda_ms[row]
         if backend == "cpu":
             return peer_ms["hand"] / target.cpu_speed_up if target.cpu_speed_up and "hand" in peer_ms else target.cpu_ms
         return None
@@ -115,40 +149,44 @@ class Comparison:
             cells = {"target": duration(limit), "skel/target": f"{ms / limit:.2f} {verdict(ms <= limit):6}"}
         return cells | {peer: f"{duration(time)} ({time / ms:.2f}x)" for peer, time in peer_ms.items()}
 
-    def overhead_cells(self, device, row, math, result):
-        target = TARGETS[row]
+    def overhead_cells(self, device, run, results):
+        target, result = TARGETS[run.row], results[run]
         first_call = f"{result['first_call_ms']:.1f} ms"
         if limit := {"cpu": target.cpu_first_call_ms, "cuda": target.h100_first_call_ms}.get(backend_of(device)):
             first_call += f" of {limit:3} {verdict(result['first_call_ms'] <= limit):6}"
-        peak, needed = result["peak_bytes"], result["input_and_output_bytes"]
-        bound = needed + max(0.02 * needed, MIB)
+        peak, bound = result["peak_bytes"], target.memory_bound(result["input_bytes"], result["output_bytes"])
         cells = {
             "first call": first_call,
             "launches": str(result["launches"]),
             "peak MiB": f"{peak / MIB:.1f} of {bound / MIB:6.1f} {verdict(peak <= bound):6}",
             "warm allocations": f"{result['warm_allocations']} {verdict(result['warm_allocations'] == 0):6}",
         }
-        for offset in (-1, 1) if self.options.odd else ():
-            if odd := self.measure(device, row, math, offset):
-                cost = odd["ms"] / odd["input_elements"] / (result["ms"] / result["input_elements"])
+        for offset in ODD_OFFSETS:
+            if odd := results.get(run._replace(offset=offset)):
+                cost = odd["ms"] / odd["input_bytes"] / (result["ms"] / result["input_bytes"])
                 cells[f"size {offset:+}"] = f"{cost:.2f}x {verdict(cost <= ODD_SIZE_COST):6}"
         return cells
 
     def report(self, device, peer_times):
         backend = backend_of(device)
         print(f"== {device}, at 1/{self.shrink(backend)} of full size", flush=True)
+        runs = []
+        for row in dict.fromkeys(self.options.rows):
+            math = TARGETS[row].math
+            runs += dict.fromkeys([Run(row, math), Run(row, "precise")])
+            runs += [Run(row, math, offset) for offset in ODD_OFFSETS if self.options.odd]
+        results = self.measure(device, runs)
+
         speed, overhead = [], []
-        for row in self.options.rows:
-            for math in dict.fromkeys([TARGETS[row].math, "precise"]):
-                has_target = math == TARGETS[row].math
-                label = {"workload": row if TARGETS[row].math == "precise" else f"{row}, {math}"}
-                result = self.measure(device, row, math)
-                speed.append(label | {"skel": duration(result["ms"]) if result else "FAILED"})
-                if result and has_target:
-                    speed[-1] |= self.speed_cells(backend, row, result["ms"], peer_times[row])
-                    overhead.append(label | self.overhead_cells(device, row, math, result))
-                    if backend == "cuda":
-                        self.cuda_ms[row] = result["ms"]
+        for run in (run for run in runs if run.offset == 0):
+            row, result = run.row, results.get(run)
+            label = {"workload": row if TARGETS[row].math == "precise" else f"{row}, {run.math}"}
+            speed.append(label | {"skel": duration(result["ms"]) if result else "FAILED"})
+            if result and run.math == TARGETS[row].math:
+                speed[-1] |= self.speed_cells(backend, row, result["ms"], peer_times[row])
+                overhead.append(label | self.overhead_cells(device, run, results))
+                if backend == "cuda":
+                    self.cuda_ms[row] = result["ms"]
         print_table(speed)
         if overhead:
             print_table(overhead)

@@ -4,7 +4,11 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cstdio>
 #include <exception>
+#include <optional>
+#include <sstream>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -15,37 +19,73 @@ using namespace skel::bench;
 
 namespace {
 
-void report(const Workload& workload, const Measurement& m) {
-  fmt::print(R"({{"row": "{}", "ms": {}, "first_call_ms": {}, "input_elements": {}, )"
-             R"("input_and_output_bytes": {}, "peak_bytes": {}, "warm_allocations": {}, "launches": {}}})"
+struct Run {
+  const Workload* workload;
+  std::optional<Math> math;
+  std::int64_t offset;
+};
+
+/// From ROW[:MATH[:OFFSET]].
+Run parse_run(const std::string& text) {
+  std::istringstream parts(text);
+  std::string row;
+  std::string math;
+  std::string offset;
+  std::getline(parts, row, ':');
+  std::getline(parts, math, ':');
+  std::getline(parts, offset);
+
+  const auto workload = std::ranges::find(workloads(), row, &Workload::name);
+  if (workload == workloads().end()) throw std::invalid_argument("there is no such workload");
+  if (!math.empty() && math != "precise" && math != "fast")
+    throw std::invalid_argument("the math mode must be precise or fast");
+  if (!offset.empty() && offset != "-1" && offset != "0" && offset != "1")
+    throw std::invalid_argument("the offset must be -1, 0 or 1");
+  Run run{&*workload, std::nullopt, offset.empty() ? 0 : std::stoi(offset)};
+  if (!math.empty()) run.math = math == "fast" ? Math::fast : Math::precise;
+  return run;
+}
+
+void report(const Run& run, std::int64_t shrink) {
+  std::optional<MathScope> scope;
+  if (run.math) scope.emplace(*run.math);
+  const Measurement m = measure(*run.workload, {shrink, run.offset});
+  fmt::print(R"({{"row": "{}", "ms": {}, "first_call_ms": {}, "input_bytes": {}, "output_bytes": {}, )"
+             R"("peak_bytes": {}, "warm_allocations": {}, "launches": {}}})"
              "\n",
-             workload.name, m.milliseconds, m.first_call_milliseconds, m.input_elements,
-             m.input_and_output_bytes, m.peak_bytes, m.warm_allocations, m.launches_per_call);
+             run.workload->name, m.milliseconds, m.first_call_milliseconds, m.input_bytes, m.output_bytes,
+             m.peak_bytes, m.warm_allocations, m.launches_per_call);
+  // A later run may crash.
+  std::fflush(stdout);
 }
 
 }  // namespace
 
-int main(int argc, char** argv) try {
-  std::vector<std::string> names;
-  for (const Workload& workload : workloads()) names.emplace_back(workload.name);
+int main(int argc, char** argv) {
+  std::string subject = "setting up";
+  try {
+    std::vector<std::string> runs;
+    for (const Workload& workload : workloads()) runs.emplace_back(workload.name);
+    std::int64_t shrink = 1;
+    bool list_devices = false;
+    CLI::App app("Times skel's workloads on SKEL_DEVICE");
+    app.add_option("runs", runs,
+                   "Each is ROW[:MATH[:OFFSET]], where OFFSET is added to every extent. By default, every "
+                   "row in the mode SKEL_MATH");
+    app.add_option("--shrink", shrink, "Divide the number of elements")->check(CLI::Range(1, 1 << 22));
+    app.add_flag("--list-devices", list_devices, "Only print the devices present");
+    CLI11_PARSE(app, argc, argv);
 
-  std::vector<std::string> rows = names;
-  Scale scale;
-  bool list_devices = false;
-  CLI::App app("Times skel's workloads on SKEL_DEVICE, in the mode SKEL_MATH");
-  app.add_option("rows", rows, "The workloads; by default, all")->check(CLI::IsMember(names));
-  app.add_option("--shrink", scale.shrink, "Divide the number of elements")->check(CLI::Range(1, 1 << 22));
-  app.add_option("--offset", scale.offset, "Add to every extent")->check(CLI::Range(-1, 1));
-  app.add_flag("--list-devices", list_devices, "Only print the devices present");
-  CLI11_PARSE(app, argc, argv);
-
-  if (list_devices) {
-    for (const Device& device : devices()) fmt::print("{}\t{}\n", device.name(), device.description());
-    return 0;
+    if (list_devices) {
+      for (const Device& device : devices()) fmt::print("{}\t{}\n", device.name(), device.description());
+      return 0;
+    }
+    for (const std::string& run : runs) {
+      subject = run;
+      report(parse_run(run), shrink);
+    }
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "skel-bench: %s: %s\n", subject.c_str(), error.what());
+    return 1;
   }
-  for (const Workload& workload : workloads())
-    if (std::ranges::count(rows, workload.name) > 0) report(workload, measure(workload, scale));
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "skel-bench: %s\n", error.what());
-  return 1;
 }

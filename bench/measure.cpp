@@ -13,7 +13,6 @@ namespace {
 
 constexpr int batch_count = 7;
 constexpr double batch_milliseconds = 25;
-constexpr std::int64_t sample_count = 1000;
 
 template <class Work>
 double milliseconds_to_finish(Work work) {
@@ -24,33 +23,37 @@ double milliseconds_to_finish(Work work) {
 }
 
 /// Compares a spread of elements and the last ones, where the remainders of tiles and chunks are.
-void check(const Workload& workload, std::span<const Input> inputs, const Arrays& outputs) {
+template <class T>
+void check(const Answer& answer, const std::vector<Array<T>>& outputs) {
   for (std::size_t output = 0; output < outputs.size(); ++output) {
-    const Array<float> flat = flatten(outputs[output]);
+    const Array<T> flat = flatten(outputs[output]);
     const std::int64_t size = flat.size();
+    if (size != answer.size)
+      throw std::runtime_error(
+          fmt::format("output {} has {} elements, and should have {}", output, size, answer.size));
     const auto check_from = [&](std::int64_t position, std::int64_t step) {
-      for (const float value : to_vector(flat(range(position, last, step)))) {
-        const double expected = workload.expected(inputs, output, position);
-        if (!(std::abs(value - expected) <= workload.tolerance * std::max(1.0, std::abs(expected))))
-          throw std::runtime_error(fmt::format("element {} of output {} of {} is {}, and should be {}",
-                                               position, output, workload.name, value, expected));
+      for (const T value : to_vector(flat(range(position, last, step)))) {
+        const Expected expected = answer.at(output, position);
+        if (!(std::abs(value - expected.value) <= expected.allowed_error))
+          throw std::runtime_error(fmt::format("element {} of output {} is {}, and should be {}", position,
+                                               output, value, expected.value));
         position += step;
       }
     };
-    check_from(0, size / sample_count | 1);
-    if (size > sample_count) check_from(size - sample_count, 1);
+    check_from(0, size / answer.samples | 1);
+    if (size > answer.samples) check_from(size - answer.samples, 1);
   }
 }
 
-std::int64_t count_elements(const Arrays& arrays) {
+template <class T>
+std::int64_t count_bytes(const std::vector<Array<T>>& arrays) {
   std::int64_t count = 0;
-  for (const Array<float>& array : arrays) count += array.size();
-  return count;
+  for (const Array<T>& array : arrays) count += array.size();
+  return count * sizeof(T);
 }
 
-}  // namespace
-
-Measurement measure(const Workload& workload, Scale scale) {
+template <class Outputs>
+Measurement measure(const Workload& workload, Outputs (*record)(const Arrays&), Scale scale) {
   std::vector<Input> recipes;
   Arrays inputs;
   for (const Shape& shape : workload.input_shapes(scale)) {
@@ -60,20 +63,20 @@ Measurement measure(const Workload& workload, Scale scale) {
   }
   synchronize();
 
-  Measurement result{.input_elements = count_elements(inputs)};
+  Measurement result{.input_bytes = count_bytes(inputs)};
   {
-    Arrays outputs;
+    Outputs outputs;
     result.first_call_milliseconds = milliseconds_to_finish([&] {
-      outputs = workload.record(inputs);
+      outputs = record(inputs);
       eval(outputs);
     });
-    check(workload, recipes, outputs);
-    result.input_and_output_bytes = (result.input_elements + count_elements(outputs)) * sizeof(float);
+    check(workload.answer(recipes), outputs);
+    result.output_bytes = count_bytes(outputs);
   }
 
   const auto time_batch = [&](int calls) {
     const auto batch = [&] {
-      for (int call = 0; call < calls; ++call) eval(workload.record(inputs));
+      for (int call = 0; call < calls; ++call) eval(record(inputs));
     };
     return milliseconds_to_finish(batch) / calls;
   };
@@ -88,6 +91,12 @@ Measurement measure(const Workload& workload, Scale scale) {
   result.warm_allocations = stats().allocations;
   result.launches_per_call = stats().launches / (batch_count * calls);
   return result;
+}
+
+}  // namespace
+
+Measurement measure(const Workload& workload, Scale scale) {
+  return std::visit([&](auto record) { return measure(workload, record, scale); }, workload.record);
 }
 
 }  // namespace skel::bench

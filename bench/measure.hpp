@@ -11,8 +11,8 @@ struct Measurement {
   double milliseconds = 0;
   /// The call that compiles. Making the inputs has already started the device and the compiler.
   double first_call_milliseconds = 0;
-  std::int64_t input_elements = 0;
-  std::int64_t input_and_output_bytes = 0;
+  std::int64_t input_bytes = 0;
+  std::int64_t output_bytes = 0;
   std::int64_t peak_bytes = 0;
   /// Over all the timed calls, which follow three passes.
   std::int64_t warm_allocations = 0;
