@@ -235,6 +235,8 @@ class Cutter {
   bool is_worth_storing(const Node& node, const Cone& cone, const Demand& demand) {
     const Expr size = node.size();
     const int work = cone.load().work;
+    // A schedule computes a single element once for many points.
+    if (size == 1 && work < cost_of_loop) return false;
     const int round_trip = 2 * cost_of_byte * size_of(node.type);
     Expr saving = (demand.elements - size) * work;
     // Arithmetic hides behind memory traffic, so another kernel pays only the larger, and some for nothing.

@@ -25,16 +25,6 @@ bool is_reached(const Term& term, std::size_t operand, Reach reach) {
   }
 }
 
-int cost_of(const Term& term) {
-  switch (term.kind) {
-    case TermKind::Scalar: return 0;
-    case TermKind::Apply: return info(term.op).cost;
-    case TermKind::Loop:
-    case TermKind::Fold: return term.component == 0 ? cost_of_loop : 0;
-    default: return 1;
-  }
-}
-
 std::string list(std::span<const TermId> ids) {
   std::string text;
   for (const TermId id : ids) text += fmt::format("{}t{}", text.empty() ? "" : ", ", index_of(id));
@@ -102,6 +92,16 @@ std::vector<Expr> Kernel::extents(bool reduced) const {
   for (const Axis& axis : axes)
     if (axis.is_reduced == reduced) chosen.push_back(axis.extent);
   return chosen;
+}
+
+int cost_of(const Term& term) {
+  switch (term.kind) {
+    case TermKind::Scalar: return 0;
+    case TermKind::Apply: return info(term.op).cost;
+    case TermKind::Loop:
+    case TermKind::Fold: return term.component == 0 ? cost_of_loop : 0;
+    default: return 1;
+  }
 }
 
 int Kernel::work() const {

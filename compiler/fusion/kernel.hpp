@@ -159,6 +159,9 @@ struct Kernel {
   std::vector<NodeId> written_arrays() const;
 };
 
+/// The term's share of `Kernel::work`.
+int cost_of(const Term& term);
+
 /// Applies `change` to every expression of the kernel that may vary.
 void transform_expressions(Kernel& kernel, const std::function<Expr(Expr)>& change);
 

@@ -9,4 +9,5 @@ skel_add_stage(schedule schedule.cpp
   cpu_rows.cpp gpu_rows.cpp
   cpu_scan.cpp gpu_scan.cpp mailboxes.cpp scanner.cpp
   cpu_scatter.cpp gpu_scatter.cpp scatters.cpp
+  pairs.cpp cpu_pairs.cpp gpu_pairs.cpp
 )

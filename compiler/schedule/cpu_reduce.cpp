@@ -76,14 +76,6 @@ void merge_along(const ReductionGroup& group) {
   });
 }
 
-void for_each_lane_output(const ReductionGroup& group, const std::function<void(Expr)>& body) {
-  Emitter& emitter = group.emitter;
-  emitter.count(group.first_output, group.end_output, lanes, [&](Expr first) {
-    emitter.when(emitter.below(first + emitter.lane(), group.end_output),
-                 [&] { body(first + emitter.lane()); });
-  });
-}
-
 /// Gives `take` each output of the tile with its part for rows [begin, end).
 void sweep_rows(const ReductionGroup& group, Expr begin, Expr end,
                 const std::function<void(Expr, const Tuple&)>& take) {
@@ -120,10 +112,6 @@ void reduce_across(const ReductionGroup& group) {
                        [&](Expr output) { group.deliver(output, monoid.settle(totals.get(slot(output)))); });
 }
 
-void merge_across(const ReductionGroup& group) {
-  for_each_lane_output(group, [&](Expr output) { group.complete(output, group.gather(output, 0, 1)); });
-}
-
 }  // namespace
 
 Schedule cpu_reduce(const Kernel& kernel, const Context& context) {
@@ -149,7 +137,7 @@ Schedule cpu_reduce(const Kernel& kernel, const Context& context) {
                             most_groups / max(ceil_div(outputs, widest_tile), 1));
   return schedule_reduction(
       kernel, context, splitting,
-      {fmt::format("each of {} lanes has its own results", lanes), lanes, reduce_across, merge_across});
+      {fmt::format("each of {} lanes has its own results", lanes), lanes, reduce_across, merge_by_lane});
 }
 
 }  // namespace skel::schedule

@@ -20,6 +20,8 @@ constexpr int part_length = 128;
 constexpr int loads_in_flight = 16;
 /// Shorter splits would make the partial results a large share of the memory.
 constexpr int shortest_split = 256;
+/// With fewer outputs or elements, sharing reads is not worth having fewer lanes at work.
+constexpr int fewest_shared = 256;
 
 struct Layout {
   /// Whether neighbouring lanes are in one team, rather than at neighbouring outputs.
@@ -30,9 +32,11 @@ struct Layout {
   int axis;
   int run;
   int width;
+  /// The outputs that a lane takes at once along the reduced axis, so that they share what it reads.
+  int rows = 1;
 
   int teams() const { return lanes / team; }
-  int outputs_per_lane() const { return is_along ? 1 : width; }
+  int outputs_per_lane() const { return is_along ? rows : width; }
   /// How far a lane and its team move along the reduced positions in one step.
   int lane_step() const { return is_along ? run : 1; }
   int team_step() const { return team * lane_step(); }
@@ -53,6 +57,14 @@ Layout choose_layout(const Kernel& kernel, const Context& context) {
   Layout layout{.lanes = gpu_group_size(context.target)};
   layout.is_along = kept.empty() || (kernel.reduces_along_memory && context.facts.prefers(less(8, length)));
   layout.team = std::min(choose_team(layout.is_along, product(kept), length, context.facts), layout.lanes);
+  if (results_share_reads(kernel) &&
+      context.facts.prefers(less(fewest_shared - 1, min(product(kept), length)))) {
+    // The teams of a group then read the same elements too, from the first-level cache.
+    layout = {.is_along = true,
+              .lanes = layout.lanes,
+              .team = std::min(warp, layout.lanes),
+              .rows = bundle_count(kernel, 4, 16)};
+  }
   layout.axis = static_cast<int>(layout.is_along ? kernel.axes.size() : kept.size()) - 1;
   // Each output of a lane has its own accumulators.
   layout.run = std::min(bundle_width(kernel, layout.axis), layout.is_along ? 16 : 4);
@@ -97,7 +109,7 @@ class Lane {
     const Variables parts = variables(monoid_.identity());
     emitter_.when(has_output_, [&] {
       for (int i = 0; i < std::ssize(parts); ++i)
-        parts[i].set(group_.gather(output_ + i, team_.member(), layout_.team));
+        parts[i].set(group_.gather(output(i), team_.member(), layout_.team));
     });
     conclude(parts, &ReductionGroup::complete);
   }
@@ -107,22 +119,26 @@ class Lane {
   using Variables = std::vector<TupleArray>;
 
   Variables variables(const Tuple& initial) const {
-    Variables all;
-    while (std::ssize(all) < layout_.outputs_per_lane())
-      all.push_back(TupleArray::variable(emitter_, initial));
-    return all;
+    return TupleArray::variables(emitter_, initial, layout_.outputs_per_lane());
   }
 
-  Bundle bundle_at(Expr position, int width) const {
-    const Coordinates kept = unflatten(output_, group_.splitting.kept_extents);
+  /// Rows beyond the last repeat it.
+  Expr output(int i) const {
+    return layout_.rows == 1 ? output_ + i : emitter_.lesser(output_ + i, group_.splitting.outputs - 1);
+  }
+
+  Bundle bundle_at(int row, Expr position, int width) const {
+    const Coordinates kept = unflatten(output(row), group_.splitting.kept_extents);
     return {emitter_, group_.kernel, join(kept, unflatten(position, group_.splitting.reduced_extents)),
             layout_.axis, width};
   }
 
+  /// The bundles take the lane's rows in turn.
   void add(std::span<Bundle> bundles, const Variables& parts) const {
-    for (Bundle& bundle : bundles) {
+    for (std::size_t count = 0; Bundle & bundle : bundles) {
+      const std::size_t row = count++ % layout_.rows;
       for (std::size_t i = 0; i < bundle.points().size(); ++i) {
-        const TupleArray& part = parts[i % parts.size()];
+        const TupleArray& part = parts[layout_.is_along ? row : i];
         part.set(monoid_.combine(part.get(), monoid_.lift(bundle.points()[i])));
       }
       bundle.compute();
@@ -135,8 +151,8 @@ class Lane {
     const int team_step = layout_.team_step();
     const int loads = static_cast<int>(
         std::ranges::count(group_.kernel.terms, fusion::TermKind::Load, &fusion::Term::kind));
-    const int steps =
-        bundle_count(group_.kernel, std::max(lane_step, layout_.width), loads_in_flight / std::max(loads, 1));
+    const int steps = bundle_count(group_.kernel, std::max(lane_step, layout_.width) * layout_.rows,
+                                   loads_in_flight / std::max(loads, 1));
     const ir::Variable next(emitter_.lower(begin));
     const auto take_steps = [&](int count) {
       const Value stop = emitter_.lower(end) - ((count - 1) * team_step + lane_step - 1);
@@ -146,7 +162,8 @@ class Lane {
                       std::vector<Bundle> bundles;
                       for (int step = 0; step < count; ++step)
                         for (int i = 0; i < lane_step; i += layout_.width)
-                          bundles.push_back(bundle_at(first + step * team_step + i, layout_.width));
+                          for (int row = 0; row < layout_.rows; ++row)
+                            bundles.push_back(bundle_at(row, first + step * team_step + i, layout_.width));
                       add(bundles, parts);
                       next.set(emitter_.lower(first + count * team_step));
                     });
@@ -156,8 +173,10 @@ class Lane {
     if (lane_step == 1) return;
     // At most one short run is left.
     emitter_.count(emitter_.bind(next.get()), end, 1, [&](Expr position) {
-      Bundle single = bundle_at(position, 1);
-      add({&single, 1}, parts);
+      std::vector<Bundle> singles;
+      while (std::ssize(singles) < layout_.rows)
+        singles.push_back(bundle_at(static_cast<int>(singles.size()), position, 1));
+      add(singles, parts);
     });
   }
 
@@ -166,7 +185,12 @@ class Lane {
     for (const TupleArray& variable : own) parts.push_back(monoid_.settle(variable.get()));
     parts = team_.combine(monoid_, std::move(parts));
     emitter_.when(has_output_ & emitter_.below(team_.member(), 1), [&] {
-      for (int i = 0; i < std::ssize(parts); ++i) (group_.*hand_over)(output_ + i, parts[i]);
+      for (int i = 0; i < std::ssize(parts); ++i) {
+        const Value is_real = i == 0 || layout_.rows == 1
+                                  ? has_output_.like(true)
+                                  : emitter_.below(output_ + i, group_.splitting.outputs);
+        emitter_.when(is_real, [&] { (group_.*hand_over)(output_ + i, parts[i]); });
+      }
     });
   }
 
@@ -185,7 +209,7 @@ class Lane {
 Schedule gpu_reduce(const Kernel& kernel, const Context& context) {
   const Layout layout = choose_layout(kernel, context);
   const Expr widest_tiles =
-      ceil_div(product(kernel.extents(false)), layout.teams() * (layout.is_along ? 1 : layout.run));
+      ceil_div(product(kernel.extents(false)), layout.teams() * (layout.is_along ? layout.rows : layout.run));
   const Splitting splitting(kernel, layout.teams() * layout.outputs_per_lane(),
                             std::max(shortest_split, loads_in_flight * layout.team), layout.team_step(),
                             most_groups / max(widest_tiles, 1));

@@ -124,7 +124,7 @@ class Lane {
       Tuple more = part;
       for (Bundle& bundle : run.bundles)
         for (Point& point : bundle.points()) more = monoid.combine(more, monoid.lift(phases_.inform(point)));
-      for (std::size_t k = 0; k < part.size(); ++k) part[k] = select(run.is_real, more[k], part[k]);
+      part = select(run.is_real, more, part);
     }
     return part;
   }

@@ -23,27 +23,38 @@ Tuple emit_loop(Point& point, const fusion::Term& loop) {
   return state.get();
 }
 
+std::vector<Tuple> fold_together(Emitter& emitter, const Monoid& monoid, Expr length, std::size_t count,
+                                 const FoldSteps& add_steps) {
+  std::vector<TupleArray> results;
+  if (emitter.context().facts.holds(less(length, fold_part_length + 1))) {
+    results = TupleArray::variables(emitter, monoid.identity(), count);
+    add_steps(0, length, results);
+  } else {
+    results = TupleArray::variables(emitter, monoid.empty_total(), count);
+    emitter.count(0, length, fold_part_length, [&](Expr begin) {
+      const std::vector<TupleArray> parts = TupleArray::variables(emitter, monoid.identity(), count);
+      add_steps(begin, emitter.lesser(begin + fold_part_length, length), parts);
+      for (std::size_t i = 0; i < count; ++i)
+        results[i].set(monoid.accumulate(results[i].get(), parts[i].get()));
+    });
+  }
+  std::vector<Tuple> finished(count);
+  for (std::size_t i = 0; i < count; ++i) finished[i] = monoid.finish(monoid.settle(results[i].get()));
+  return finished;
+}
+
 Tuple emit_fold(Point& point, const fusion::Term& term) {
   Emitter& emitter = point.emitter();
   const fusion::Fold& fold = point.kernel().folds[term.index.constant_term()];
   const Monoid monoid(emitter, point.kernel(), fold);
   emit_invariants(point, fold.reduction.values, {&fold.counter, 1});
-  const auto part_of = [&](Expr begin, Expr end) {
-    const TupleArray part = TupleArray::variable(emitter, monoid.identity());
+  const auto add_steps = [&](Expr begin, Expr end, std::span<const TupleArray> parts) {
     emitter.count(begin, end, 1, [&](Expr position) {
       point.bind({&fold.counter, 1}, {emitter.lower(position)});
-      part.set(monoid.combine(part.get(), monoid.lift(point)));
+      parts[0].set(monoid.combine(parts[0].get(), monoid.lift(point)));
     });
-    return part.get();
   };
-  if (emitter.context().facts.holds(less(fold.length, fold_part_length + 1)))
-    return monoid.finish(part_of(0, fold.length));
-  const TupleArray total = TupleArray::variable(emitter, monoid.empty_total());
-  emitter.count(0, fold.length, fold_part_length, [&](Expr begin) {
-    const Tuple part = part_of(begin, emitter.lesser(begin + fold_part_length, fold.length));
-    total.set(monoid.accumulate(total.get(), part));
-  });
-  return monoid.finish(monoid.settle(total.get()));
+  return fold_together(emitter, monoid, fold.length, 1, add_steps).front();
 }
 
 }  // namespace skel::schedule

@@ -11,6 +11,13 @@ Tuple emit_loop(Point& point, const fusion::Term& loop);
 /// any schedule that emits a fold in its own way must keep to it.
 inline constexpr int fold_part_length = 128;
 
+/// Adds steps [begin, end) of several folds to their parts.
+using FoldSteps = std::function<void(Expr begin, Expr end, std::span<const TupleArray> parts)>;
+
+/// The results of `count` folds that run in one loop.
+std::vector<Tuple> fold_together(Emitter& emitter, const Monoid& monoid, Expr length, std::size_t count,
+                                 const FoldSteps& add_steps);
+
 Tuple emit_fold(Point& point, const fusion::Term& term);
 
 /// Emits what `roots` always need but `variables` do not affect, so that it is not repeated in their loop.

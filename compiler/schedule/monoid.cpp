@@ -32,6 +32,11 @@ Value flip_negative(Value bits) {
 
 }  // namespace
 
+Tuple select(Value condition, Tuple a, const Tuple& b) {
+  for (std::size_t k = 0; k < a.size(); ++k) a[k] = select(condition, a[k], b[k]);
+  return a;
+}
+
 bool Monoid::Field::has_position() const { return reducer == Reducer::ArgMin || reducer == Reducer::ArgMax; }
 
 bool Monoid::Field::seeks_least() const { return reducer == Reducer::Min || reducer == Reducer::ArgMin; }
@@ -187,6 +192,12 @@ TupleArray TupleArray::variable(Emitter& emitter, const Tuple& initial) {
   TupleArray array(emitter, initial, ir::Space::Private, 1);
   array.set(initial);
   return array;
+}
+
+std::vector<TupleArray> TupleArray::variables(Emitter& emitter, const Tuple& initial, std::size_t count) {
+  std::vector<TupleArray> all;
+  while (all.size() < count) all.push_back(variable(emitter, initial));
+  return all;
 }
 
 Tuple TupleArray::get(Expr index) const {

@@ -8,6 +8,8 @@ namespace skel::schedule {
 
 using Tuple = std::vector<Value>;
 
+Tuple select(Value condition, Tuple a, const Tuple& b);
+
 /// Several reductions as one associative operation on a tuple. It is commutative too, but for a custom scan.
 ///
 /// There are two levels. A *part* takes a short run of elements, at one operation each. A *total* takes any
@@ -72,6 +74,7 @@ class TupleArray {
   TupleArray(Emitter& emitter, const Tuple& example, ir::Space space, std::int64_t length);
   /// A lane's own single tuple, which starts as `initial`.
   static TupleArray variable(Emitter& emitter, const Tuple& initial);
+  static std::vector<TupleArray> variables(Emitter& emitter, const Tuple& initial, std::size_t count);
 
   Tuple get(Expr index = 0) const;
   void set(const Tuple& tuple, Expr index = 0) const;

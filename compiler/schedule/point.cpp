@@ -47,6 +47,10 @@ std::vector<Value> Point::values(std::span<const TermId> ids) {
   return all;
 }
 
+void Point::provide(TermId first, std::span<const Value> values) {
+  std::ranges::copy(values, &values_[index_of(first)]);
+}
+
 void Point::bind(std::span<const TermId> variables, const std::vector<Value>& values) {
   const std::vector<bool> is_affected = terms_affected_by(*kernel_, variables);
   for (std::size_t i = 0; i < values_.size(); ++i)
@@ -66,7 +70,7 @@ Value Point::build(TermId id) {
     case TermKind::Loop:
     case TermKind::Fold: {
       const Tuple tuple = (term.kind == TermKind::Loop ? emit_loop : emit_fold)(*this, term);
-      std::ranges::copy(tuple, values_.begin() + static_cast<std::ptrdiff_t>(index_of(id)) - term.component);
+      provide(static_cast<TermId>(index_of(id) - term.component), tuple);
       return tuple[term.component];
     }
     case TermKind::Result:

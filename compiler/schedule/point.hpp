@@ -34,6 +34,8 @@ class Point {
   void bind(std::span<const TermId> variables, const std::vector<Value>& values);
   /// Supplies a term's value, which the schedule has come by in a better way.
   void provide(TermId id, Value value) { values_[index_of(id)] = value; }
+  /// The same for a tuple's terms, from the first.
+  void provide(TermId first, std::span<const Value> values);
 
   /// Emits the stores' values without storing them, so that all loads come first.
   void compute(std::span<const fusion::Store> stores);

@@ -54,13 +54,6 @@ int part_bytes(const Kernel& kernel, const Context& context, bool crosses_rows) 
   return bytes;
 }
 
-Tuple select(Value condition, const Tuple& if_true, const Tuple& if_false) {
-  Tuple chosen;
-  for (std::size_t i = 0; i < if_true.size(); ++i)
-    chosen.push_back(select(condition, if_true[i], if_false[i]));
-  return chosen;
-}
-
 Tuple shuffle_from(const Tuple& tuple, Value lane) {
   Tuple moved;
   for (const Value value : tuple) moved.push_back(shuffle_from(value, lane));

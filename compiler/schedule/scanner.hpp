@@ -42,7 +42,6 @@ class Scanner {
 /// The size of one of the scanner's parts.
 int part_bytes(const Kernel& kernel, const Context& context, bool crosses_rows);
 
-Tuple select(Value condition, const Tuple& if_true, const Tuple& if_false);
 Tuple shuffle_from(const Tuple& tuple, Value lane);
 
 /// Adds scratch for `length` tuples like `example` to the schedule, unless an earlier launch has.

@@ -57,6 +57,9 @@ Expr narrow_index_condition(const Program& program, const Kernel& kernel) {
 
 Schedule schedule(const Kernel& kernel, const Context& context) {
   const bool is_cpu = context.target.backend == runtime::Backend::Cpu;
+  if (const std::vector<PairFold> folds = find_pair_folds(kernel); !folds.empty())
+    if (std::optional<Schedule> tiled = (is_cpu ? cpu_pairs : gpu_pairs)(kernel, folds, context))
+      return *tiled;
   switch (kernel.form) {
     case fusion::Form::Map: break;
     case fusion::Form::Chain: return (is_cpu ? cpu_chain : gpu_chain)(kernel, context);

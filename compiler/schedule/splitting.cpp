@@ -79,6 +79,18 @@ Value ReductionGroup::is_last() const {
   return equal(emitter.read(waiting, 0), 0);
 }
 
+void for_each_lane_output(const ReductionGroup& group, const std::function<void(Expr)>& body) {
+  Emitter& emitter = group.emitter;
+  emitter.count(group.first_output, group.end_output, emitter.group_size(), [&](Expr first) {
+    emitter.when(emitter.below(first + emitter.lane(), group.end_output),
+                 [&] { body(first + emitter.lane()); });
+  });
+}
+
+void merge_by_lane(const ReductionGroup& group) {
+  for_each_lane_output(group, [&](Expr output) { group.complete(output, group.gather(output, 0, 1)); });
+}
+
 Schedule schedule_reduction(const Kernel& kernel, const Context& context, const Splitting& splitting,
                             const ReductionStrategy& strategy) {
   const bool is_split = !context.facts.holds(equal(splitting.splits, 1));

@@ -54,6 +54,12 @@ class ReductionGroup {
   Expr split_;
 };
 
+/// Calls `body` with each of the group's outputs, which are dealt out to its lanes.
+void for_each_lane_output(const ReductionGroup& group, const std::function<void(Expr)>& body);
+
+/// Merges the splits of each output on one lane.
+void merge_by_lane(const ReductionGroup& group);
+
 /// A way to reduce: the code for a group's own split, and that for merging a tile's splits.
 struct ReductionStrategy {
   std::string description;

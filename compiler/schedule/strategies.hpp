@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "compiler/schedule/pairs.hpp"
 #include "compiler/schedule/schedule.hpp"
 
 namespace skel::schedule {
@@ -30,5 +31,11 @@ Schedule gpu_reduce(const Kernel& kernel, const Context& context);
 Schedule gpu_rows(const Kernel& kernel, const Context& context);
 Schedule gpu_scan(const Kernel& kernel, const Context& context);
 Schedule gpu_scatter(const Kernel& kernel, const Context& context);
+
+/// These decline shapes that would leave their tiles mostly empty.
+std::optional<Schedule> cpu_pairs(const Kernel& kernel, std::span<const PairFold> folds,
+                                  const Context& context);
+std::optional<Schedule> gpu_pairs(const Kernel& kernel, std::span<const PairFold> folds,
+                                  const Context& context);
 
 }  // namespace skel::schedule

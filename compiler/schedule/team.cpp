@@ -51,10 +51,10 @@ std::vector<Tuple> Team::combine(const Monoid& monoid, std::vector<Tuple> parts)
     const Expr first = emitter_.bind(emitter_.lower(emitter_.lane()) & ~((count - 1) * distance));
     for (Tuple& part : parts) {
       exchange.set(part, emitter_.lane());
-      emitter_.emit({.opcode = ir::Opcode::Barrier});
+      emitter_.barrier();
       part = exchange.get(first);
       for (int k = 1; k < count; ++k) part = monoid.combine(part, exchange.get(first + k * distance));
-      emitter_.emit({.opcode = ir::Opcode::Barrier});
+      emitter_.barrier();
     }
   }
   return parts;

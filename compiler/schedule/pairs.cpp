@@ -1,0 +1,92 @@
+#include "compiler/schedule/pairs.hpp"
+
+#include <algorithm>
+
+#include "compiler/symbolic/analysis.hpp"
+
+namespace skel::schedule {
+namespace {
+
+using fusion::Kernel;
+using fusion::TermId;
+using fusion::TermKind;
+
+/// More would not fit on chip. The rest are computed where they are used.
+constexpr std::size_t side_limit = 2;
+
+/// For each term, whether it varies along the axis.
+std::vector<bool> terms_along(const Kernel& kernel, int axis) {
+  const auto moves = [&](Expr index) { return stride(index, axis) != Expr(0); };
+  std::vector<bool> varies;
+  for (const fusion::Term& term : kernel.terms) {
+    varies.push_back(moves(term.index) || std::ranges::any_of(term.bounds, moves, &fusion::Bound::position) ||
+                     std::ranges::any_of(term.operands,
+                                         [&](TermId operand) -> bool { return varies[index_of(operand)]; }));
+  }
+  return varies;
+}
+
+PairFold split_fold(const Kernel& kernel, TermId id, const std::array<std::vector<bool>, 2>& varies) {
+  PairFold pairs{id, &kernel.folds[kernel[id].index.constant_term()]};
+  const std::vector<bool> is_in_loop = terms_affected_by(kernel, {&pairs.fold->counter, 1});
+  std::vector<bool> is_needed(kernel.terms.size());
+  for (const TermId value : pairs.fold->reduction.values) is_needed[index_of(value)] = true;
+  for (std::size_t i = index_of(id); i-- > 0;) {
+    if (!is_needed[i] || !is_in_loop[i]) continue;
+    const fusion::Term& term = kernel.terms[i];
+    std::vector<TermId>& side = pairs.sides[varies[1][i] ? 1 : 0];
+    if (varies[0][i] != varies[1][i] && side.size() < side_limit) {
+      side.push_back(static_cast<TermId>(i));
+      continue;
+    }
+    pairs.work += cost_of(term);
+    if (term.kind != TermKind::Apply) continue;
+    for (const TermId operand : term.operands) is_needed[index_of(operand)] = true;
+  }
+  pairs.work +=
+      static_cast<int>(
+          terms_beneath(kernel, pairs.fold->reduction.combiner.combined, fusion::Reach::Ever).size()) +
+      1;
+  return pairs;
+}
+
+}  // namespace
+
+std::vector<PairFold> find_pair_folds(const Kernel& kernel) {
+  const int rank = static_cast<int>(kernel.axes.size());
+  const bool reduces_rows = kernel.form == fusion::Form::Reduce && rank == 2 && !kernel.axes[0].is_reduced;
+  if (kernel.folds.empty() || rank < 2 || (kernel.form != fusion::Form::Map && !reduces_rows)) return {};
+  const std::array varies{terms_along(kernel, rank - 2), terms_along(kernel, rank - 1)};
+  std::vector<PairFold> found;
+  for (const TermId id : body_terms(kernel, fusion::Reach::Always)) {
+    if (kernel[id].kind != TermKind::Fold) continue;
+    const auto first = static_cast<TermId>(index_of(id) - kernel[id].component);
+    if (!found.empty() && found.back().term == first) continue;
+    PairFold pairs = split_fold(kernel, first, varies);
+    if (!pairs.sides[0].empty() && !pairs.sides[1].empty()) found.push_back(std::move(pairs));
+  }
+  return found;
+}
+
+int work_outside_folds(const Kernel& kernel) {
+  constexpr int cost_of_reduction = 4;
+  int work = static_cast<int>(kernel.stores.size() + cost_of_reduction * kernel.reductions.size());
+  for (const TermId id : body_terms(kernel, fusion::Reach::Usually))
+    if (kernel[id].kind != TermKind::Fold) work += cost_of(kernel[id]);
+  return work;
+}
+
+bool results_share_reads(const Kernel& kernel) {
+  const int axis = static_cast<int>(kernel.extents(false).size()) - 1;
+  const int last = static_cast<int>(kernel.axes.size()) - 1;
+  if (axis < 0 || !kernel.stores.empty()) return false;
+  bool shares = false;
+  for (const TermId id : body_terms(kernel, fusion::Reach::Ever)) {
+    if (kernel[id].kind != TermKind::Load || stride(kernel[id].index, last) == Expr(0)) continue;
+    if (stride(kernel[id].index, axis) != Expr(0)) return false;
+    shares = true;
+  }
+  return shares;
+}
+
+}  // namespace skel::schedule

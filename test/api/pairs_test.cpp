@@ -1,0 +1,111 @@
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include "test/support/checks.hpp"
+#include "test/support/device_test.hpp"
+
+// Programs over all pairs of two arrays, written with broadcasts.
+namespace skel::test {
+namespace {
+
+/// Small whole numbers, whose sums are exact in any order.
+template <class T>
+Array<T> small_numbers(const Shape& shape, std::size_t seed) {
+  std::vector<T> values(static_cast<std::size_t>(shape.size()));
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = static_cast<T>((i + seed) * (i + 7919) % 1021 % 13);
+  return array(values, shape);
+}
+
+template <class T>
+Array<T> on_reference(const Array<T>& x) {
+  return to(x, device("reference"));
+}
+
+Array<float> distances(const Array<float>& points, const Array<float>& centres) {
+  const Array difference = points(all, newaxis) - centres(newaxis);
+  return sum(difference * difference, 2);
+}
+
+void expect_nearest(int count, int centre_count, int dimensions) {
+  SCOPED_TRACE(to_string(Shape{count, centre_count, dimensions}));
+  const Array points = small_numbers<float>({count, dimensions}, 1);
+  const Array centres = small_numbers<float>({centre_count, dimensions}, 2);
+  const Array expected = distances(on_reference(points), on_reference(centres));
+  const std::vector expected_labels = to_vector(argmin(expected, 1));
+  const std::vector expected_least = to_vector(min(expected, 1));
+  const Array table = distances(points, centres);
+  const Array labels = argmin(table, 1);
+  const Array least = min(table, 1);
+  reset_stats();
+  eval(labels, least);
+  EXPECT_EQ(stats().launches, 1);
+  EXPECT_TRUE(holds(labels, expected_labels));
+  EXPECT_TRUE(holds(least, expected_least));
+}
+
+SKEL_CORE_TEST(Pairs, NearestCentreIsOneLaunch) {
+  SKEL_SKIP_ON_REFERENCE();
+  expect_nearest(1031, 37, 32);
+}
+
+SKEL_TEST(Pairs, NearestCentreInAnyShape) {
+  SKEL_SKIP_ON_REFERENCE();
+  expect_nearest(2, 2, 2);
+  expect_nearest(5003, 5, 3);
+  expect_nearest(513, 257, 33);
+  expect_nearest(67, 129, 131);
+}
+
+SKEL_TEST(Pairs, NoTableIsStoredEvenIfItIsHeld) {
+  SKEL_SKIP_ON_REFERENCE();
+  const Array points = small_numbers<float>({4000, 4}, 1);
+  const Array table = distances(points, points + 1);
+  reset_stats();
+  const std::int64_t before = stats().peak_bytes;
+  eval(argmin(table, 1));
+  EXPECT_LT(stats().peak_bytes - before, 1 << 20);
+}
+
+SKEL_TEST(Pairs, AProductOfMatrices) {
+  for (const auto& [n, m, d] : {std::array{3, 4, 5}, {65, 63, 129}, {130, 257, 17}}) {
+    const Array left = small_numbers<int>({n, d}, 1);
+    const Array right = small_numbers<int>({d, m}, 2);
+    const std::vector a = to_vector(left);
+    const std::vector b = to_vector(right);
+    std::vector<int> expected(n * m);
+    for (int i = 0; i < n * m; ++i)
+      for (int k = 0; k < d; ++k) expected[i] += a[i / m * d + k] * b[k * m + i % m];
+    EXPECT_TRUE(holds(sum(left(all, all, newaxis) * right(newaxis), 1), {n, m}, expected));
+  }
+}
+
+std::vector<Array<float>> forces(const Array<float>& x, const Array<float>& y, const Array<float>& mass) {
+  const Array dx = x(newaxis) - x(all, newaxis);
+  const Array dy = y(newaxis) - y(all, newaxis);
+  const Array r = rsqrt(dx * dx + dy * dy + 1);
+  const Array strength = mass(newaxis) * r * r * r;
+  return {sum(dx * strength, 1), sum(dy * strength, 1)};
+}
+
+SKEL_TEST(Pairs, ForcesAreOneLaunch) {
+  SKEL_SKIP_ON_REFERENCE();
+  for (const int count : {3, 257, 1500}) {
+    const Array x = small_numbers<float>({count}, 1);
+    const Array y = small_numbers<float>({count}, 2);
+    const Array mass = small_numbers<float>({count}, 3);
+    const std::vector expected =
+        to_vector(stack(forces(on_reference(x), on_reference(y), on_reference(mass))));
+    const std::vector actual = forces(x, y, mass);
+    reset_stats();
+    eval(actual);
+    // OpenCL merges the parts of a long sum in a launch of its own.
+    EXPECT_EQ(stats().launches, on("opencl") && count > 1000 ? 2 : 1) << count;
+    const std::vector values = to_vector(stack(actual));
+    for (std::size_t i = 0; i < values.size(); ++i) ASSERT_NEAR(values[i], expected[i], 1e-5 * count) << i;
+  }
+}
+
+}  // namespace
+}  // namespace skel::test
