@@ -1,3 +1,5 @@
 skel_add_stage(api
-  border.cpp checks.cpp create.cpp device.cpp host_scalar.cpp insight.cpp linspace.cpp npy.cpp npy_header.cpp
-  print.cpp read.cpp rearrange.cpp reductions.cpp slice.cpp statement.cpp transfer.cpp view.cpp)
+  binning.cpp border.cpp checks.cpp create.cpp device.cpp elements.cpp filter.cpp histogram.cpp
+  host_scalar.cpp indices.cpp insight.cpp linspace.cpp npy.cpp npy_header.cpp print.cpp read.cpp rearrange.cpp
+  reductions.cpp scans.cpp scatter.cpp segment_sum.cpp slice.cpp sort.cpp statement.cpp take.cpp transfer.cpp
+  view.cpp)

@@ -57,4 +57,16 @@ Handle broadcast(std::string_view operation, const Handle& operand, const Shape&
   return view.of(operand);
 }
 
+Handle with_unit_axes(const Handle& operand, int before, int after) {
+  View view;
+  for (int added = 0; added < before; ++added) view.shape.push_back(1);
+  for (int axis = 0; axis < operand->shape.rank(); ++axis) view.add_axis(axis, operand->shape[axis]);
+  for (int added = 0; added < after; ++added) view.shape.push_back(1);
+  return view.of(operand);
+}
+
+Handle flattened(const Handle& operand) {
+  return operand->shape.rank() == 1 ? operand : graph::reshape(operand, {operand->shape.size()});
+}
+
 }  // namespace skel::api

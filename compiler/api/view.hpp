@@ -28,4 +28,9 @@ struct View {
 /// Repeats `operand` to `shape`. Leading axes of extent 1 that `shape` lacks are dropped.
 Handle broadcast(std::string_view operation, const Handle& operand, const Shape& shape);
 
+/// Adds axes of extent 1 on both sides.
+Handle with_unit_axes(const Handle& operand, int before, int after);
+
+Handle flattened(const Handle& operand);
+
 }  // namespace skel::api

@@ -75,6 +75,13 @@ constexpr auto check_accepts() {
 }
 
 template <class X>
+constexpr auto check_index() {
+  constexpr bool is_index = is_integer(scalar_type_of<SharedType<X>>);
+  static_assert(is_index,
+                "skel: indices need integer elements; convert with cast<int>(x), or use filter with a mask.");
+}
+
+template <class X>
 constexpr auto check_condition() {
   constexpr bool is_bool = std::same_as<SharedType<X>, bool>;
   static_assert(is_bool,

@@ -1,0 +1,103 @@
+#include <array>
+#include <bit>
+
+#include "compiler/api/checks.hpp"
+#include "compiler/api/indices.hpp"
+#include "compiler/api/view.hpp"
+#include "compiler/graph/record.hpp"
+#include "skel/irregular.hpp"
+
+// A loop over each segment gathers its rows, so whatever produces them fuses into it. Long segments are dealt
+// out to several strands, whose neighbours read neighbouring rows, and an ordinary sum joins those.
+namespace skel::detail::untyped {
+namespace {
+
+using api::Elements;
+
+/// It follows from the extents alone, and so the order of the additions does.
+std::int64_t strand_count(std::int64_t rows, std::int64_t segments) {
+  constexpr std::uint64_t vector_length = 16;
+  constexpr std::uint64_t rows_in_strand = 16;
+  const auto mean = static_cast<std::uint64_t>(rows / std::max<std::int64_t>(segments, 1));
+  if (mean < 2 * vector_length) return 1;
+  return static_cast<std::int64_t>(std::max(vector_length, std::bit_floor(mean / rows_in_strand)));
+}
+
+/// Sums the rows `first`, `first + stride` and so on below `end`. Floats use Kahan's compensation.
+Handle sum_strided(const Handle& x, const Elements& first, const Elements& end, std::int64_t stride) {
+  const MathScope as_written{Math::precise};
+  const int row_rank = x->shape.rank() - 1;
+  Shape shape = first.shape();
+  Shape row_shape;
+  std::vector<int> axes{graph::no_axis};
+  for (int axis = 1; axis <= row_rank; ++axis) {
+    axes.push_back(axis - 1);
+    row_shape.push_back(x->shape[axis]);
+    shape.push_back(x->shape[axis]);
+  }
+
+  const graph::Scope scope;
+  const Elements row = scope.variable(first.type(), 0, *x->device);
+  const Elements total = scope.variable(x->type, 1, *x->device);
+  const Elements value = graph::gather(x, row_shape, axes, {&row.handle(), 1});
+  std::vector<Handle> initial{api::with_unit_axes(first.handle(), 0, row_rank), total.like(0).handle()};
+  std::vector<Handle> next{(row + stride).handle()};
+  if (is_float(x->type)) {
+    const Elements excess = scope.variable(x->type, 2, *x->device);
+    const Elements addend = value - excess;
+    const Elements sum = total + addend;
+    initial.push_back(total.like(0).handle());
+    next.push_back(sum.handle());
+    next.push_back(select(Elements::apply(Op::IsFinite, sum), sum - total - addend, total.like(0)).handle());
+  } else {
+    next.push_back((total + value).handle());
+  }
+  const Elements goes_on = row < api::with_unit_axes(end.handle(), 0, row_rank);
+  return graph::loop(scope, shape, initial, next, goes_on.handle())[1];
+}
+
+Handle sum_segments(const Handle& x, const Elements& begin, const Elements& end, std::int64_t strands) {
+  if (strands == 1) return sum_strided(x, begin, end, 1);
+  const Elements strand = graph::iota(begin.type(), 0, {strands}, *x->device);
+  const Handle parts = sum_strided(x, Elements(api::with_unit_axes(begin.handle(), 0, 1)) + strand,
+                                   api::with_unit_axes(end.handle(), 0, 1), strands);
+  constexpr graph::AxisSet strand_axis = 1 << 1;
+  return api::View::without(parts->shape, strand_axis)
+      .of(graph::reduce(graph::Reducer::Sum, parts, strand_axis));
+}
+
+}  // namespace
+
+Handle segment_sum(const Argument& x, const Argument& offsets) {
+  api::check_same_device("segment_sum", *x, *offsets);
+  api::checked_axis("segment_sum", 0, x->shape);
+  if (offsets->shape.rank() != 1 || offsets->shape[0] == 0)
+    api::fail<ShapeError>(
+        "segment_sum",
+        "the offsets have shape {}, but need rank 1 and one entry more than there are segments",
+        to_string(offsets->shape));
+  const Extent rows = x->shape[0];
+  Shape shape = x->shape;
+  shape[0] = offsets->shape[0] - 1;
+  api::checked_bytes("segment_sum", shape, x->type);
+
+  const auto offsets_from = [&](Extent first) {
+    api::View part;
+    part.add_axis(0, shape[0], first);
+    return Elements(part.of(offsets.handle()));
+  };
+  const Elements begin = offsets_from(0);
+  const Elements end = offsets_from(1);
+  const Elements is_bad = (begin < 0) | (end < begin) | api::is_outside(end, rows + 1);
+
+  const std::int64_t strands = shape.rank() < max_rank ? strand_count(rows.hint(), shape[0].hint()) : 1;
+  const auto zero_if_bad = [&](const Elements& offset) {
+    return select(is_bad, offset.like(0), offset).as(api::position_type(rows + strands));
+  };
+  const Handle sums = x->shape.size() == 0
+                          ? graph::constant(x->type, 0, shape, *x->device)
+                          : sum_segments(x.handle(), zero_if_bad(begin), zero_if_bad(end), strands);
+  return graph::check(sums, api::with_unit_axes(is_bad.handle(), 0, shape.rank() - 1));
+}
+
+}  // namespace skel::detail::untyped
