@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "compiler/program/decode.hpp"
 #include "compiler/program/passes.hpp"
@@ -54,11 +55,14 @@ bool fits(const schedule::Schedule& schedule, const runtime::Target& target) {
 
 schedule::Schedule schedule_and_name(const fusion::Kernel& kernel, const schedule::Context& context) {
   schedule::Schedule placed = schedule::schedule(kernel, context);
-  // The prefix keeps names such as `min` apart from OpenCL's built-ins.
-  for (int number = 1; schedule::Launch & launch : placed.launches) {
+  // Launches of the same code get the same name, so that it is compiled once.
+  std::map<std::string, std::size_t> numbers;
+  for (schedule::Launch& launch : placed.launches) {
+    const std::string code = placed.launches.size() > 1 ? to_string(launch.function) : "";
+    const std::size_t number = numbers.try_emplace(code, numbers.size() + 1).first->second;
+    // The prefix keeps names such as `min` apart from OpenCL's built-ins.
     launch.function.name = "skel_" + kernel.name;
     if (number > 1) launch.function.name += fmt::format("_{}", number);
-    ++number;
   }
   return placed;
 }

@@ -10,4 +10,6 @@ skel_add_stage(schedule schedule.cpp
   cpu_scan.cpp gpu_scan.cpp mailboxes.cpp scanner.cpp
   cpu_scatter.cpp gpu_scatter.cpp scatters.cpp
   pairs.cpp cpu_pairs.cpp gpu_pairs.cpp
+  sort/sort.cpp sort/sorting.cpp sort/radix_pass.cpp
+  sort/cpu_network.cpp sort/cpu_radix.cpp sort/gpu_merge.cpp sort/gpu_radix.cpp
 )

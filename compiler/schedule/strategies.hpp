@@ -23,6 +23,7 @@ Schedule cpu_reduce(const Kernel& kernel, const Context& context);
 Schedule cpu_rows(const Kernel& kernel, const Context& context);
 Schedule cpu_scan(const Kernel& kernel, const Context& context);
 Schedule cpu_scatter(const Kernel& kernel, const Context& context);
+Schedule cpu_sort(const Kernel& kernel, const Context& context);
 
 Schedule gpu_map(const Kernel& kernel, const Context& context);
 Schedule gpu_tiled_map(const Kernel& kernel, const Transposition& transposition, const Context& context);
@@ -31,6 +32,7 @@ Schedule gpu_reduce(const Kernel& kernel, const Context& context);
 Schedule gpu_rows(const Kernel& kernel, const Context& context);
 Schedule gpu_scan(const Kernel& kernel, const Context& context);
 Schedule gpu_scatter(const Kernel& kernel, const Context& context);
+Schedule gpu_sort(const Kernel& kernel, const Context& context);
 
 /// These decline shapes that would leave their tiles mostly empty.
 std::optional<Schedule> cpu_pairs(const Kernel& kernel, std::span<const PairFold> folds,
