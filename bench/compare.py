@@ -44,6 +44,7 @@ TARGETS = {
     "distance": Target(0.71, 0.70, cpu_speed_up=1.0),
     "column-sum": Target(0.36, 0.35, cpu_speed_up=1.0),
     "transpose-add": Target(1.10, 1.07, cpu_speed_up=1.1),
+    "scan": Target(1.18, 1.07, cpu_speed_up=1.5, opencl_over_cuda=2),
     "softmax": Target(0.73, 0.71, cpu_speed_up=1.8),
     "jacobi": Target(0.75, 0.71, cpu_speed_up=1.0),
     "heat": Target(1.8, 0.71, cpu_speed_up=3, h100_first_call_ms=250, spare_arrays=1),
@@ -51,6 +52,9 @@ TARGETS = {
     "nbody": Target(2.2, 1.7, cpu_speed_up=1.0, math="fast"),
     "nearest": Target(0.8, 0.51, cpu_speed_up=1.0, h100_first_call_ms=250, math="fast"),
     "small": Target(0.006, 0.0036, cpu_ms=0.001, cpu_first_call_ms=15),
+    "filter": Target(0.75, 0.54, opencl_over_cuda=2, output_may_be_oversized=True),
+    "histogram": Target(0.40, 0.35),
+    "sort": Target(7, None, opencl_over_cuda=2, spare_arrays=2),
 }
 ODD_OFFSETS = (-1, 1)
 ODD_SIZE_COST = 1.15

@@ -35,6 +35,8 @@ Arrays column_sum(const Arrays& in) { return {sum(in[0], 0)}; }
 
 Arrays transpose_add(const Arrays& in) { return {in[0] + transpose(in[1])}; }
 
+Arrays scan_of_product(const Arrays& in) { return {cumsum(in[0] * in[1])}; }
+
 Arrays softmax(const Arrays& in) {
   const Array e = exp(in[0] - max(in[0], 1, keepdims));
   return {e / sum(e, 1)(all, newaxis)};
@@ -92,6 +94,12 @@ Arrays small(const Arrays& in) {
   return {a};
 }
 
+Arrays lower_half(const Arrays& in) { return {filter(in[0], in[0] < 1.0f)}; }
+
+IntegerArrays binned(const Arrays& in) { return {histogram(in[0], 256, 0.5f, 1.5f)}; }
+
+Arrays sorted(const Arrays& in) { return {sort(in[0])}; }
+
 constexpr Workload table[] = {
     {"triad", [](Scale s) { return Shapes(2, s.line(length)); }, triad, answers::triad},
     {"black-scholes", [](Scale s) { return Shapes(3, s.line(length / 4)); }, black_scholes,
@@ -100,6 +108,7 @@ constexpr Workload table[] = {
     {"column-sum", [](Scale s) { return Shapes(1, s.square(side)); }, column_sum, answers::column_sum},
     {"transpose-add", [](Scale s) { return Shapes(2, s.square(side)); }, transpose_add,
      answers::transpose_add},
+    {"scan", [](Scale s) { return Shapes(2, s.line(length)); }, scan_of_product, answers::scan},
     {"softmax", [](Scale s) { return Shapes(1, s.rows(65536, 4096)); }, softmax, answers::softmax},
     {"jacobi", [](Scale s) { return Shapes(1, s.square(side)); }, jacobi, answers::jacobi},
     {"heat", [](Scale s) { return Shapes(1, s.square(side)); }, heat, answers::heat},
@@ -108,6 +117,9 @@ constexpr Workload table[] = {
     {"nearest", [](Scale s) { return Shapes{s.rows(1 << 20, 32), s.unshrunk().rows(256, 32)}; }, nearest,
      answers::nearest},
     {"small", [](Scale s) { return Shapes(2, s.unshrunk().line(1024)); }, small, answers::small},
+    {"filter", [](Scale s) { return Shapes(1, s.line(length)); }, lower_half, answers::filter},
+    {"histogram", [](Scale s) { return Shapes(1, s.line(length)); }, binned, answers::histogram},
+    {"sort", [](Scale s) { return Shapes(1, s.line(length)); }, sorted, answers::sort},
 };
 
 }  // namespace
