@@ -287,7 +287,8 @@ Schedule scan_with_look_back(const Kernel& kernel, const Context& context, const
   emitter.when(group.leads_team(), [&] { aggregates.post(place(group.span), tile.aggregate()); });
   tile.prepare();
 
-  const Expr farthest = group.span - layout.team();
+  const int window = std::min(knob("W", 1024), layout.team());
+  const Expr farthest = group.span - window;
   const Value needs_no_prefix = emitter.below(farthest, 1);
   const Value needs_no_aggregate = emitter.below(farthest + group.member, 0);
   const TupleArray prefix = TupleArray::variable(emitter, scanner.empty_total());
@@ -299,7 +300,16 @@ Schedule scan_with_look_back(const Kernel& kernel, const Context& context, const
     aggregate.set(select(needs_no_aggregate, scanner.identity(), near.contents));
     return ~((far.has_arrived | needs_no_prefix) & (near.has_arrived | needs_no_aggregate));
   };
-  emitter.loop(must_wait, [] {});
+  if (window == layout.team())
+    emitter.loop(must_wait, [] {});
+  else
+    emitter.when(emitter.below(group.member, window), [&] { emitter.loop(must_wait, [] {}); });
+  if (window != layout.team()) {
+    const TupleArray common(emitter, scanner.empty_total(), ir::Space::Shared, layout.width);
+    emitter.when(group.leads_team(), [&] { common.set(prefix.get(), group.team); });
+    emitter.barrier();
+    prefix.set(common.get(group.team));
+  }
   const Tuple total = scanner.accumulate(prefix.get(), group.scan_team(aggregate.get()).aggregate);
   emitter.when(group.leads_team(), [&] { prefixes.post(place(group.span), total); });
   tile.deliver(total);
