@@ -26,12 +26,15 @@ struct Shift {
   struct Exception {
     Expr position;
     int distance;
+
+    bool operator==(const Exception&) const = default;
   };
 
   int distance = 0;
   std::vector<Exception> exceptions;
 
   Interval reach() const;
+  bool operator==(const Shift&) const = default;
 };
 
 /// A read of a window. Beyond the array it gives some value, which the stage does not choose.

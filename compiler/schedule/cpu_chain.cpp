@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 
 #include "compiler/schedule/cpu_stores.hpp"
 #include "compiler/schedule/stages.hpp"
@@ -27,7 +28,8 @@ constexpr int work_per_group = 1 << 18;
 /// Enough for the threads of a large machine to finish together.
 constexpr int fewest_groups = 128;
 /// How many rows ahead an input is fetched. A strip's rows are too short for the processor to do that well.
-const int prefetch_distance = knob("K_AHEAD", 2);
+const int prefetch_distance = knob("K_AHEAD", 1);
+constexpr int longest_fetched_stride = 4;
 
 int round_up(int value, int multiple) { return (value + multiple - 1) / multiple * multiple; }
 
@@ -45,6 +47,23 @@ int strip_width(const ChainLayout& layout, int lanes) {
   return round_up(tile + layout.halo, lanes);
 }
 
+/// Consecutive stages that differ only in numbers, as time steps do. They share one copy of their code.
+struct Series {
+  std::size_t first;
+  int length = 1;
+  /// The scalars that differ, each with the memory that lists them.
+  std::vector<std::pair<TermId, ir::MemoryId>> scalars;
+};
+
+/// A row of one stage of a series.
+struct Turn {
+  const Series& series;
+  /// Which stage it is, counted from the series' first.
+  Expr member;
+  /// Counted from the tile's top.
+  Expr row;
+};
+
 class RollingRows {
  public:
   RollingRows(const Kernel& kernel, const Context& context)
@@ -53,20 +72,23 @@ class RollingRows {
         layout_(lay_out(stages_, 0)),
         emitter_(context, chain_lanes(stages_, context.target)),
         strip_(strip_width(layout_, emitter_.group_size())),
-        tiling_(kernel, (strip_ - layout_.halo) / 16 * 16),
-        margin_(round_up(layout_.halo, cache_line)) {}
+        tiling_(kernel, (strip_ - layout_.halo) / 16 * 16) {}
 
   Schedule run() {
     const Expr height = choose_height();
     tiling_.locate(emitter_, height);
     streams_ = should_stream();
-    for (const auto& [array, window] : layout_.windows) declare_ring(array, window);
+    declare_rings();
+    std::vector<Series> all_series = find_series();
+    for (Series& series : all_series) list_scalars(series);
     emitter_.count(0, tiling_.own_height() + layout_.steps.high - layout_.steps.low, 1, [&](Expr count) {
       count_ = count;
-      // Here all stages can share them.
-      for (const auto& [array, window] : layout_.windows)
-        for (int age = 0; age < window.depth; ++age) row_start(array, age);
-      for (std::size_t k = 0; k < stages_.size(); ++k) run_stage(k);
+      for (const Series& series : all_series) {
+        if (series.length == 1)
+          take_turn(series, 0);
+        else
+          emitter_.count(0, series.length, 1, [&](Expr member) { take_turn(series, member); });
+      }
     });
     return {fmt::format("rolling rows of {} columns in the cache, {} lanes{}", strip_, emitter_.group_size(),
                         streams_ ? ", streaming stores" : ""),
@@ -91,56 +113,154 @@ class RollingRows {
   }
 
   /// Rows are a line apart, so that they do not compete for one set of the cache.
-  int pitch_of(NodeId array) const { return strip_ + cache_line / size_of(layout_.windows.at(array).type); }
+  int pitch_of(ScalarType type) const { return strip_ + cache_line / size_of(type); }
 
-  /// Lanes beyond the array compute on what they find. Zeros spare them the slow path for denormals.
-  void declare_ring(NodeId array, const ChainLayout::Window& window) {
+  /// The rings of a type lie one after another, between margins for the reads of lanes that nothing needs.
+  void declare_rings() {
     const int lanes = emitter_.group_size();
-    const int length = round_up(window.depth * pitch_of(array) + 2 * margin_, lanes);
-    const ir::MemoryId ring = rings_[array] = emitter_.shared(window.type, length);
-    emitter_.count(0, length, lanes, [&](Expr at) {
-      emitter_.write(ring, at + emitter_.lane(), emitter_.bits(window.type, 0));
-    });
+    const int margin = round_up(layout_.halo, cache_line);
+    std::map<ScalarType, int> ends;
+    for (const auto& [array, window] : layout_.windows) {
+      int& end = ends.try_emplace(window.type, margin).first->second;
+      ring_starts_[array] = std::exchange(end, end + window.depth * pitch_of(window.type));
+    }
+    for (const auto& [type, end] : ends) {
+      const int length = round_up(end + margin, lanes);
+      const ir::MemoryId memory = memories_[type] = emitter_.shared(type, length);
+      // Lanes beyond the array compute on what they find. Zeros spare them the slow path for denormals.
+      const Value zero = emitter_.bits(type, 0);
+      emitter_.count(0, length, lanes, [&](Expr at) { emitter_.write(memory, at + emitter_.lane(), zero); });
+    }
   }
 
-  Expr row_start(NodeId array, int age) {
-    const int depth = layout_.windows.at(array).depth;
-    const Value slot = convert(ScalarType::U32, emitter_.lower(count_ + depth - age)) % depth;
-    return emitter_.bind(convert(emitter_.index_type(), slot) * pitch_of(array)) + margin_;
-  }
-
-  void run_stage(std::size_t k) {
-    const Stage& stage = stages_[k];
+  /// All the numbers that may differ within a series, but for scalars. There they must grow evenly.
+  std::vector<Expr> numbers_of(std::size_t k) const {
     const ChainLayout::Place& place = layout_.places[k];
-    const Expr row = count_ + layout_.steps.low + place.lead;
-    Value is_needed =
-        emitter_.within(row - place.rows.low, tiling_.own_height() + place.rows.high - place.rows.low);
-    const Coordinates corner = tiling_.at(row, 0);
+    std::vector<Expr> numbers = join(
+        stages_[k].kernel.extents(),
+        {place.lead, place.indent, place.rows.low, place.rows.high, place.columns.low, place.columns.high});
+    for (const fusion::Store& store : stages_[k].kernel.stores)
+      numbers.emplace_back(ring_starts_.at(store.array));
+    for (const fusion::Tap& tap : stages_[k].taps)
+      numbers.insert(numbers.end(), {ring_starts_.at(tap.array), layout_.age(k, tap.array, 0),
+                                     layout_.offset(k, tap.array, 0)});
+    return numbers;
+  }
+
+  bool are_alike(const Stage& a, const Stage& b) const {
+    const auto are_deep_alike = [&](NodeId x, NodeId y) {
+      return layout_.windows.at(x).depth == layout_.windows.at(y).depth;
+    };
+    const auto terms_match = [](const fusion::Term& x, const fusion::Term& y) {
+      return x.kind == fusion::TermKind::Scalar ? y.kind == x.kind && y.type == x.type : x == y;
+    };
+    const auto taps_match = [&](const fusion::Tap& x, const fusion::Tap& y) {
+      return x.term == y.term && x.row == y.row && x.column == y.column && are_deep_alike(x.array, y.array);
+    };
+    const auto stores_match = [&](const fusion::Store& x, const fusion::Store& y) {
+      return x.value == y.value && are_deep_alike(x.array, y.array);
+    };
+    return a.written.empty() && b.written.empty() && !a.taps.empty() &&
+           std::ranges::equal(a.kernel.terms, b.kernel.terms, terms_match) &&
+           std::ranges::equal(a.taps, b.taps, taps_match) &&
+           std::ranges::equal(a.kernel.stores, b.kernel.stores, stores_match) &&
+           regular_bounds(a, emitter_.context().algebra) == regular_bounds(b, emitter_.context().algebra);
+  }
+
+  bool continues(const Series& series, std::size_t k) const {
+    if (!are_alike(stages_[series.first], stages_[k])) return false;
+    const std::vector<Expr> first = numbers_of(series.first);
+    const std::vector<Expr> second = numbers_of(series.first + 1);
+    std::vector<Expr> expected(first.size());
+    std::ranges::transform(first, second, expected.begin(),
+                           [&](Expr a, Expr b) { return a + (b - a) * series.length; });
+    return numbers_of(k) == expected;
+  }
+
+  std::vector<Series> find_series() const {
+    std::vector<Series> all;
+    for (std::size_t k = 0; k < stages_.size(); ++k) {
+      if (!all.empty() && continues(all.back(), k))
+        ++all.back().length;
+      else
+        all.push_back({k});
+    }
+    return all;
+  }
+
+  void list_scalars(Series& series) {
+    const std::vector<fusion::Term>& terms = stages_[series.first].kernel.terms;
+    for (std::size_t i = 0; i < terms.size() && series.length > 1; ++i) {
+      if (terms[i].kind != fusion::TermKind::Scalar) continue;
+      const ir::MemoryId list = emitter_.shared(terms[i].type, series.length);
+      for (int member = 0; member < series.length; ++member)
+        emitter_.write(list, member,
+                       emitter_.scalar(terms[i].type, stages_[series.first + member].kernel.terms[i].index));
+      series.scalars.emplace_back(static_cast<TermId>(i), list);
+    }
+  }
+
+  /// One of `numbers_of`, for the stage whose turn it is.
+  static Expr number(const Turn& turn, const std::function<Expr(std::size_t)>& of_stage) {
+    const Expr first = of_stage(turn.series.first);
+    return turn.series.length == 1 ? first : first + (of_stage(turn.series.first + 1) - first) * turn.member;
+  }
+
+  template <class Member>
+  Expr placed(const Turn& turn, Member ChainLayout::Place::* member) const {
+    return number(turn, [&](std::size_t k) { return layout_.places[k].*member; });
+  }
+
+  std::pair<Expr, Expr> beyond_tile(const Turn& turn, fusion::Interval ChainLayout::Place::* along) const {
+    return {number(turn, [&](std::size_t k) { return (layout_.places[k].*along).low; }),
+            number(turn, [&](std::size_t k) { return (layout_.places[k].*along).high; })};
+  }
+
+  Expr extent_of(const Turn& turn, std::size_t axis) const {
+    return number(turn, [&](std::size_t k) { return stages_[k].kernel.axes[axis].extent; });
+  }
+
+  /// Where the row of that age starts, in the ring of the array that `array_of` gives for each stage.
+  Expr row_start(const Turn& turn, const std::function<NodeId(std::size_t)>& array_of, Expr age) {
+    const ChainLayout::Window& window = layout_.windows.at(array_of(turn.series.first));
+    const Value slot = convert(ScalarType::U32, emitter_.lower(count_ + window.depth - age)) % window.depth;
+    return emitter_.bind(convert(emitter_.index_type(), slot) * pitch_of(window.type)) +
+           number(turn, [&](std::size_t k) { return ring_starts_.at(array_of(k)); });
+  }
+
+  void take_turn(const Series& series, Expr member) {
+    Turn turn{series, member};
+    turn.row = count_ + layout_.steps.low + placed(turn, &ChainLayout::Place::lead);
+    const auto [low, high] = beyond_tile(turn, &ChainLayout::Place::rows);
+    Value is_needed = emitter_.within(turn.row - low, tiling_.own_height() + high - low);
+    const Coordinates corner = tiling_.at(turn.row, 0);
     if (const auto axis = std::ssize(corner) - 2; axis >= 0)
-      is_needed = is_needed & emitter_.within(corner[axis], stage.kernel.axes[axis].extent);
-    emitter_.when(is_needed, [&] { make_row(k, row); });
+      is_needed = is_needed & emitter_.within(corner[axis], extent_of(turn, axis));
+    emitter_.when(is_needed, [&] { make_row(turn); });
   }
 
-  void make_row(std::size_t k, Expr row) {
-    const Stage& stage = stages_[k];
-    const ChainLayout::Place& place = layout_.places[k];
+  void make_row(const Turn& turn) {
+    const Stage& stage = stages_[turn.series.first];
     const int lanes = emitter_.group_size();
-    Coordinates outer = tiling_.at(row, 0);
+    Coordinates outer = tiling_.at(turn.row, 0);
     const Expr left = outer.back();
     outer.pop_back();
-    // Columns are counted as in the stage's array, in which the strip starts at `origin`.
-    const Expr origin = left - place.indent;
-    const Expr extent = stage.kernel.axes.back().extent;
-    const int first = (place.indent + place.columns.low) / lanes * lanes;
-    const int stop = round_up(place.indent + tiling_.width() + place.columns.high, lanes);
-
     const int axis = static_cast<int>(outer.size());
+    // Columns are counted as in the stage's array, in which the strip starts at `origin`.
+    const Expr indent = placed(turn, &ChainLayout::Place::indent);
+    const Expr origin = left - indent;
+    const Expr extent = extent_of(turn, axis);
+    const auto [low, high] = beyond_tile(turn, &ChainLayout::Place::columns);
+    const auto whole_vectors = [&](Expr place) { return emitter_.bind(emitter_.lower(place) & -lanes); };
+    const Expr first = whole_vectors(indent + low);
+    const Expr stop = whole_vectors(indent + tiling_.width() + high + lanes - 1);
+
     const std::vector<fusion::Bound> regular = regular_bounds(stage, emitter_.context().algebra);
     const bool has_bounds = !regular.empty() || !find_interior(stage.kernel, axis).bounds.empty();
     if (!has_bounds && !has_loads(stage) && stage.written.empty()) {
       // It touches only rings, so it needs no masks, and has one copy of its body.
       emitter_.count(first, emitter_.lesser(stop, extent - origin), lanes, [&](Expr start) {
-        make_vector(k, stage.kernel, row, join(outer, {origin + start + emitter_.lane()}), true);
+        make_vector(turn, stage.kernel, join(outer, {origin + start + emitter_.lane()}), true);
       });
       return;
     }
@@ -150,13 +270,13 @@ class RollingRows {
     const Expr skew = is_last ? output_skew(stage, join(outer, {0})) : 0 - origin;
     Sweep(emitter_, stage.kernel, axis, axis + 1, regular)
         .run_row(outer, 0, begin, end, skew, [&](const Sweep::Step& step) {
-          make_vector(k, step.kernel, row, step.coordinates, step.is_whole);
+          make_vector(turn, step.kernel, step.coordinates, step.is_whole);
         });
   }
 
   bool is_untapped(const Stage& stage) const {
-    return std::ranges::none_of(stage.kernel.stores,
-                                [&](const fusion::Store& store) { return rings_.contains(store.array); });
+    return std::ranges::none_of(
+        stage.kernel.stores, [&](const fusion::Store& store) { return ring_starts_.contains(store.array); });
   }
 
   /// Aligns whole vectors in the stage's first output.
@@ -170,44 +290,71 @@ class RollingRows {
            symbolic::Substitution::of_variables(row_start)(store.index);
   }
 
-  void make_vector(std::size_t k, const Kernel& body, Expr row, const Coordinates& here, bool is_whole) {
-    const Stage& stage = stages_[k];
-    const Expr column = here.back() - tiling_.at(row, 0).back();
-    const Expr place = column + layout_.places[k].indent;
+  void make_vector(const Turn& turn, const Kernel& body, const Coordinates& here, bool is_whole) {
+    const Stage& stage = stages_[turn.series.first];
+    const Expr column = here.back() - tiling_.at(turn.row, 0).back();
+    const Expr place = column + placed(turn, &ChainLayout::Place::indent);
     Point point(emitter_, body, here);
-    provide_taps(point, stage, here, is_whole, [&](NodeId array, int rows, int columns) {
-      return emitter_.read(rings_.at(array), row_start(array, layout_.age(k, array, rows)) + place +
-                                                 layout_.offset(k, array, columns));
+    for (const auto& [term, list] : turn.series.scalars)
+      point.provide(term, emitter_.read(list, turn.member));
+    provide_taps(point, stage, here, is_whole, [&](std::size_t tap, int rows, int columns) {
+      const auto array_of = [&](std::size_t k) { return stages_[k].taps[tap].array; };
+      const Expr age = number(turn, [&](std::size_t k) { return layout_.age(k, array_of(k), rows); });
+      const Expr offset =
+          number(turn, [&](std::size_t k) { return layout_.offset(k, array_of(k), columns); });
+      return emitter_.read(memories_.at(body[stage.taps[tap].term].type),
+                           row_start(turn, array_of, age) + place + offset);
     });
     point.compute(body.stores);
-    for (const fusion::Store& store : body.stores)
-      if (const auto ring = rings_.find(store.array); ring != rings_.end())
-        emitter_.write(ring->second, row_start(store.array, 0) + place, point.value(store.value));
-    if (is_whole && stage.taps.empty()) prefetch(body, row, column - emitter_.lane());
+    for (std::size_t i = 0; i < body.stores.size(); ++i) {
+      if (!ring_starts_.contains(body.stores[i].array)) continue;
+      const Expr start = row_start(turn, [&](std::size_t k) { return stages_[k].kernel.stores[i].array; }, 0);
+      const Value value = point.value(body.stores[i].value);
+      emitter_.write(memories_.at(value.type()), start + place, value);
+    }
+    if (is_whole) prefetch(turn, place - emitter_.lane());
 
     if (is_untapped(stage)) {
       // Only one output that is aligned in its own way can be followed.
       const bool is_aligned = stage.written.size() == 1 || !emitter_.context().has_foreign_output;
       point.store(stage.written, streams_ && is_whole && is_aligned ? ir::Hint::Streaming : ir::Hint::None);
     } else if (!stage.written.empty()) {
-      emitter_.when(emitter_.within(row, tiling_.own_height()) & emitter_.within(column, tiling_.width()),
-                    [&] { point.store(stage.written); });
+      emitter_.when(
+          emitter_.within(turn.row, tiling_.own_height()) & emitter_.within(column, tiling_.width()),
+          [&] { point.store(stage.written); });
     }
   }
 
-  void prefetch(const Kernel& body, Expr row, Expr column) {
-    if (prefetch_distance == 0) return;
-    auto ahead = symbolic::Substitution::of_variables(tiling_.at(row + prefetch_distance, column));
-    for (const fusion::Term& term : body.terms) {
-      if (term.kind != fusion::TermKind::Load || term.index.is_indirect() ||
-          stride(term.index, std::ssize(body.axes) - 1) != Expr(1))
-        continue;
-      const auto [index, offset] = emitter_.address(ahead(term.index));
-      for (int lane = 0; lane < emitter_.group_size(); lane += cache_line / size_of(term.type)) {
-        emitter_.emit({.opcode = ir::Opcode::Prefetch,
-                       .memory = emitter_.input(term.array),
-                       .immediate = to_bits(offset + lane),
-                       .operands = {index.id()}});
+  /// Fetches some of the rows that the first stages will soon load. All the other stages take a share, so
+  /// that memory works while they compute.
+  void prefetch(const Turn& turn, Expr start) {
+    const auto is_tapping = [](const Stage& stage) {
+      return !stage.taps.empty() && (knob("K_LAST", 1) || stage.written.empty());
+    };
+    if (!is_tapping(stages_[turn.series.first])) return;
+    const auto shares = std::ranges::count_if(stages_, is_tapping);
+    const Expr share = std::ranges::count_if(stages_.first(turn.series.first), is_tapping) + turn.member;
+    const Expr place = emitter_.bind(emitter_.lower((share * strip_ + start) / shares));
+    std::set<std::pair<NodeId, const symbolic::Sum*>> rows;
+    for (std::size_t k = 0; k < stages_.size(); ++k) {
+      if (!stages_[k].taps.empty()) continue;
+      const ChainLayout::Place& source = layout_.places[k];
+      const Expr row = count_ + layout_.steps.low + source.lead + prefetch_distance;
+      auto ahead = symbolic::Substitution::of_variables(tiling_.at(row, place - source.indent));
+      for (const fusion::Term& term : stages_[k].kernel.terms) {
+        if (term.kind != fusion::TermKind::Load || term.index.is_indirect()) continue;
+        const std::optional<Expr> step = stride(term.index, std::ssize(kernel_.axes) - 1);
+        if (!step || !step->is_constant() || !rows.emplace(term.array, term.index.sum()).second) continue;
+        const auto [index, offset] = emitter_.address(ahead(term.index));
+        const std::int64_t elements =
+            std::min<std::int64_t>(step->hint(), longest_fetched_stride) * emitter_.group_size() / shares;
+        for (int i = 0; step->hint() > 0 && i < std::max<std::int64_t>(elements, 1);
+             i += cache_line / size_of(term.type)) {
+          emitter_.emit({.opcode = ir::Opcode::Prefetch,
+                         .memory = emitter_.input(term.array),
+                         .immediate = to_bits(offset + i),
+                         .operands = {index.id()}});
+        }
       }
     }
   }
@@ -218,10 +365,9 @@ class RollingRows {
   Emitter emitter_;
   int strip_;
   Tiling tiling_;
-  /// Before and after a ring, for the reads of lanes that nothing needs.
-  int margin_;
   bool streams_ = false;
-  std::map<NodeId, ir::MemoryId> rings_;
+  std::map<ScalarType, ir::MemoryId> memories_;
+  std::map<NodeId, int> ring_starts_;
   /// The steps taken so far.
   Expr count_;
 };

@@ -199,7 +199,8 @@ class StripWalk {
       compute(step, false);
     emitter_.emit({.opcode = ir::Opcode::Barrier});
     for (std::size_t k = 0; k < stages_.size(); ++k)
-      if (stages_[k].taps.empty()) bring_in(k, step + 1, emitter_.lesser(step + fetch_distance(), last_step), deep_ ? copy : 0);
+      if (stages_[k].taps.empty())
+        bring_in(k, step + 1, emitter_.lesser(step + fetch_distance(), last_step), deep_ ? copy : 0);
     for (const auto& [array, window] : windows_) window.publish();
     for (const auto& [array, row] : exits_) send_out(array, row);
     emitter_.emit({.opcode = ir::Opcode::Barrier});
@@ -251,7 +252,8 @@ class StripWalk {
       for (const Store& store : kernel.stores)
         entrances_[store.array] = emitter_.shared(kernel[store.value].type, shape_.width());
       for (const TermId id : body_terms(kernel, fusion::Reach::Always))
-        for (int turn = 0; turn < unrolled_ * shape_.columns && kernel[id].kind == fusion::TermKind::Load; ++turn)
+        for (int turn = 0; turn < unrolled_ * shape_.columns && kernel[id].kind == fusion::TermKind::Load;
+             ++turn)
           fetched_[k].push_back({id, turn, ir::Variable(emitter_.bits(kernel[id].type, 0))});
     }
   }
@@ -320,7 +322,8 @@ class StripWalk {
         const Expr place = first + column;
         const Coordinates here = is_interior ? position(k, step, place) : safe_position(k, step, place);
         Point point(emitter_, is_interior ? interiors_[k].kernel : stage.kernel, here);
-        provide_taps(point, stage, here, is_interior, [&](NodeId array, int rows, int columns) {
+        provide_taps(point, stage, here, is_interior, [&](std::size_t tap, int rows, int columns) {
+          const NodeId array = stage.taps[tap].array;
           return windows_.at(array).read(cell_of(k, array, rows, column + columns));
         });
         for (const Store& store : stage.kernel.stores)
@@ -385,10 +388,13 @@ class StripWalk {
           const Expr corner_index = symbolic::Substitution::of_variables(corner)(store.index);
           const Expr skew = emitter_.bind(emitter_.lower(corner_index) & (knob("K_ALIGN", 0) - 1));
           for (int column = 0; column < tiling_.width() + knob("K_ALIGN", 0) - 1; column += shape_.lanes) {
-            emitter_.when(emitter_.within(emitter_.lane() + column - skew, emitter_.bind(max(emitter_.lower(width), 0))), [&] {
-            const Expr place = emitter_.lane() + column - skew + layout_.places[k].indent;
-            emitter_.write(emitter_.output(store.array), index + column - skew, emitter_.read(exits_.at(store.array), place));
-            });
+            emitter_.when(emitter_.within(emitter_.lane() + column - skew,
+                                          emitter_.bind(max(emitter_.lower(width), 0))),
+                          [&] {
+                            const Expr place = emitter_.lane() + column - skew + layout_.places[k].indent;
+                            emitter_.write(emitter_.output(store.array), index + column - skew,
+                                           emitter_.read(exits_.at(store.array), place));
+                          });
           }
           continue;
         }

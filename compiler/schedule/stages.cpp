@@ -70,9 +70,10 @@ void provide_taps(Point& point, const Stage& stage, const Coordinates& here, boo
     }
     return value;
   };
-  for (const fusion::Tap& tap : stage.taps) {
+  for (std::size_t k = 0; k < stage.taps.size(); ++k) {
+    const fusion::Tap& tap = stage.taps[k];
     point.provide(tap.term, resolve(tap.column, 0, [&](int columns) {
-                    return resolve(tap.row, 1, [&](int rows) { return read(tap.array, rows, columns); });
+                    return resolve(tap.row, 1, [&](int rows) { return read(k, rows, columns); });
                   }));
   }
 }

@@ -44,8 +44,9 @@ bool has_loads(const Stage& stage);
 /// Where none of the stage's taps makes an exception.
 std::vector<fusion::Bound> regular_bounds(const Stage& stage, symbolic::Algebra& algebra);
 
-/// Gives the element of an array's window at that many rows and columns from the point.
-using WindowReader = std::function<Value(NodeId array, int rows, int columns)>;
+/// Gives the element of the window that the stage's tap of that number reads, at that many rows and columns
+/// from the point.
+using WindowReader = std::function<Value(std::size_t tap, int rows, int columns)>;
 
 /// Provides the stage's taps to a point at `here`. If it `is_regular`, it lies within `regular_bounds`.
 void provide_taps(Point& point, const Stage& stage, const Coordinates& here, bool is_regular,
