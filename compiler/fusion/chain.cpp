@@ -97,8 +97,8 @@ class Planner {
 };
 
 std::string to_string(const Shift& shift) {
-  std::string text = fmt::format("{:+}", shift.distance);
-  for (const auto& [position, distance] : shift.exceptions)
+  std::string text = fmt::format("{:+}{}", shift.distance, shift.wraps ? " wrapping" : "");
+  for (const auto& [position, length, distance] : shift.exceptions)
     text += fmt::format(" or {:+} at {}", distance, symbolic::to_string(position));
   return text;
 }

@@ -8,7 +8,8 @@
 
 // A chain is a run of element-wise kernels, its stages, that read each other's results only near their own
 // positions. One launch takes them all down a strip of columns, a row a step, and keeps a window of each
-// result's last few rows on chip. The last axis gives the columns, and the one before it the rows.
+// result's last few rows on chip. The last axis gives the columns, and the one before it the rows. A
+// few channels after those are merged into the columns.
 namespace skel::fusion {
 
 /// Both ends are included.
@@ -22,9 +23,10 @@ struct Interval {
 
 /// How far from its own position a stage reads, along one axis.
 struct Shift {
-  /// A position near an edge, where a border gives another distance.
+  /// `length` positions near an edge, where a border gives another distance.
   struct Exception {
     Expr position;
+    int length;
     int distance;
 
     bool operator==(const Exception&) const = default;
@@ -32,6 +34,8 @@ struct Shift {
 
   int distance = 0;
   std::vector<Exception> exceptions;
+  /// Whether it reads beyond the array, which must then be periodic.
+  bool wraps = false;
 
   Interval reach() const;
   bool operator==(const Shift&) const = default;
@@ -52,6 +56,10 @@ struct Stage {
   std::vector<Tap> taps;
   /// Those of the stores that go to memory.
   std::vector<Store> written;
+  /// The axes along which it goes on beyond its array, repeating itself.
+  program::AxisSet periodic = 0;
+
+  bool is_periodic(std::size_t axis) const { return graph::contains(periodic, static_cast<int>(axis)); }
 };
 
 struct Chain {

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
+#include <ranges>
 
 #include "compiler/fusion/taps.hpp"
 #include "compiler/program/reads.hpp"
+#include "compiler/symbolic/analysis.hpp"
 
 namespace skel::fusion {
 namespace {
@@ -57,18 +58,21 @@ class Run {
     };
     // A stage also runs on whatever lies beyond its array, on which a loop might never end.
     if (kernel.form != Form::Map || std::ranges::any_of(kernel.terms, is_loop)) return Split::NotElementWise;
-    if (kernel.axes.empty() || (!stages_.empty() && kernel.axes.size() != rank())) return Split::FarReads;
+    if (!finder_.accepts(kernel.extents())) return Split::FarReads;
     if (kernel.work() > knob("K_WORK", work_limit)) return Split::ChainIsFull;
     Stage stage{kernel};
     finder_.restate(stage.kernel);
     if (const std::optional<Split> split = tap_results(stage)) return split;
-    if (!stages_.empty() && batch_of(stage.kernel) != batch_of(stages_.back().kernel))
-      return Split::OuterAxis;
     tap_inputs(stage);
+    finder_.merge_channels(stage.kernel, *algebra_);
+    if (results_.empty()) batch_ = batch_of(stage.kernel);
+    if (batch_of(stage.kernel) != batch_) return Split::OuterAxis;
     for (const Tap& tap : stage.taps)
       stage.kernel.terms[index_of(tap.term)] = {.kind = TermKind::Variable, .type = kernel[tap.term].type};
     for (const Store& store : kernel.stores) results_.insert(store.array);
     stages_.push_back(std::move(stage));
+    if (!make_periodic(&Tap::column, rank() - 1) || (rank() > 1 && !make_periodic(&Tap::row, rank() - 2)))
+      return Split::WrapBorder;
     return std::nullopt;
   }
 
@@ -144,6 +148,17 @@ class Run {
     for (const Stage& stage : stages_)
       for (std::size_t axis = 0; axis < rank() && !stage.written.empty(); ++axis)
         kernel.axes[axis].extent = max(kernel.axes[axis].extent, stage.kernel.axes[axis].extent);
+    for (Stage& stage : stages_) {
+      std::vector<Expr> positions;
+      for (const auto& [extent, is_reduced] : stage.kernel.axes) {
+        const Expr position = algebra_->variable(std::ssize(positions));
+        positions.push_back(stage.is_periodic(positions.size())
+                                ? apply(symbolic::AtomKind::Wrap, position, extent)
+                                : position);
+      }
+      transform_expressions(stage.kernel, symbolic::Substitution::of_variables(positions));
+      for (Term& term : stage.kernel.terms) term.positions.clear();
+    }
     kernel.chain = std::make_shared<const Chain>(std::move(stages_));
     kernel.name = kernel_name(kernel);
     return kernel;
@@ -166,6 +181,27 @@ class Run {
     return tapped;
   }
 
+  /// A stage that is read with a wrap border goes on beyond its array, and so must those that it reads. That
+  /// works if they are as long, and use no other border.
+  bool make_periodic(Shift Tap::* along, std::size_t axis) {
+    std::map<NodeId, Expr> periods;
+    for (Stage& stage : stages_ | std::views::reverse) {
+      const Expr extent = stage.kernel.axes[axis].extent;
+      for (const Store& store : stage.kernel.stores) {
+        if (!periods.contains(store.array)) continue;
+        if (periods.at(store.array) != extent) return false;
+        stage.periodic |= 1 << axis;
+      }
+      for (const Tap& tap : stage.taps) {
+        const Shift& shift = tap.*along;
+        if (!shift.wraps && !stage.is_periodic(axis)) continue;
+        if (!shift.wraps && shift != Shift{}) return false;
+        if (periods.try_emplace(tap.array, extent).first->second != extent) return false;
+      }
+    }
+    return true;
+  }
+
   std::optional<Split> tap_results(Stage& stage) {
     for (const TermId id : body_terms(stage.kernel, Reach::Ever)) {
       if (stage.kernel[id].kind != TermKind::Load || !results_.contains(stage.kernel[id].array)) continue;
@@ -181,7 +217,9 @@ class Run {
     std::vector<Tap> taps;
     std::set<NodeId> arrays;
     for (const TermId id : body_terms(stage.kernel, Reach::Ever)) {
-      if (stage.kernel[id].kind != TermKind::Load || results_.contains(stage.kernel[id].array)) continue;
+      if (stage.kernel[id].kind != TermKind::Load || results_.contains(stage.kernel[id].array) ||
+          !finder_.accepts(program::squeeze((*program_)[stage.kernel[id].array].shape)))
+        continue;
       TapFinder trial = finder_;
       std::variant<Tap, Split> tap = trial.find(stage.kernel, id);
       if (!std::holds_alternative<Tap>(tap)) continue;
@@ -205,6 +243,7 @@ class Run {
     const Expr index = flatten(positions, kernel.extents());
     const Term load{.kind = TermKind::Load, .type = (*program_)[array].type, .index = index, .array = array};
     kernel.stores.push_back({array, index, skel::append<TermId>(kernel.terms, load)});
+    finder_.merge_channels(kernel, *algebra_);
     return kernel;
   }
 
@@ -212,6 +251,8 @@ class Run {
   symbolic::Algebra* algebra_;
   TapFinder finder_;
   std::vector<Stage> stages_;
+  /// The extents before the rows.
+  std::vector<Expr> batch_;
   /// The arrays that stages make, and those that they bring on chip.
   std::set<NodeId> results_;
   std::set<NodeId> inputs_;

@@ -13,6 +13,7 @@ using symbolic::AtomKind;
 
 constexpr int offset_reach = 32;
 constexpr int extent_reach = 64;
+constexpr int channel_limit = 4;
 
 /// A position as one atom that varies, plus a uniform offset.
 struct Displaced {
@@ -49,6 +50,34 @@ int distance_at(int position, int extent, std::span<const Move> moves) {
 
 }  // namespace
 
+TapFinder::TapFinder(std::vector<Expr> first_extents) : first_extents_(std::move(first_extents)) {
+  if (first_extents_.size() > 1 && first_extents_.back().is_constant() &&
+      first_extents_.back().hint() <= channel_limit)
+    channels_ = std::max(static_cast<int>(first_extents_.back().hint()), 1);
+}
+
+bool TapFinder::accepts(std::span<const Expr> extents) const {
+  return !extents.empty() && extents.size() == first_extents_.size() &&
+         (channels_ == 1 || extents.back() == channels_);
+}
+
+void TapFinder::merge_channels(Kernel& kernel, symbolic::Algebra& algebra) const {
+  if (channels_ == 1) return;
+  kernel.axes.pop_back();
+  kernel.axes.back().extent *= channels_;
+  std::vector<Expr> positions;
+  while (positions.size() < kernel.axes.size()) positions.push_back(algebra.variable(std::ssize(positions)));
+  const Expr merged = positions.back();
+  const Expr column = positions.back() = merged / channels_;
+  positions.push_back(merged % channels_);
+  transform_expressions(kernel, symbolic::Substitution::of_variables(std::move(positions)));
+  // Without the division, a schedule can tell where a bound holds.
+  for (Term& term : kernel.terms)
+    for (Bound& bound : term.bounds)
+      if (const Expr offset = bound.position - column; !offset.varies())
+        bound = {merged + offset * channels_, bound.limit * channels_};
+}
+
 Expr TapFinder::tie(Expr expr, Expr anchor, int reach) {
   const std::int64_t distance = (expr - anchor).hint();
   if (distance < -reach || distance > reach) return expr;
@@ -76,7 +105,6 @@ std::variant<Shift, Split> TapFinder::find_shift(const Kernel& kernel, Expr posi
     const std::optional<Displaced> place = as_displaced(position);
     if (!place) return Split::FarReads;
     const Atom& atom = *place->atom;
-    if (atom.kind == AtomKind::Wrap) return Split::WrapBorder;
     if (!atom.is_border() && (atom.kind != AtomKind::Variable || atom.a != axis)) return Split::FarReads;
     const Expr offset = tie(place->offset, 0, offset_reach);
     const Expr surplus = atom.is_border() ? tie(atom.b, first_extents_[axis], extent_reach) - extent : 0;
@@ -93,17 +121,25 @@ std::variant<Shift, Split> TapFinder::find_shift(const Kernel& kernel, Expr posi
     shift.distance += move.offset;
     if (moves.size() > 1) margin += std::abs(move.offset) + std::abs(move.surplus);
   }
-  const auto from_last = std::ssize(kernel.axes) - 1 - axis;
-  if (from_last >= std::ssize(fewest_)) {
+  const auto from_last = std::ssize(kernel.axes) - (channels_ > 1 ? 2 : 1) - axis;
+  if (from_last < 0 || from_last >= std::ssize(fewest_)) {
     if (margin > 0 || shift.distance != 0) return Split::OuterAxis;
+    return shift;
+  }
+  const int scale = from_last == 0 ? channels_ : 1;
+  shift.distance *= scale;
+  const auto is_wrap = [](const Move& move) { return move.border == AtomKind::Wrap && move.surplus == 0; };
+  if (std::ranges::count(moves, AtomKind::Wrap, &Move::border) > 0) {
+    shift.wraps = moves.front().offset == 0 && std::all_of(moves.begin(), moves.end() - 1, is_wrap);
+    if (!shift.wraps) return Split::WrapBorder;
     return shift;
   }
   // Borders act only within the margins. While those are apart, one extent shows what they do for all.
   fewest_[from_last] = std::max(fewest_[from_last], 2 * margin);
   const int sample = 2 * margin + 1;
   for (int k = 0; k < sample; ++k)
-    if (const int distance = distance_at(k, sample, moves); distance != shift.distance)
-      shift.exceptions.push_back({k < margin ? k : extent - (sample - k), distance});
+    if (const int distance = distance_at(k, sample, moves) * scale; distance != shift.distance)
+      shift.exceptions.push_back({(k < margin ? k : extent - (sample - k)) * scale, scale, distance});
   return shift;
 }
 
@@ -114,7 +150,8 @@ std::variant<Tap, Split> TapFinder::find(const Kernel& kernel, TermId load) {
   for (int axis = 0; axis < std::ssize(positions); ++axis) {
     std::variant<Shift, Split> shift = find_shift(kernel, positions[axis], axis);
     if (const Split* split = std::get_if<Split>(&shift)) return *split;
-    tap.row = std::exchange(tap.column, std::move(std::get<Shift>(shift)));
+    if (channels_ == 1 || axis + 1 < std::ssize(positions))
+      tap.row = std::exchange(tap.column, std::move(std::get<Shift>(shift)));
   }
   return tap;
 }

@@ -16,7 +16,10 @@ namespace skel::fusion {
 /// and extents for those of the first stage plus constants, and keeps what that assumes.
 class TapFinder {
  public:
-  explicit TapFinder(std::vector<Expr> first_extents) : first_extents_(std::move(first_extents)) {}
+  explicit TapFinder(std::vector<Expr> first_extents);
+
+  /// Whether they have the first stage's rank and channels.
+  bool accepts(std::span<const Expr> extents) const;
 
   /// Restates the kernel's extents and bounds in those terms, so that all stages share their tests.
   void restate(Kernel& kernel);
@@ -24,10 +27,13 @@ class TapFinder {
   /// The tap that does what a load of a restated kernel does.
   std::variant<Tap, Split> find(const Kernel& kernel, TermId load);
 
+  /// Merges the last axis into the one before, if it is of channels. Taps are made for the merged kernel.
+  void merge_channels(Kernel& kernel, symbolic::Algebra& algebra) const;
+
   const std::set<Expr>& assumptions() const { return assumptions_; }
   /// The taps are right only for stages whose rows and columns are more than these.
   int fewest_rows() const { return fewest_[1]; }
-  int fewest_columns() const { return fewest_[0]; }
+  int fewest_columns() const { return fewest_[0] * channels_; }
 
  private:
   /// `expr` as `anchor` plus a constant, if they are near each other now.
@@ -35,6 +41,8 @@ class TapFinder {
   std::variant<Shift, Split> find_shift(const Kernel& kernel, Expr position, int axis);
 
   std::vector<Expr> first_extents_;
+  /// The last extent if it is short and known, as that of colours is, and otherwise 1.
+  int channels_ = 1;
   std::set<Expr> assumptions_;
   std::array<int, 2> fewest_{};
 };

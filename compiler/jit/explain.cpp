@@ -92,8 +92,10 @@ std::string_view split_text(fusion::Split split) {
     case fusion::Split::NotElementWise:
       return "a kernel that reduces, scans, scatters or loops cannot be a stage";
     case fusion::Split::FarReads: return "it is not read at small, fixed distances along the same axes";
-    case fusion::Split::WrapBorder: return "border::wrap reads the far side of it; other borders do not";
-    case fusion::Split::OuterAxis: return "stages may shift only along their last two axes";
+    case fusion::Split::WrapBorder:
+      return "stages before a border::wrap must have its shape, and use no other border along that axis";
+    case fusion::Split::OuterAxis:
+      return "stages may shift only along their last two axes, not counting up to four channels";
     case fusion::Split::ChainIsFull: return "the chain is as long as fits";
     case fusion::Split::TooNarrow: return "it has too few rows or columns";
     case fusion::Split::UnknownOffsets: break;

@@ -160,7 +160,7 @@ class RollingRows {
     const auto stores_match = [&](const fusion::Store& x, const fusion::Store& y) {
       return x.value == y.value && are_deep_alike(x.array, y.array);
     };
-    return a.written.empty() && b.written.empty() && !a.taps.empty() &&
+    return a.written.empty() && b.written.empty() && !a.taps.empty() && a.periodic == b.periodic &&
            std::ranges::equal(a.kernel.terms, b.kernel.terms, terms_match) &&
            std::ranges::equal(a.taps, b.taps, taps_match) &&
            std::ranges::equal(a.kernel.stores, b.kernel.stores, stores_match) &&
@@ -234,7 +234,7 @@ class RollingRows {
     const auto [low, high] = beyond_tile(turn, &ChainLayout::Place::rows);
     Value is_needed = emitter_.within(turn.row - low, tiling_.own_height() + high - low);
     const Coordinates corner = tiling_.at(turn.row, 0);
-    if (const auto axis = std::ssize(corner) - 2; axis >= 0)
+    if (const auto axis = std::ssize(corner) - 2; axis >= 0 && !stages_[series.first].is_periodic(axis))
       is_needed = is_needed & emitter_.within(corner[axis], extent_of(turn, axis));
     emitter_.when(is_needed, [&] { make_row(turn); });
   }
@@ -249,8 +249,9 @@ class RollingRows {
     // Columns are counted as in the stage's array, in which the strip starts at `origin`.
     const Expr indent = placed(turn, &ChainLayout::Place::indent);
     const Expr origin = left - indent;
-    const Expr extent = extent_of(turn, axis);
     const auto [low, high] = beyond_tile(turn, &ChainLayout::Place::columns);
+    const bool is_periodic = stage.is_periodic(axis);
+    const Expr extent = is_periodic ? kernel_.axes.back().extent + high : extent_of(turn, axis);
     const auto whole_vectors = [&](Expr place) { return emitter_.bind(emitter_.lower(place) & -lanes); };
     const Expr first = whole_vectors(indent + low);
     const Expr stop = whole_vectors(indent + tiling_.width() + high + lanes - 1);
@@ -265,7 +266,9 @@ class RollingRows {
       return;
     }
     const bool is_last = is_untapped(stage);
-    const Expr begin = is_last ? left : emitter_.bind(max(emitter_.lower(origin + first), 0));
+    const Expr begin = is_last       ? left
+                       : is_periodic ? origin + first
+                                     : emitter_.bind(max(emitter_.lower(origin + first), 0));
     const Expr end = emitter_.lesser(is_last ? left + tiling_.width() : origin + stop, extent);
     const Expr skew = is_last ? output_skew(stage, join(outer, {0})) : 0 - origin;
     Sweep(emitter_, stage.kernel, axis, axis + 1, regular)
@@ -319,9 +322,11 @@ class RollingRows {
       const bool is_aligned = stage.written.size() == 1 || !emitter_.context().has_foreign_output;
       point.store(stage.written, streams_ && is_whole && is_aligned ? ir::Hint::Streaming : ir::Hint::None);
     } else if (!stage.written.empty()) {
-      emitter_.when(
-          emitter_.within(turn.row, tiling_.own_height()) & emitter_.within(column, tiling_.width()),
-          [&] { point.store(stage.written); });
+      Value is_own =
+          emitter_.within(turn.row, tiling_.own_height()) & emitter_.within(column, tiling_.width());
+      for (std::size_t axis = 0; axis < here.size(); ++axis)
+        if (stage.is_periodic(axis)) is_own = is_own & emitter_.below(here[axis], body.axes[axis].extent);
+      emitter_.when(is_own, [&] { point.store(stage.written); });
     }
   }
 
@@ -341,9 +346,11 @@ class RollingRows {
       const ChainLayout::Place& source = layout_.places[k];
       const Expr row = count_ + layout_.steps.low + source.lead + prefetch_distance;
       auto ahead = symbolic::Substitution::of_variables(tiling_.at(row, place - source.indent));
-      for (const fusion::Term& term : stages_[k].kernel.terms) {
+      const int axis = static_cast<int>(kernel_.axes.size()) - 1;
+      const Interior interior = find_interior(stages_[k].kernel, axis);
+      for (const fusion::Term& term : interior.kernel.terms) {
         if (term.kind != fusion::TermKind::Load || term.index.is_indirect()) continue;
-        const std::optional<Expr> step = stride(term.index, std::ssize(kernel_.axes) - 1);
+        const std::optional<Expr> step = stride(term.index, axis);
         if (!step || !step->is_constant() || !rows.emplace(term.array, term.index.sum()).second) continue;
         const auto [index, offset] = emitter_.address(ahead(term.index));
         const std::int64_t elements =

@@ -277,6 +277,7 @@ class StripWalk {
   Coordinates safe_position(std::size_t k, Expr step, Expr place) {
     Coordinates here = position(k, step, place);
     for (std::size_t axis = 0; axis < here.size() && has_loads(stages_[k]); ++axis) {
+      if (stages_[k].is_periodic(axis)) continue;
       const Value last = emitter_.lower(stages_[k].kernel.axes[axis].extent - 1);
       here[axis] = emitter_.bind(max(min(emitter_.lower(here[axis]), last), 0));
     }

@@ -43,9 +43,9 @@ std::vector<fusion::Bound> regular_bounds(const Stage& stage, symbolic::Algebra&
     std::int64_t before = 0;
     std::int64_t after = 0;
     for (const fusion::Tap& tap : stage.taps) {
-      for (const auto& [position, distance] : (tap.*along).exceptions) {
+      for (const auto& [position, length, distance] : (tap.*along).exceptions) {
         if (2 * position.hint() < extent.hint())
-          before = std::max(before, position.constant_term() + 1);
+          before = std::max(before, position.constant_term() + length);
         else
           after = std::max(after, (extent - position).constant_term());
       }
@@ -64,9 +64,8 @@ void provide_taps(Point& point, const Stage& stage, const Coordinates& here, boo
   const auto resolve = [&](const fusion::Shift& shift, int from_last, const auto& read_at) {
     Value value = read_at(shift.distance);
     if (is_regular) return value;
-    for (const auto& [position, distance] : shift.exceptions) {
-      const Value own = emitter.lower(here.rbegin()[from_last]);
-      value = select(equal(own, emitter.lower(position)), read_at(distance), value);
+    for (const auto& [position, length, distance] : shift.exceptions) {
+      value = select(emitter.within(here.rbegin()[from_last] - position, length), read_at(distance), value);
     }
     return value;
   };

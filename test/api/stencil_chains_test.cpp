@@ -1,5 +1,7 @@
+#include <array>
 #include <cstdint>
 #include <functional>
+#include <random>
 #include <vector>
 
 #include "test/support/checks.hpp"
@@ -108,26 +110,31 @@ SKEL_TEST(StencilChains, ExtentsAroundATile) {
 }
 
 template <class Border>
-void check_border(Border border, int launches) {
+void check_border(Border border) {
   const Program<float> program = steps_of(3, [=](const Grid& u) { return lopsided(u, border); });
-  for (const Shape& shape : {Shape{37, 1100}, {150, 129}, {5, 5}}) check(shape, launches, program);
+  for (const Shape& shape : {Shape{37, 1100}, {150, 129}, {5, 5}}) check(shape, 1, program);
   if (on("opencl")) return;
   for (const Shape& shape : {Shape{2, 3}, {1, 40}, {4, 1}, {0, 9}}) check(shape, any_launches, program);
 }
 
 SKEL_CORE_TEST(StencilChains, ClampedBorders) {
   SKEL_SKIP_ON_REFERENCE();
-  check_border(border::clamp, 1);
+  check_border(border::clamp);
 }
 
 SKEL_TEST(StencilChains, MirroredBorders) {
   SKEL_SKIP_ON_REFERENCE();
-  check_border(border::mirror, 1);
+  check_border(border::mirror);
+}
+
+SKEL_TEST(StencilChains, WrappedBorders) {
+  SKEL_SKIP_ON_REFERENCE();
+  check_border(border::wrap);
 }
 
 SKEL_TEST(StencilChains, ConstantBorders) {
   SKEL_SKIP_ON_REFERENCE();
-  check_border(border::constant(7), 1);
+  check_border(border::constant(7));
 }
 
 SKEL_TEST(StencilChains, PaddedThenSliced) {
@@ -197,9 +204,25 @@ SKEL_TEST(StencilChains, BatchesAndLines) {
         }));
   for (const int length : {9, 1041, 40000}) {
     check({length}, 1, steps_of(4, [](const Grid& u) {
+            return shift(u, {1}, border::wrap) - 2.0f * shift(u, {-2}, border::wrap) + u;
+          }));
+    check({length}, 1, steps_of(4, [](const Grid& u) {
             return shift(u, {1}, border::clamp) - 2.0f * shift(u, {-2}, border::mirror) + u;
           }));
   }
+}
+
+SKEL_TEST(StencilChains, ColourPictures) {
+  SKEL_SKIP_ON_REFERENCE();
+  const auto smear = [](const Grid& u, auto border) -> Grid {
+    return shift(u, {1, -2, 0}, border) - 2.0f * shift(u, {0, 1, 0}, border) + shift(u, {-1, 0, 0}, border);
+  };
+  check({40, 400, 3}, 1, steps_of(1, edges));
+  check({40, 400, 3}, 1, steps_of(1, [&](const Grid& u) {
+          const Grid tinted = smear(smear(u, border::wrap), border::clamp) * Grid{1, 2, 3};
+          return with_fixed_boundary(smear(smear(tinted, border::mirror), border::constant(2)));
+        }));
+  check({700, 2}, 1, steps_of(2, [](const Grid& u) { return blur(u, true); }));
 }
 
 SKEL_TEST(StencilChains, ResultsGoStraightToTheCallersMemory) {
@@ -218,9 +241,58 @@ SKEL_TEST(StencilChains, ExplainSaysWhatStaysOnChipAndWhyNot) {
   const Grid u = noise<float>({700, 700});
   EXPECT_TRUE(mentions(explain(edges(u)), {"1 kernel", "3 stages, with 2 results kept on chip"}));
   EXPECT_TRUE(mentions(explain(repeat(20, jacobi, u)), {"2 kernels", "the chain is as long as fits"}));
-  const auto wrapped = [](const Grid& v) { return lopsided(v, border::wrap); };
-  EXPECT_TRUE(mentions(explain(repeat(3, wrapped, u)), {"border::wrap"}));
-  check({33, 70}, any_launches, steps_of(2, wrapped));
+  const auto mixed = [](const Grid& v) { return lopsided(lopsided(v, border::clamp), border::wrap); };
+  EXPECT_TRUE(mentions(explain(mixed(u)), {"2 kernels", "border::wrap"}));
+  const auto deep = [](const Grid& v) { return shift(v, {1, 0, 0}, border::clamp) + sin(v); };
+  EXPECT_TRUE(mentions(explain(repeat(
+                           3, [&](const Grid& v) { return sin(deep(v)); }, noise<float>({70, 70, 70}))),
+                       {"last two axes"}));
+}
+
+/// A stencil with random taps and a random kind of border, over some of the earlier results.
+Grid random_stage(std::mt19937& random, const std::vector<Grid>& earlier, bool may_wrap) {
+  const auto below = [&](std::size_t limit) { return static_cast<int>(random() % limit); };
+  const Grid& u = earlier[earlier.size() - 1 - below(std::min<std::size_t>(earlier.size(), 2))];
+  const int kind = may_wrap ? 0 : 1 + below(5);
+  const int reach = 1 + below(3);
+  const auto tap = [&]() -> Grid {
+    const int y = below(2 * reach + 1) - reach;
+    const int x = below(2 * reach + 1) - reach;
+    if (kind == 3) return shift(u, {y, x}, border::constant(5));
+    if (kind < 3) return shift(u, {y, x}, std::array{border::wrap, border::clamp, border::mirror}[kind]);
+    return u(range(reach + y, u.shape()[0] - reach + y), range(reach + x, u.shape()[1] - reach + x));
+  };
+  Grid sum = tap();
+  for (int taps = 2 + below(3); taps > 0; --taps) sum = 0.5f * sum - tap();
+  if (kind == 5) {
+    Grid whole = u;
+    whole.set({range(reach, -reach), range(reach, -reach)}, sum);
+    sum = whole;
+  }
+  const Grid& other = earlier[below(earlier.size())];
+  const Extent height = sum.shape()[0];
+  const Extent width = sum.shape()[1];
+  if (other.shape()[0] < height || other.shape()[1] < width || below(2) == 0) return sum;
+  return sum + other(range(0, height), range(0, width));
+}
+
+SKEL_TEST(StencilChains, RandomChains) {
+  SKEL_SKIP_ON_REFERENCE();
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    SCOPED_TRACE(seed);
+    const Shape shape{37 + seed * 37 % 120, seed % 3 == 0 ? 1000 + seed * 7 % 200 : 37 + seed * 53 % 300};
+    check(shape, any_launches, [&](const Grid& u) {
+      std::mt19937 random(seed);
+      std::vector<Grid> stages{u};
+      std::vector<Grid> results;
+      const unsigned wrapping = random() % 2 * (random() % 6);
+      for (unsigned k = 0, count = 2 + random() % 4; k < count; ++k) {
+        stages.push_back(random_stage(random, stages, k < wrapping));
+        if (k + 1 == count || random() % 4 == 0) results.push_back(stages.back());
+      }
+      return results;
+    });
+  }
 }
 
 }  // namespace
