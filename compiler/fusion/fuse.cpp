@@ -41,13 +41,17 @@ Fused form_kernels(const Program& program, Load limit, std::span<const int> shif
   return fused;
 }
 
-/// Forgets the shifted reads of the sinks that are in no chain, and tells whether there were any.
-bool forget_lone_stages(std::span<const Group> groups, std::vector<int>& shifted_reads) {
+/// Forgets the shifted reads of what kernels other than chains make or read, and tells whether there were
+/// any.
+bool forget_lone_stages(const Fused& fused, const Program& program, std::vector<int>& shifted_reads) {
   bool has_lone_stage = false;
-  for (const Group& group : groups)
-    for (const Group::Member& member : group.body)
-      if (group.form != Form::Chain)
-        has_lone_stage |= std::exchange(shifted_reads[index_of(member.node)], 0) > 1;
+  for (const Kernel& kernel : fused.kernels) {
+    if (kernel.form == Form::Chain) continue;
+    for (const auto& arrays : {kernel.read_arrays(), kernel.written_arrays()})
+      for (const NodeId array : arrays)
+        if (!program[array].operands.empty())
+          has_lone_stage |= std::exchange(shifted_reads[index_of(array)], 0) > 1;
+  }
   return has_lone_stage;
 }
 
@@ -58,7 +62,7 @@ Fused fuse(const Program& program, int argument_limit, symbolic::Algebra& algebr
   std::vector<int> shifted_reads = count_shifted_reads(program);
   Fused fused = form_kernels(program, limit, shifted_reads, algebra, facts);
   // A node that was cut in order to stay on chip, but goes to memory, may be cheaper to compute again.
-  if (forget_lone_stages(fused.groups, shifted_reads))
+  if (forget_lone_stages(fused, program, shifted_reads))
     fused = form_kernels(program, limit, shifted_reads, algebra, facts);
   for (Kernel& kernel : fused.kernels)
     if (kernel.form != Form::Chain) arrange_axes(kernel, algebra, facts);

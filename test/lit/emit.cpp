@@ -53,6 +53,13 @@ std::string stencil(const Inputs& in, View show) {
                        u(range(1, -1), range(0, -2)) + u(range(1, -1), range(2, last))));
 }
 
+std::string stencil_chain(const Inputs& in, View show) {
+  const auto step = [](const Array<float>& u) -> Array<float> {
+    return shift(u, {1, 0}, border::clamp) + shift(u, {0, -1}, border::clamp) * u;
+  };
+  return show(step(step(in.a)));
+}
+
 std::string softmax(const Inputs& in, View show) {
   const Array weights = exp(in.a - max(in.a, 1, keepdims));
   return show(weights / sum(weights, 1, keepdims));
@@ -80,6 +87,7 @@ constexpr Program programs[] = {
     {"two-outputs", two_outputs},
     {"broadcast", [](const Inputs& in, View show) { return show(in.a * in.row + in.column); }},
     {"stencil", stencil},
+    {"stencil-chain", stencil_chain},
     {"clamped-shift",
      [](const Inputs& in, View show) { return show(in.a - shift(in.a, {1, 1}, border::clamp)); }},
     {"concat", [](const Inputs& in, View show) { return show(concat({in.a, in.b}) * 2.0f); }},
