@@ -1,7 +1,10 @@
 #include "compiler/jit/plan_cache.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <future>
 #include <map>
+#include <set>
 #include <string_view>
 #include <unordered_map>
 
@@ -9,6 +12,7 @@
 #include "compiler/jit/assemble.hpp"
 #include "compiler/jit/compiler_thread.hpp"
 #include "compiler/jit/stage.hpp"
+#include "runtime/cpu/thread_pool.hpp"
 #include "runtime/device/counters.hpp"
 
 namespace skel::jit {
@@ -100,6 +104,31 @@ CachedKernel load_kernel(const ir::Function& function, runtime::Device& device) 
   return cache().kernels[std::move(key)] = std::move(kernel);
 }
 
+/// Fills the cache with a plan's kernels, compiling those that it lacks side by side.
+void compile_together(const Scheduled& scheduled, runtime::Device& device) {
+  std::vector<const ir::Function*> functions;
+  for (const schedule::Schedule& placed : scheduled.schedules)
+    for (const schedule::Launch& launch : placed.launches) functions.push_back(&launch.function);
+  if (functions.size() < 2) return;
+  std::set<std::string> seen;
+  std::erase_if(functions, [&](const ir::Function* function) {
+    const std::pair key(&device, to_string(*function));
+    const std::lock_guard lock(graph::graph_mutex());
+    return cache().kernels.contains(key) || !seen.insert(key.second).second;
+  });
+
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t k = next++; k < functions.size(); k = next++) load_kernel(*functions[k], device);
+  };
+  std::vector<std::future<void>> helpers;
+  while (std::ssize(helpers) + 1 <
+         std::min<std::int64_t>(std::ssize(functions), runtime::configured_thread_count()))
+    helpers.push_back(std::async([&] { on_compiler_thread(work); }));
+  work();
+  for (std::future<void>& helper : helpers) helper.get();
+}
+
 Variant compile_variant(const PlanRequest& request, symbolic::Knowledge knowledge) {
   runtime::Device& device = *request.device;
   symbolic::Algebra algebra;
@@ -111,6 +140,7 @@ Variant compile_variant(const PlanRequest& request, symbolic::Knowledge knowledg
   std::vector<Expr> conditions(facts.classes().begin(), facts.classes().end());
   conditions.insert(conditions.end(), facts.guesses().begin(), facts.guesses().end());
   if (device.has_host_memory()) codegen::install_native_linker();
+  compile_together(scheduled, device);
   std::vector<std::shared_ptr<runtime::LoadedKernel>> loaded;
   runtime::Plan plan = assemble(scheduled, device.target().backend, request.signature.parameters.size(),
                                 conditions, [&](const ir::Function& function) {
