@@ -112,7 +112,7 @@ class CudaBackEnd final : public BackEnd {
       case Opcode::LaneId: return read_id(intrinsic::nvvm_read_ptx_sreg_tid_x, kernel_.group_size);
       case Opcode::Barrier: return call(intrinsic::nvvm_barrier0);
       case Opcode::MatchAny:
-        if (sm_ < first_sm_with_match) return nullptr;
+        if (sm_ < first_sm_with_match && instruction.immediate == 0) return nullptr;
         [[fallthrough]];
       case Opcode::ShuffleXor:
       case Opcode::ShuffleUp:

@@ -1,6 +1,7 @@
 #include "compiler/codegen/cuda/warp.hpp"
 
 #include <fmt/core.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
 #include "skel/error.hpp"
@@ -44,6 +45,25 @@ Value* shuffle(IrBuilder& builder, Opcode opcode, int lanes, Value* value, Value
   return builder.CreateBitCast(result, value->getType());
 }
 
+/// A vote on each bit is quicker than `match`, whose time grows with the number of distinct values. As LLVM
+/// instructions, the bit tests would be rewritten into twice as many.
+Value* match_by_votes(IrBuilder& builder, Value* members, Value* word, std::uint64_t bits) {
+  std::string text = "{\n\t.reg .pred %is_set;\n\t.reg .b32 %votes, %peers;\n\tmov.b32 %peers, $2;\n";
+  for (std::uint64_t bit = 0; bit < bits; ++bit)
+    text += fmt::format(
+        "\tand.b32 %votes, $1, {};\n\tsetp.ne.u32 %is_set, %votes, 0;\n"
+        "\tvote.sync.ballot.b32 %votes, %is_set, $2;\n\t@!%is_set not.b32 %votes, %votes;\n"
+        "\tand.b32 %peers, %peers, %votes;\n",
+        1U << bit);
+  text += "\tmov.b32 $0, %peers;\n\t}";
+  auto* type =
+      llvm::FunctionType::get(word->getType(), {word->getType(), word->getType()}, /*isVarArg=*/false);
+  llvm::CallInst* call = builder.CreateCall(
+      llvm::InlineAsm::get(type, text, "=r,r,n", /*hasSideEffects=*/true), {word, members});
+  call->setConvergent();
+  return call;
+}
+
 }  // namespace
 
 Value* lower_warp_operation(IrBuilder& builder, const ir::Function& kernel,
@@ -56,6 +76,8 @@ Value* lower_warp_operation(IrBuilder& builder, const ir::Function& kernel,
     case Opcode::Ballot:
       return builder.CreateIntrinsic(intrinsic::nvvm_vote_ballot_sync, {}, {members, operands[0]});
     case Opcode::MatchAny:
+      if (instruction.immediate != 0)
+        return match_by_votes(builder, members, word(operands[0]), instruction.immediate);
       if (operands[0]->getType()->isIntegerTy(64))
         return builder.CreateIntrinsic(intrinsic::nvvm_match_any_sync_i64, {}, {members, operands[0]});
       return builder.CreateIntrinsic(intrinsic::nvvm_match_any_sync_i32, {}, {members, word(operands[0])});

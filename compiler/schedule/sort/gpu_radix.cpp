@@ -26,10 +26,9 @@ int knob(const char* name, int usual) {
 }
 
 const int most_steps = knob("SORT_STEPS", 32);
-/// How many steps are straight-line code, where keys are counted, ranked and written.
+/// How many steps are straight-line code, where keys are counted and where they are ranked.
 const int counted_steps = knob("SORT_COUNTED", 8);
-const int ranked_steps = knob("SORT_RANKED", 4);
-const int written_steps = knob("SORT_WRITTEN", 4);
+const int ranked_steps = knob("SORT_RANKED", 2);
 /// Enough groups to fill a large GPU twice.
 const int wanted_chunks = knob("SORT_CHUNKS", 2048);
 constexpr int chunks_per_section = 64;
@@ -102,15 +101,23 @@ Value sum_before(Emitter& emitter, Value count) {
   const int lanes = emitter.group_size();
   const MemoryId sums = emitter.shared(count.type(), 2 * lanes);
   const Value lane = emitter.lower(emitter.lane());
-  Value sum = count;
+  const ir::Variable sum(count);
+  const ir::Variable distance(lane.like(1));
   // A round adds four sums. Rounds use the halves in turn, so that one barrier is enough.
-  for (int distance = 1, half = 0; distance < lanes; distance *= 4, half = lanes - half) {
-    emitter.store(sums, lane, sum, half);
-    emitter.barrier();
-    for (int back = distance; back < std::min(4 * distance, lanes); back += distance)
-      sum = sum + select(lane >= back, emitter.load(sums, (lane - back) & (lanes - 1), half), sum.like(0));
-  }
-  return sum - count;
+  const ir::Variable half(lane.like(0));
+  emitter.loop([&] { return distance.get() < lanes; },
+               [&] {
+                 const Value own = half.get() + lane;
+                 emitter.store(sums, own, sum.get());
+                 emitter.barrier();
+                 for (int k = 1; k < 4; ++k) {
+                   const Value back = k * distance.get();
+                   emitter.when(back <= lane, [&] { sum.set(sum.get() + emitter.load(sums, own - back)); });
+                 }
+                 distance.set(4 * distance.get());
+                 half.set(lanes - half.get());
+               });
+  return sum.get() - count;
 }
 
 struct Tile {
@@ -252,6 +259,8 @@ class Mover {
           set_cursors(start);
           rank(tile);
           write_runs(tile);
+          // Without this, PoCL makes every lane take the first one's way out of the arm.
+          emitter_.barrier();
         });
   }
 
@@ -345,13 +354,7 @@ class Mover {
       meet_warp();
       return emitter_.load(*peers_, entry_for(digit));
     }
-    Value others = emitter_.constant(ScalarType::U32, 0);
-    for (int bit = 1; bit < lanes_; bit *= 2) {
-      const Value is_set = not_equal(digit & bit, 0);
-      const Value votes = ballot(is_set);
-      others = others | select(is_set, ~votes, votes);
-    }
-    return ~others;
+    return emitter_.emit(Opcode::MatchAny, ScalarType::U32, {digit}, std::countr_zero<unsigned>(lanes_));
   }
 
   void rank(const Tile& tile) {
@@ -373,17 +376,10 @@ class Mover {
   }
 
   void write_runs(const Tile& tile) {
-    const int batch = std::min(written_steps, books_.tiling.batch);
-    emitter_.count(0, tile.steps, batch, [&](Expr step) {
-      const Expr first = emitter_.bind(emitter_.lower(step * lanes_ + emitter_.lane()));
-      std::vector<Item> items(batch);
-      std::vector<Expr> displacements(batch);
-      for (int k = 0; k < batch; ++k) items[k] = sorted_.read(first + k * lanes_);
-      for (int k = 0; k < batch; ++k)
-        displacements[k] = as_index(emitter_.load(displacements_, pass_.digit(emitter_, items[k].key)));
-      for (int k = 0; k < batch; ++k)
-        emitter_.when(tile.has(emitter_, first, k * lanes_),
-                      [&] { pass_.write(emitter_, row_, displacements[k] + first + k * lanes_, items[k]); });
+    emitter_.count(emitter_.lane(), tile.length, lanes_, [&](Expr slot) {
+      const Item item = sorted_.read(slot);
+      pass_.write(emitter_, row_,
+                  slot + as_index(emitter_.load(displacements_, pass_.digit(emitter_, item.key))), item);
     });
   }
 
