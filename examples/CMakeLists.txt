@@ -1,5 +1,5 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(stb REQUIRED IMPORTED_TARGET GLOBAL stb)
+pkg_check_modules(stb REQUIRED IMPORTED_TARGET GLOBAL stb zlib)
 
 add_library(skel_image_file STATIC image_file.cpp)
 target_link_libraries(skel_image_file PUBLIC skel::skel skel_settings PRIVATE PkgConfig::stb)

@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 #include <stb_image.h>
 #include <stb_image_write.h>
+#include <zlib.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdint>
 #include <cstring>
@@ -41,6 +44,31 @@ constexpr stbi_io_callbacks source_callbacks = {
     .eof = [](void* context) -> int { return static_cast<Source*>(context)->file.peek() == EOF; },
 };
 
+/// stb ignores a PNG's checksums, and decodes many damaged files to wrong pictures. Its other faults are left
+/// to stb.
+bool fails_png_checksum(std::istream& file) {
+  const auto next_word = [&] {
+    std::uint32_t word = 0;
+    for (int i = 0; i < 4; ++i) word = word << 8 | static_cast<std::uint8_t>(file.get());
+    return word;
+  };
+  constexpr int signature_bytes = 8;
+  file.ignore(signature_bytes);
+  for (std::string type(4, '\0'); type != "IEND";) {
+    std::uint32_t left = next_word();
+    file.read(type.data(), std::ssize(type));
+    uLong checksum = crc32(0, reinterpret_cast<const Bytef*>(type.data()), type.size());
+    for (std::array<char, 4096> block; left > 0 && file; left -= file.gcount()) {
+      file.read(block.data(), std::min<std::streamsize>(left, block.size()));
+      checksum = crc32(checksum, reinterpret_cast<const Bytef*>(block.data()), file.gcount());
+    }
+    const std::uint32_t expected = next_word();
+    if (!file) return false;
+    if (checksum != expected) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Array<float> read_image(const std::string& path) {
@@ -49,6 +77,12 @@ Array<float> read_image(const std::string& path) {
   if (!source.file) fail("read", path, std::strerror(errno));
   if (first_byte == EOF) fail("read", path, "the file is empty");
   if (first_byte != png_first_byte && first_byte != jpeg_first_byte) fail("read", path, "not a PNG or JPEG");
+  // A pipe cannot be read twice.
+  if (first_byte == png_first_byte && source.file.tellg() == 0) {
+    if (fails_png_checksum(source.file)) fail("read", path, "the image is damaged: a checksum is wrong");
+    source.file.clear();
+    source.file.seekg(0);
+  }
 
   int width = 0;
   int height = 0;

@@ -174,10 +174,9 @@ class Cutter {
         cuts_(program.nodes.size()),
         cones_(cuts_.size()) {
     for (const NodeId id : program.outputs) cuts_[index_of(id)] = Cut::Output;
-    for (const NodeId id : program.inputs) {
-      cuts_[index_of(id)] = Cut::Input;
-      largest_input_ = max(largest_input_, program[id].size());
-    }
+    for (const NodeId id : program.inputs) cuts_[index_of(id)] = Cut::Input;
+    for (const auto* ids : {&program.inputs, &program.outputs})
+      for (const NodeId id : *ids) largest_array_ = max(largest_array_, program[id].size());
     for (std::size_t i = 0; i < cuts_.size(); ++i) {
       const Node& node = program.nodes[i];
       if (is_collective(node)) cuts_[i] = Cut::Collective;
@@ -245,7 +244,7 @@ class Cutter {
     if (saving == 0) return false;
     // The example of a general plan may be tiny, and should not make launches look dear.
     const int launch = facts_.knowledge() == symbolic::Knowledge::None ? 0 : cost_of_launch;
-    const Expr is_modest = max(less(size, graph::always_modest + 1), less(size / 2, largest_input_ + 1));
+    const Expr is_modest = max(less(size, graph::always_modest + 1), less(size / 2, largest_array_ + 1));
     return facts_.prefers(less(size * round_trip + launch, saving) * is_modest);
   }
 
@@ -256,7 +255,7 @@ class Cutter {
   std::vector<Cut> cuts_;
   std::vector<Cone> cones_;
   std::vector<Demand> demands_;
-  Expr largest_input_ = 0;
+  Expr largest_array_ = 0;
 };
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace {
 
 /// Operations on the longest pending chain.
 constexpr int depth_limit = 200;
-/// Stored arrays that nothing but the pending graph keeps alive.
+/// Stored arrays that nothing but pending graphs keep alive.
 constexpr int pin_limit = 6;
 constexpr int node_limit = 1000;
 /// A node too large to store lightly may go this many times over the limits.
@@ -27,24 +27,30 @@ int depth_through(const Node& reader, const Node& operand) {
   return std::min(depth_of(operand) + (is_first_view ? 0 : 1), saturation);
 }
 
+/// Another pending graph may share the array, as when one input feeds two accumulators.
+bool is_pinned(const Walk& walk, const Node& node) {
+  return !walk.is_held(node) || std::cmp_less_equal(node.references.load(std::memory_order_relaxed),
+                                                    node.readers.load(std::memory_order_relaxed));
+}
+
 /// The node's own figures are upper bounds, so this counts exactly, and corrects them.
 bool is_overgrown(Node& root) {
   const std::lock_guard lock(graph_mutex());
   Walk walk;
   walk.start_from(std::array{&root});
   int pins = 0;
-  std::int64_t largest_stored = 0;
+  std::int64_t largest_source = 0;
   for (Node* node : walk.nodes()) {
     int depth = 0;
     for (const Handle& operand : node->operands) depth = std::max(depth, depth_through(*node, *operand));
     node->depth.store(depth, std::memory_order_relaxed);
+    if (node->operands.empty()) largest_source = std::max(largest_source, element_count(*node));
     if (node->kind != Kind::Stored) continue;
-    largest_stored = std::max(largest_stored, element_count(*node));
     // Storing the root frees little if the pinned array is far smaller.
-    if (!walk.is_held(*node) && element_count(*node) >= element_count(root) / 16) ++pins;
+    if (is_pinned(walk, *node) && element_count(*node) >= element_count(root) / 16) ++pins;
   }
   root.pins.store(std::clamp(pins, 1, pin_limit), std::memory_order_relaxed);
-  const int factor = is_modest(element_count(root), largest_stored) ? 1 : leeway;
+  const int factor = is_modest(element_count(root), largest_source) ? 1 : leeway;
   return pins >= factor * pin_limit || depth_of(root) > factor * depth_limit ||
          std::ssize(walk.nodes()) > factor * node_limit;
 }
@@ -59,6 +65,7 @@ void attach(Node& reader, Handle handle) {
   const int pins = pins_of(operand) + (reader.operands.empty() ? 0 : pins_of(reader));
   reader.pins.store(std::min(pins, saturation), std::memory_order_relaxed);
   reader.depth.store(std::max(depth_of(reader), depth_through(reader, operand)), std::memory_order_relaxed);
+  count_reader(operand, 1);
   reader.free_scopes |= operand.free_scopes;
   reader.operands.push_back(std::move(handle));
 }

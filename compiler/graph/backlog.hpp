@@ -15,10 +15,10 @@ void flush(Node& node);
 
 inline constexpr std::int64_t always_modest = 1 << 24;
 
-/// Whether storing that many elements is in proportion to a graph whose largest stored array is as given.
+/// Whether storing that many elements is in proportion to a graph whose largest source is as given.
 /// All pairs of two large arrays are not.
-constexpr bool is_modest(std::int64_t elements, std::int64_t largest_stored) {
-  return elements <= always_modest || elements / 2 <= largest_stored;
+constexpr bool is_modest(std::int64_t elements, std::int64_t largest_source) {
+  return elements <= always_modest || elements / 2 <= largest_source;
 }
 
 }  // namespace skel::graph

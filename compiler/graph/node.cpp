@@ -50,6 +50,7 @@ void destroy(Node* first) {
     Node* node = std::exchange(dead, dead->next);
     for (Handle& handle : node->operands) {
       Node* operand = handle.detach();
+      count_reader(*operand, -1);
       if (drop_reference(*operand)) operand->next = std::exchange(dead, operand);
     }
     if (node->is_borrowed) forget_borrowed(*node);
@@ -80,7 +81,8 @@ Handle make_node(Kind kind, ScalarType type, const Shape& shape, runtime::Device
   node->is_serial = false;
   node->is_borrowed = false;
   node->is_view = kind == Kind::View;
-  node->was_computed = false;
+  node->times_computed = 0;
+  node->readers.store(0, std::memory_order_relaxed);
   node->in_flight = false;
   node->depth.store(0, std::memory_order_relaxed);
   node->pins.store(1, std::memory_order_relaxed);
@@ -99,8 +101,15 @@ std::int64_t element_count(const Node& node) {
 std::mutex& graph_mutex() {
   static std::mutex& mutex = []() -> std::mutex& {
     // A child of `fork` must not inherit the lock from a thread that it lacks.
-    constexpr auto unlock = [] { graph_mutex().unlock(); };
-    pthread_atfork([] { graph_mutex().lock(); }, unlock, unlock);
+    constexpr auto lock = [] {
+      graph_mutex().lock();
+      borrowers_mutex().lock();
+    };
+    constexpr auto unlock = [] {
+      borrowers_mutex().unlock();
+      graph_mutex().unlock();
+    };
+    pthread_atfork(lock, unlock, unlock);
     return *new std::mutex;
   }();
   return mutex;
@@ -112,6 +121,7 @@ void store(Node& node, runtime::Buffer buffer, runtime::Buffer status) {
   node.status = std::move(status);
   node.depth.store(0, std::memory_order_relaxed);
   node.pins.store(1, std::memory_order_relaxed);
+  for (const Handle& operand : node.operands) count_reader(*operand, -1);
   node.operands.clear();
 }
 

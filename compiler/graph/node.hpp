@@ -103,8 +103,8 @@ struct Node {
   bool is_borrowed;
   bool is_view;
 
-  /// Whether an earlier evaluation computed this node without storing it.
-  bool was_computed;
+  /// How many earlier evaluations computed this node without storing it. It stops counting at a few.
+  std::uint8_t times_computed;
   /// Whether some thread is computing this node in order to store it.
   bool in_flight;
   /// Whether a bad index may reach it, as of the walk that last reached it.
@@ -112,6 +112,8 @@ struct Node {
   /// Upper bounds on the longest chain of pending operations, and on the arrays that they keep alive.
   std::atomic<std::uint16_t> depth;
   std::atomic<std::uint16_t> pins;
+  /// How many of its references are from other nodes. Threads may lose each other's counts, so it is a hint.
+  std::atomic<std::int32_t> readers;
   /// Its position in the walk that last reached it.
   std::uint32_t position;
   /// Links nodes that are dead or free.
@@ -128,7 +130,7 @@ struct Node {
   std::vector<AxisMap> axes;
   Shape shape;
 };
-static_assert(sizeof(Node) <= 288, "every statement records a Node: keep it small");
+static_assert(sizeof(Node) <= 296, "every statement records a Node: keep it small");
 
 /// A node with one reference, no operands and this thread's math mode.
 Handle make_node(Kind kind, ScalarType type, const Shape& shape, runtime::Device& device);
@@ -137,6 +139,10 @@ Handle make_node(Kind kind, ScalarType type, const Shape& shape, runtime::Device
 inline Handle share(Node& node) {
   node.references.fetch_add(1, std::memory_order_relaxed);
   return Handle::adopt(&node);
+}
+
+inline void count_reader(Node& node, int change) {
+  node.readers.store(node.readers.load(std::memory_order_relaxed) + change, std::memory_order_relaxed);
 }
 
 /// The present number of elements, which makes no traced plan depend on it.

@@ -1,5 +1,7 @@
 #include "compiler/jit/evaluate.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <condition_variable>
 #include <memory>
@@ -34,12 +36,36 @@ struct Shared {
   std::vector<std::unique_ptr<Workspace>> spare_workspaces;
   /// Signalled when nodes stop being in flight.
   std::condition_variable landed;
+  int evaluations_in_flight = 0;
+  int waiting_forks = 0;
 };
 
 Shared& shared() {
   static Shared& instance = *new Shared;
   return instance;
 }
+
+/// A child of `fork` has no other threads to finish what they began, so the fork waits for them. This runs
+/// before the handlers that lock the graph and the runtime, because it is registered after them.
+[[maybe_unused]] const int fork_handlers = [] {
+  graph::graph_mutex();
+  const auto drain = [] {
+    Lock lock(graph::graph_mutex());
+    ++shared().waiting_forks;
+    shared().landed.wait(lock, [] { return shared().evaluations_in_flight == 0; });
+  };
+  const auto resume_parent = [] {
+    const Lock lock(graph::graph_mutex());
+    --shared().waiting_forks;
+    shared().landed.notify_all();
+  };
+  const auto resume_child = [] {
+    shared().waiting_forks = 0;
+    // The old one counts waiters that the child lacks.
+    std::construct_at(&shared().landed);
+  };
+  return pthread_atfork(drain, resume_parent, resume_child);
+}();
 
 /// One evaluation on one device. It holds the graph's lock but for compiling and launching, during which its
 /// outputs are in flight, and other threads that need them wait.
@@ -65,12 +91,13 @@ class Evaluation {
     Selection& selection = work_->selection;
     shared().landed.wait(lock_, [&] {
       selection.choose(roots, purpose);
-      return !selection.meets_node_in_flight();
+      return !selection.meets_node_in_flight() && shared().waiting_forks == 0;
     });
     if (selection.outputs().empty()) return false;
     runtime::Device& device = *roots.front()->device;
     selection.commit();
     is_in_flight_ = true;
+    ++shared().evaluations_in_flight;
     work_->has_status.clear();
     for (const Node* output : selection.outputs()) work_->has_status.push_back(output->is_fallible);
     if (device.target().backend == runtime::Backend::Reference) {
@@ -123,6 +150,7 @@ class Evaluation {
   void land() {
     for (Node* output : work_->selection.kept_outputs()) output->in_flight = false;
     is_in_flight_ = false;
+    --shared().evaluations_in_flight;
     shared().landed.notify_all();
   }
 

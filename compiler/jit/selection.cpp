@@ -11,6 +11,10 @@ namespace {
 using graph::Kind;
 using graph::Node;
 
+/// An array far larger than its sources may be all pairs, read a few times and best never stored. After this
+/// many repeats it is rather the state of a loop.
+constexpr int patience = 4;
+
 /// Whether it is dear, and if a float sum, might differ when computed again in another kernel.
 bool is_always_kept(const Node& node) {
   return (node.kind == Kind::Reduce && !node.is_serial) || node.kind == Kind::Scan ||
@@ -23,29 +27,36 @@ bool does_work(const Node& node) {
          node.free_scopes == 0;
 }
 
+bool is_worth_keeping(Node& node, int repeats, std::int64_t largest_source) {
+  if (repeats == 0 || !does_work(node)) return false;
+  const std::int64_t elements = element_count(node);
+  const auto room = static_cast<std::int64_t>(node.device->pool().limits().total / 8 / size_of(node.type));
+  return graph::is_modest(elements, largest_source) || (repeats >= patience && elements <= room);
+}
+
 }  // namespace
 
 std::int64_t Selection::look_up_from_inputs() {
-  std::int64_t largest_stored = 0;
+  std::int64_t largest_source = 0;
   meets_node_in_flight_ = false;
   states_.clear();
   for (const Node* node : nodes()) {
     meets_node_in_flight_ |= node->in_flight;
-    const bool is_stored = node->kind == Kind::Stored;
-    if (is_stored) largest_stored = std::max(largest_stored, element_count(*node));
-    bool repeats_work = !is_stored && node->was_computed;
+    if (node->operands.empty()) largest_source = std::max(largest_source, element_count(*node));
+    std::uint8_t repeats = node->kind == Kind::Stored ? 0 : node->times_computed;
     // A held operand is stored on its own account.
     for (const Handle& operand : node->operands)
-      repeats_work |= states_[operand->position].repeats_work && !states_[operand->position].is_held;
+      if (const State& state = states_[operand->position]; !state.is_held)
+        repeats = std::max(repeats, state.repeats);
     const bool is_held = walk_.is_held(*node);
-    states_.push_back({.is_held = is_held, .survives = is_held, .repeats_work = repeats_work});
+    states_.push_back({.is_held = is_held, .survives = is_held, .repeats = repeats});
   }
-  return largest_stored;
+  return largest_source;
 }
 
 void Selection::choose(std::span<Node* const> roots, Purpose purpose) {
   walk_.start_from(roots);
-  const std::int64_t largest_stored = look_up_from_inputs();
+  const std::int64_t largest_source = look_up_from_inputs();
   for (const Node* root : roots) states_[root->position].is_root = true;
 
   outputs_.clear();
@@ -53,9 +64,9 @@ void Selection::choose(std::span<Node* const> roots, Purpose purpose) {
   for (Node* node : nodes() | std::views::reverse) {
     const State& state = states_[node->position];
     if (!state.survives || node->kind == Kind::Stored) continue;
-    bool is_kept =
-        is_always_kept(*node) || (does_work(*node) && (state.repeats_work || purpose == Purpose::Flush) &&
-                                  graph::is_modest(element_count(*node), largest_stored));
+    bool is_kept = is_always_kept(*node) ||
+                   is_worth_keeping(*node, std::max<int>(state.repeats, purpose == Purpose::Flush ? 1 : 0),
+                                    largest_source);
     if (is_kept || state.is_root) outputs_.push_back(node);
     if (state.is_root && !is_kept) {
       has_foreign_output_ = purpose == Purpose::CopyOut && !node->is_fallible;
@@ -68,7 +79,8 @@ void Selection::choose(std::span<Node* const> roots, Purpose purpose) {
 }
 
 void Selection::commit() const {
-  for (Node* node : nodes()) node->was_computed = does_work(*node);
+  for (Node* node : nodes())
+    if (does_work(*node) && node->times_computed < patience) ++node->times_computed;
   for (Node* node : kept_outputs()) node->in_flight = true;
 }
 

@@ -47,11 +47,11 @@ class Selection {
     bool is_root;
     bool is_held;
     bool survives;
-    /// Whether an earlier evaluation did work that storing this node would save.
-    bool repeats_work;
+    /// How many earlier evaluations did work that storing this node would save.
+    std::uint8_t repeats;
   };
 
-  /// Returns the number of elements in the largest stored array.
+  /// Returns the number of elements in the largest array that has no operands.
   std::int64_t look_up_from_inputs();
 
   graph::Walk walk_;

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
+#include "compiler/symbolic/analysis.hpp"
 #include "compiler/symbolic/formulas.hpp"
 
 namespace skel::symbolic {
@@ -55,14 +57,55 @@ std::optional<Expr> simplify(AtomKind kind, Expr a, Expr b) {
   }
 }
 
-std::string to_string(const Atom& atom) {
-  if (atom.is_leaf()) return fmt::format("{}{}", atom.varies ? 'i' : 'p', atom.a.constant_term());
-  if (atom.kind == AtomKind::Datum) return fmt::format("t{}", atom.b.constant_term());
-  static constexpr std::array names{"div",       "min",        "max",   "equal", "less",
-                                    "ceil_log2", "reciprocal", "clamp", "wrap",  "mirror"};
-  const auto row = static_cast<std::size_t>(atom.kind) - static_cast<std::size_t>(AtomKind::Div);
-  return fmt::format("{}({}, {})", names[row], to_string(atom.a), to_string(atom.b));
+bool is_nested(const Atom& atom) {
+  const auto has_operation = [](Expr operand) {
+    return !std::ranges::all_of(atoms_of(operand), &Atom::is_leaf);
+  };
+  return has_operation(atom.a) || has_operation(atom.b);
 }
+
+/// Spells an expression. Nested operations get names, since spelling each use out can take exponential space.
+class Printer {
+ public:
+  std::string run(Expr expr) {
+    std::string definitions;
+    for (const Atom* atom : atoms_of(expr)) {
+      std::string& text = texts_[atom] = spell(*atom);
+      if (!is_nested(*atom) || atom->kind == AtomKind::Datum) continue;
+      const std::string name = fmt::format("e{}", names_++);
+      definitions +=
+          fmt::format("{} {} = {}", definitions.empty() ? " where" : ",", name, std::exchange(text, name));
+    }
+    return spell(expr) + definitions;
+  }
+
+ private:
+  std::string spell(const Atom& atom) const {
+    if (atom.is_leaf()) return fmt::format("{}{}", atom.varies ? 'i' : 'p', atom.a.constant_term());
+    if (atom.kind == AtomKind::Datum) return fmt::format("t{}", atom.b.constant_term());
+    static constexpr std::array names{"div",       "min",        "max",   "equal", "less",
+                                      "ceil_log2", "reciprocal", "clamp", "wrap",  "mirror"};
+    const auto row = static_cast<std::size_t>(atom.kind) - static_cast<std::size_t>(AtomKind::Div);
+    return fmt::format("{}({}, {})", names[row], spell(atom.a), spell(atom.b));
+  }
+
+  std::string spell(Expr expr) const {
+    std::string text;
+    for (const Term& term : terms_of(expr)) {
+      if (term.coefficient == 0) continue;
+      const bool is_negative = term.coefficient < 0;
+      text += text.empty() ? (is_negative ? "-" : "") : (is_negative ? " - " : " + ");
+      const std::uint64_t magnitude = is_negative ? multiply(term.coefficient, -1) : term.coefficient;
+      std::string factors = magnitude != 1 || term.factors.empty() ? fmt::format("{}", magnitude) : "";
+      for (const Atom* factor : term.factors) factors += (factors.empty() ? "" : "*") + texts_.at(factor);
+      text += factors;
+    }
+    return text.empty() ? "0" : text;
+  }
+
+  std::map<const Atom*, std::string> texts_;
+  int names_ = 0;
+};
 
 }  // namespace
 
@@ -183,18 +226,6 @@ std::vector<Expr> unflatten(Expr position, std::span<const Expr> shape) {
   return index;
 }
 
-std::string to_string(Expr expr) {
-  std::string text;
-  for (const Term& term : terms_of(expr)) {
-    if (term.coefficient == 0) continue;
-    const bool is_negative = term.coefficient < 0;
-    text += text.empty() ? (is_negative ? "-" : "") : (is_negative ? " - " : " + ");
-    const std::uint64_t magnitude = is_negative ? multiply(term.coefficient, -1) : term.coefficient;
-    std::string factors = magnitude != 1 || term.factors.empty() ? fmt::format("{}", magnitude) : "";
-    for (const Atom* factor : term.factors) factors += (factors.empty() ? "" : "*") + to_string(*factor);
-    text += factors;
-  }
-  return text.empty() ? "0" : text;
-}
+std::string to_string(Expr expr) { return Printer().run(expr); }
 
 }  // namespace skel::symbolic

@@ -80,6 +80,8 @@ std::vector<detail::ElementOf<X>> to_vector(const X& x) {
   } catch (const std::bad_alloc&) {
     detail::untyped::throw_out_of_host_memory("to_vector", x.shape());
   }
+  // Unlike `copy_to`, this keeps the values, so that `x` is no longer pending on borrowed memory.
+  if constexpr (!detail::IsExpression<X>) skel::eval(x);
   skel::copy_to(x, values);
   return values;
 }

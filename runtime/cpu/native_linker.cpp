@@ -36,6 +36,9 @@ struct LinkedInKernels {
   std::map<std::string, NativeEntry> entries;
 };
 
+/// Made as the library loads, so that `fork` takes this lock after those of the compiler.
+[[maybe_unused]] const LinkedInKernels& loaded = LinkedInKernels::instance();
+
 std::atomic<NativeLinker> installed_linker = nullptr;
 
 NativeEntry find_registered(const std::string& name) {

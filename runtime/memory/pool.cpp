@@ -37,9 +37,15 @@ struct Pool::Registry {
     instance().mutex.unlock();
   }
 
+  /// Made as the library loads: handlers that are registered earlier lock later, and these locks are
+  /// innermost.
+  static const Registry& loaded;
+
   std::mutex mutex;
   std::vector<Pool*> pools;
 };
+
+const Pool::Registry& Pool::Registry::loaded = instance();
 
 template <Block::Links Block::* links>
 void Pool::BlockList<links>::push(Block& block) {

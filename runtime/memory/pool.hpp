@@ -40,6 +40,8 @@ class Pool {
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
 
+  const MemoryLimits& limits() const { return limits_; }
+
   /// Throws `MemoryError` if the source has too little even once the unused blocks are returned.
   Buffer allocate(std::size_t bytes);
   /// Returns the oldest unused blocks to the source until at most `kept_bytes` remain.

@@ -109,6 +109,12 @@ SKEL_TEST(Insight, ExplainAndEmitRunNothing) {
   EXPECT_TRUE(throws<DeviceError>([&] { emit("code", "abacus", y); }, {"abacus"}));
 }
 
+SKEL_TEST(Insight, NestedReshapesPrintBriefly) {
+  Array x = counting<float>({640});
+  for (int i = 0; i < 10; ++i) x = flatten(transpose(reshape(x, {8, 8, -1})));
+  EXPECT_LT(emit("kernel", "cpu", x).size(), 50'000);
+}
+
 SKEL_TEST(Printing, SmallArrays) {
   EXPECT_EQ(to_string(Array<std::int8_t>{1, -20, 65}), "[  1 -20  65]");
   EXPECT_EQ(to_string(Array<bool>{true, false}), "[ True False]");

@@ -133,6 +133,34 @@ SKEL_TEST(Limits, AnAccumulatorHoldsFewArrays) {
   EXPECT_LE(stats().peak_bytes - before, 10 * std::ssize(fresh) * std::int64_t{sizeof(float)});
 }
 
+SKEL_TEST(Limits, AccumulatorsThatShareInputsHoldFewArrays) {
+  const std::vector fresh(on("reference") ? 10'000 : 250'000, 2.0f);
+  const std::int64_t before = stats().peak_bytes;
+  Array total = zeros<float>({fresh.size()});
+  Array squares = total;
+  for (int step = 0; step < 100; ++step) {
+    const Array next = array(fresh);
+    total += next;
+    squares += next * next;
+  }
+  EXPECT_EQ(item(total(5) + squares(5)), 600);
+  EXPECT_LE(stats().peak_bytes - before, 12 * std::ssize(fresh) * std::int64_t{sizeof(float)});
+}
+
+SKEL_TEST(Limits, ALargeStateWithNoStoredSourceSettles) {
+  SKEL_SKIP_ON_REFERENCE();
+  const Array side = iota<std::uint8_t>(4100);
+  for (Array<std::uint8_t> state :
+       {zeros<std::uint8_t>({4100, 4100}), Array(side(all, newaxis) & side & 1)}) {
+    for (int step = 1; step <= 14; ++step) {
+      if (step == 11) reset_stats();
+      state = state + 1;
+      EXPECT_EQ(item(min(state)), step);
+    }
+    EXPECT_EQ(stats().compiles, 0);
+  }
+}
+
 SKEL_TEST(Limits, OutOfMemoryLeavesOtherWorkFine) {
   const Array earlier = Array<int>{1, 2} + 1;
   const Array huge = iota<double>(std::int64_t{1} << 50) * 2;
@@ -177,6 +205,40 @@ SKEL_TEST(Lifetimes, OnlyTheCpuWorksAfterFork) {
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);
   EXPECT_EQ(item(sum(x)), 300'000);
+}
+
+SKEL_TEST(Lifetimes, AChildCanReadWhatAnotherThreadWasEvaluating) {
+  if (!on("cpu")) GTEST_SKIP() << "only the CPU compiles after a fork";
+  const Array x = cast<int>(erfc(cbrt(zeros<float>({100'000}) - 1e6f))) + 5;
+  const std::jthread other([&] { eval(x); });
+  // Compiling takes longer than this.
+  std::this_thread::sleep_for(std::chrono::milliseconds(3));
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    _exit(item(max(x)) == 7 ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+SKEL_TEST(Lifetimes, ReadingAnArrayEndsItsNeedForBorrowedMemory) {
+  std::vector data(1000, 1.0f);
+  const Array doubled = borrow(data) * 2;
+  EXPECT_EQ(to_vector(doubled)[9], 2);
+  data[9] = 7;
+  EXPECT_EQ(item(doubled(9)), 2);
+}
+
+SKEL_TEST(Lifetimes, OverwritingBorrowedMemoryWaitsForItsReaders) {
+  std::vector data(100'000, 1);
+  const Array fives = array(std::vector(data.size(), 5));
+  const Array result = popcount(borrow(data) << 3 | 6) - 2;
+  const std::jthread other([&] { eval(result); });
+  std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  copy_to(fives, data);
+  EXPECT_EQ(item(max(result)), 1);
 }
 
 /// Made before `main`, so destroyed after all of skel's own statics.

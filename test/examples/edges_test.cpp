@@ -178,6 +178,14 @@ TEST_F(Edges, ReportsACutOffImage) {
   expect_error("cut off");
 }
 
+TEST_F(Edges, ReportsAFlippedBit) {
+  write_noise_png(37, 23, 3);
+  std::fstream file(input, std::ios::binary | std::ios::in | std::ios::out);
+  const int byte = file.seekg(500).peek();
+  file.seekp(500).put(static_cast<char>(byte ^ 4)).flush();
+  expect_error("checksum");
+}
+
 TEST_F(Edges, ReportsAnOutputThatCannotBeWritten) {
   write_noise_png(8, 8, 3);
   output = folder / "absent" / "output.png";
