@@ -8,6 +8,7 @@
 
 #include "compiler/api/checks.hpp"
 #include "compiler/api/indices.hpp"
+#include "compiler/api/number.hpp"
 #include "runtime/cpu/float_environment.hpp"
 #include "skel/functions.hpp"
 #include "skel/operators.hpp"
@@ -19,17 +20,8 @@ using detail::Argument;
 using detail::Number;
 using detail::wrap;
 
-/// Holds every integer bound, and the difference of any two.
-__extension__ using Whole = __int128;
-
-template <class T>
-T value_of(Number number) {
-  return with_type(number.type,
-                   [&]<class S>(S) { return static_cast<T>(detail::from_bits<S>(number.bits)); });
-}
-
 bool is_whole(Number number) {
-  const auto value = value_of<double>(number);
+  const auto value = value_as<double>(number);
   return !is_float(number.type) || (std::abs(value) <= 0x1p63 && value == std::trunc(value));
 }
 
@@ -52,10 +44,9 @@ Elements exact_quotient(const Array<U>& distance, std::int64_t bins, Whole width
 }
 
 Elements bin_of_integer(const Elements& x, std::int64_t bins, Whole low, Whole high) {
-  const int bits = 8 * size_of(x.type());
-  const Whole lowest = is_signed(x.type()) ? -(Whole{1} << (bits - 1)) : 0;
-  const Whole first = std::max(low, lowest);
-  const Whole last = std::min(high, lowest + (Whole{1} << bits) - 1);
+  const WholeRange range(x.type());
+  const Whole first = std::max(low, range.lowest);
+  const Whole last = std::min(high, range.highest);
   if (first > last) return filled(ScalarType::I32, -1, x.shape(), x.handle());
   const auto wrapped = [](const Elements& model, Whole value) {
     return model.with_bits(static_cast<Bits>(value) & ~Bits{0} >> (64 - 8 * size_of(model.type())));
@@ -194,20 +185,20 @@ Elements bin_of_float(const Array<T>& x, const Edges& edges) {
 
 // Not inlined, so that its arithmetic stays within the caller's guard.
 [[gnu::noinline]] Elements checked_bin_of(const Elements& x, std::int64_t bins, Number low, Number high) {
-  const auto first = value_of<double>(low);
-  const auto last = value_of<double>(high);
+  const auto first = value_as<double>(low);
+  const auto last = value_as<double>(high);
   if (!std::isfinite(first) || !std::isfinite(last))
     fail<Error>("histogram", "the bounds {} and {} must be finite", first, last);
   const bool are_whole = is_whole(low) && is_whole(high);
-  const Whole width = are_whole ? value_of<Whole>(high) - value_of<Whole>(low) : 0;
+  const Whole width = are_whole ? value_as<Whole>(high) - value_as<Whole>(low) : 0;
   if (first > last || width < 0)
     fail<Error>("histogram", "the bounds {} and {} are reversed; give the lower one first", first, last);
 
   if (x.type() == ScalarType::F32) return bin_of_float(wrap<float>(x.handle()), Edges(bins, first, last));
   if (x.type() == ScalarType::F64 || !are_whole || width > Whole{1} << 64)
     return bin_of_float(wrap<double>(x.as(ScalarType::F64).handle()), Edges(bins, first, last));
-  return bin_of_integer(x.type() == ScalarType::Bool ? x.as(ScalarType::U8) : x, bins, value_of<Whole>(low),
-                        value_of<Whole>(high));
+  return bin_of_integer(x.type() == ScalarType::Bool ? x.as(ScalarType::U8) : x, bins, value_as<Whole>(low),
+                        value_as<Whole>(high));
 }
 
 }  // namespace

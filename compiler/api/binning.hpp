@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "compiler/api/elements.hpp"
-#include "skel/irregular.hpp"
+#include "skel/detail/host_scalar.hpp"
 
 namespace skel::api {
 

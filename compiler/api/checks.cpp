@@ -52,6 +52,14 @@ graph::AxisSet checked_axes(std::string_view operation, std::span<const Extent> 
   return named;
 }
 
+Extent checked_position(std::string_view operation, Extent position, int axis, const Shape& shape) {
+  const Extent index = position < 0 ? position + shape[axis] : position;
+  if (index < 0 || index >= shape[axis])
+    fail<IndexError>(operation, "index {} is out of range for axis {} of shape {}", position.hint(), axis,
+                     to_string(shape));
+  return index;
+}
+
 void check_one_per_axis(std::string_view operation, std::string_view what, std::size_t count,
                         const Shape& shape) {
   if (count != static_cast<std::size_t>(shape.rank()))
@@ -59,11 +67,11 @@ void check_one_per_axis(std::string_view operation, std::string_view what, std::
                      to_string(shape));
 }
 
-void check_same_device(std::string_view operation, const graph::Node& a, const graph::Node& b) {
-  if (a.device != b.device)
+void check_same_device(std::string_view operation, const runtime::Device& a, const runtime::Device& b) {
+  if (&a != &b)
     fail<DeviceError>(operation,
                       "the operands are on different devices, {} and {}; move one with to(x, device)",
-                      a.device->name(), b.device->name());
+                      a.name(), b.name());
 }
 
 }  // namespace skel::api

@@ -42,10 +42,16 @@ inline graph::AxisSet every_axis(const Shape& shape) {
   return static_cast<graph::AxisSet>((1U << shape.rank()) - 1);
 }
 
+/// Counts a negative position from the end. Throws `IndexError` if it is out of range.
+Extent checked_position(std::string_view operation, Extent position, int axis, const Shape& shape);
+
 /// `what` names the entries, as in "offsets".
 void check_one_per_axis(std::string_view operation, std::string_view what, std::size_t count,
                         const Shape& shape);
 
-void check_same_device(std::string_view operation, const graph::Node& a, const graph::Node& b);
+void check_same_device(std::string_view operation, const runtime::Device& a, const runtime::Device& b);
+inline void check_same_device(std::string_view operation, const graph::Node& a, const graph::Node& b) {
+  check_same_device(operation, *a.device, *b.device);
+}
 
 }  // namespace skel::api

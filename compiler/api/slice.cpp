@@ -45,14 +45,6 @@ void add_range(std::string_view operation, View& view, int axis, Extent extent, 
                 api::identical(count, 0) || api::identical(count, 1) ? Extent(1) : range.step);
 }
 
-Extent checked_position(std::string_view operation, Extent position, int axis, const Shape& shape) {
-  const Extent index = position < 0 ? position + shape[axis] : position;
-  if (index < 0 || index >= shape[axis])
-    api::fail<IndexError>(operation, "index {} is out of range for axis {} of shape {}", position.hint(),
-                          axis, to_string(shape));
-  return index;
-}
-
 View select_part(std::string_view operation, const Shape& shape, std::span<const SliceIndex> indices) {
   const auto count = [&](Kind kind) {
     return std::ranges::count(indices, kind,
@@ -72,7 +64,7 @@ View select_part(std::string_view operation, const Shape& shape, std::span<const
       case Kind::NewAxis: view.shape.push_back(1); continue;
       case Kind::All: view.add_axis(axis, shape[axis]); break;
       case Kind::Position:
-        view.axes[axis].offset = checked_position(operation, selector.begin, axis, shape);
+        view.axes[axis].offset = api::checked_position(operation, selector.begin, axis, shape);
         break;
       case Kind::Range:
       case Kind::OpenRange: add_range(operation, view, axis, shape[axis], selector); break;

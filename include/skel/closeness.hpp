@@ -9,7 +9,7 @@ namespace skel {
 
 /// Whether `|a - b| <= absolute + relative * |b|`. An infinity is close only to itself, and NaN to nothing.
 template <class A, class B>
-  requires detail::Operands<A, B>
+  requires detail::ArrayOperands<A, B>
 Array<bool> isclose(const A& a, const B& b, double relative = 1e-5, double absolute = 1e-8) {
   using T = detail::SharedType<A, B>;
   detail::check_accepts<detail::Op::IsFinite, T>();
@@ -20,7 +20,7 @@ Array<bool> isclose(const A& a, const B& b, double relative = 1e-5, double absol
 
 /// `all_of(isclose(a, b))`.
 template <class A, class B>
-  requires detail::Operands<A, B>
+  requires detail::ArrayOperands<A, B>
 Array<bool> allclose(const A& a, const B& b, double relative = 1e-5, double absolute = 1e-8) {
   return skel::all_of(skel::isclose(a, b, relative, absolute));
 }

@@ -8,11 +8,12 @@
 
 #include "skel/detail/expression.hpp"
 
-// Element-wise functions. Operands broadcast, and a host scalar takes the array's element type.
+// Element-wise functions, on arrays and on `Val`s. Operands broadcast, and a host scalar takes the array's
+// element type.
 namespace skel {
 
 #define SKEL_UNARY_FUNCTION(name, op)                                      \
-  template <ArrayLike X>                                                   \
+  template <detail::Varying X>                                             \
   auto name(X&& x) {                                                       \
     return detail::elementwise<detail::Op::op>(#name, std::forward<X>(x)); \
   }
@@ -97,12 +98,12 @@ auto clamp(X&& x, Low&& low, High&& high) {
   detail::check_operand<T, Low>();
   detail::check_operand<T, High>();
   using Raised = Term<Op::Maximum, detail::scalar_type_of<T>, TermOf<T, X>, TermOf<T, Low>>;
-  return detail::Expression<T, Term<Op::Minimum, detail::scalar_type_of<T>, Raised, TermOf<T, High>>>(
-      std::type_identity<T>(), "clamp", std::forward<X>(x), std::forward<Low>(low), std::forward<High>(high));
+  return detail::build<T, Term<Op::Minimum, detail::scalar_type_of<T>, Raised, TermOf<T, High>>, T>(
+      "clamp", std::forward<X>(x), std::forward<Low>(low), std::forward<High>(high));
 }
 
 // Has the signature of `std::clamp` and a constraint more, so it wins where that one would.
-template <ArrayLike X>
+template <detail::Varying X>
 auto clamp(const X& x, const X& low, const X& high) {
   return skel::clamp(X(x), low, high);
 }
@@ -118,23 +119,22 @@ auto select(C&& condition, A&& a, B&& b) {
   detail::check_operand<T, B>();
   using Tree = detail::Term<detail::Op::Select, detail::scalar_type_of<T>, TermOf<bool, C>, TermOf<T, A>,
                             TermOf<T, B>>;
-  using Result = detail::Expression<T, Tree>;
-  const std::type_identity<T> scalars;
-  if constexpr (ArrayLike<C>)
-    return Result(scalars, "select", std::forward<C>(condition), std::forward<A>(a), std::forward<B>(b));
+  if constexpr (detail::Varying<C>)
+    return detail::build<T, Tree, T>("select", std::forward<C>(condition), std::forward<A>(a),
+                                     std::forward<B>(b));
   else
-    return Result(scalars, "select", detail::Flag{static_cast<bool>(condition)}, std::forward<A>(a),
-                  std::forward<B>(b));
+    return detail::build<T, Tree, T>("select", detail::Flag{static_cast<bool>(condition)}, std::forward<A>(a),
+                                     std::forward<B>(b));
 }
 
 /// Converts each element. Floats truncate and saturate, integers wrap, and `bool` is `!= 0`.
-template <Element To, ArrayLike X>
+template <Element To, detail::Varying X>
 auto cast(X&& x) {
   return detail::convert<detail::Op::Cast, To>("cast", std::forward<X>(x));
 }
 
 /// Reads the bits of each element as another type of the same size.
-template <Element To, ArrayLike X>
+template <Element To, detail::Varying X>
 auto bit_cast(X&& x) {
   using From = detail::ElementOf<X>;
   constexpr bool same_size =

@@ -8,18 +8,7 @@
 // touches no memory, and reading a value that it reaches throws `IndexError`.
 namespace skel {
 
-namespace detail {
-
-/// A host number that keeps its own type.
-struct Number {
-  template <HostScalar S>
-  Number(S value) : type(scalar_type_of<OwnType<S>>), bits(to_bits(as_element(value))) {}
-
-  ScalarType type;
-  Bits bits;
-};
-
-namespace untyped {
+namespace detail::untyped {
 
 Handle take(const Argument& x, const Argument& indices, Extent axis);
 Handle scatter(const Argument& x, const Argument& indices, const Argument& values);
@@ -32,8 +21,7 @@ Handle histogram(const Argument& x, Extent bins, Number low, Number high);
 Handle bincount(const Argument& x, Extent bins);
 Handle segment_sum(const Argument& x, const Argument& offsets);
 
-}  // namespace untyped
-}  // namespace detail
+}  // namespace detail::untyped
 
 /// The elements at `indices` along `axis`, which the axes of `indices` replace.
 template <ArrayLike X, ArrayLike I>

@@ -4,7 +4,8 @@
 
 #include "skel/detail/expression.hpp"
 
-// Element-wise operators. Operands broadcast, and a host scalar takes the array's element type.
+// Element-wise operators, on arrays and on `Val`s. Operands broadcast, and a host scalar takes the array's
+// element type.
 namespace skel {
 
 #define SKEL_BINARY_OPERATOR(symbol, rule, op)                                                       \
@@ -20,6 +21,10 @@ namespace skel {
   template <class T, detail::Operand B>                                                            \
   Array<T>& operator symbol##=(Array<T>& a, B && b) {                                              \
     return a = detail::elementwise<detail::Op::op>("operator" #symbol "=", a, std::forward<B>(b)); \
+  }                                                                                                \
+  template <class T, detail::Value B>                                                              \
+  Val<T>& operator symbol##=(Val<T>& a, const B & b) {                                             \
+    return a = detail::elementwise<detail::Op::op>("operator" #symbol "=", a, b);                  \
   }                                                                                                \
   template <detail::IsExpression A, detail::Operand B>                                             \
   auto operator symbol##=(A& /*a*/, B&& /*b*/) {                                                   \
@@ -51,25 +56,42 @@ SKEL_BINARY_OPERATOR(||, logical, Or)
 #undef SKEL_ARITHMETIC_OPERATOR
 #undef SKEL_BINARY_OPERATOR
 
-template <ArrayLike X>
+template <detail::Varying X>
 auto operator+(X&& x) {
   detail::check_accepts<detail::Op::Neg, detail::ElementOf<X>>();
   return detail::convert<detail::Op::Cast, detail::ElementOf<X>>("operator+", std::forward<X>(x));
 }
 
-template <ArrayLike X>
+template <detail::Varying X>
 auto operator-(X&& x) {
   return detail::elementwise<detail::Op::Neg>("operator-", std::forward<X>(x));
 }
 
-template <ArrayLike X>
+template <detail::Varying X>
 auto operator~(X&& x) {
   return detail::elementwise<detail::Op::Not>("operator~", std::forward<X>(x));
 }
 
-template <ArrayLike X>
+template <detail::Varying X>
 auto operator!(X&& x) {
   return ~detail::truth("operator!", std::forward<X>(x));
+}
+
+template <class T>
+Val<T>& operator++(Val<T>& x) {
+  return x += 1;
+}
+template <class T>
+Val<T>& operator--(Val<T>& x) {
+  return x -= 1;
+}
+template <class T>
+Val<T> operator++(Val<T>& x, int) {
+  return std::exchange(x, x + 1);
+}
+template <class T>
+Val<T> operator--(Val<T>& x, int) {
+  return std::exchange(x, x - 1);
 }
 
 }  // namespace skel

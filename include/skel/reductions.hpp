@@ -62,8 +62,8 @@ auto reduce_with(const X& x, KeepDims keep, const Axes&... axes) {
 }
 
 /// A second argument that shows `min` or `max` to be meant element-wise.
-template <class Y>
-concept NotAnAxis = ArrayLike<Y> || std::floating_point<Y>;
+template <class Y, class X>
+concept NotAnAxis = Varying<Y> || std::floating_point<Y> || IsVal<X>;
 
 template <class X>
 auto reject_elementwise_extremum() {
@@ -109,18 +109,18 @@ SKEL_REDUCTION(any_of, AnyOf)
 #undef SKEL_REDUCTION
 
 // The last overload has the signature of `std::min` and `std::max`, and wins by its constraint.
-#define SKEL_NOT_ELEMENTWISE(name)                   \
-  template <ArrayLike X, detail::NotAnAxis Y>        \
-  auto name(const X& /*x*/, const Y& /*y*/) {        \
-    return detail::reject_elementwise_extremum<X>(); \
-  }                                                  \
-  template <detail::HostScalar S, ArrayLike X>       \
-  auto name(const S& /*s*/, const X& /*x*/) {        \
-    return detail::reject_elementwise_extremum<X>(); \
-  }                                                  \
-  template <ArrayLike X>                             \
-  auto name(const X& /*x*/, const X& /*y*/) {        \
-    return detail::reject_elementwise_extremum<X>(); \
+#define SKEL_NOT_ELEMENTWISE(name)                     \
+  template <detail::Varying X, detail::NotAnAxis<X> Y> \
+  auto name(const X& /*x*/, const Y& /*y*/) {          \
+    return detail::reject_elementwise_extremum<X>();   \
+  }                                                    \
+  template <detail::HostScalar S, detail::Varying X>   \
+  auto name(const S& /*s*/, const X& /*x*/) {          \
+    return detail::reject_elementwise_extremum<X>();   \
+  }                                                    \
+  template <detail::Varying X>                         \
+  auto name(const X& /*x*/, const X& /*y*/) {          \
+    return detail::reject_elementwise_extremum<X>();   \
   }
 SKEL_NOT_ELEMENTWISE(min)
 SKEL_NOT_ELEMENTWISE(max)
@@ -128,7 +128,7 @@ SKEL_NOT_ELEMENTWISE(max)
 
 /// `sum(a * b)`.
 template <class A, class B>
-  requires detail::Operands<A, B>
+  requires detail::ArrayOperands<A, B>
 auto dot(const A& a, const B& b) {
   return skel::sum(detail::elementwise<detail::Op::Mul>("dot", a, b));
 }

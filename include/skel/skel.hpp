@@ -2,8 +2,10 @@
 
 // The whole language.
 #include "skel/array.hpp"
+#include "skel/at.hpp"
 #include "skel/border.hpp"
 #include "skel/closeness.hpp"
+#include "skel/combine.hpp"
 #include "skel/create.hpp"
 #include "skel/device.hpp"
 #include "skel/error.hpp"
@@ -11,6 +13,7 @@
 #include "skel/functions.hpp"
 #include "skel/insight.hpp"
 #include "skel/irregular.hpp"
+#include "skel/loops.hpp"
 #include "skel/math_mode.hpp"
 #include "skel/npy.hpp"
 #include "skel/operators.hpp"
@@ -18,6 +21,8 @@
 #include "skel/reductions.hpp"
 #include "skel/scans.hpp"
 #include "skel/shape.hpp"
+#include "skel/skeletons.hpp"
 #include "skel/slice_index.hpp"
 #include "skel/sort.hpp"
+#include "skel/val.hpp"
 #include "skel/views.hpp"

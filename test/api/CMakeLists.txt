@@ -10,7 +10,9 @@ target_sources(skel_tests PRIVATE
   reductions_test.cpp
   rows_test.cpp
   scan_shapes_test.cpp
+  skeletons_test.cpp
   sort_test.cpp spellings_test.cpp
+  spellings_test.cpp
   stencil_chains_test.cpp
   views_test.cpp
 )

@@ -29,7 +29,7 @@ Handle scalar(const char* operation, ScalarType type, Extent value, Device devic
 
 }  // namespace untyped
 
-/// The way to the private parts of arrays and expressions.
+/// The way to the private parts of arrays, expressions and `Val`s.
 struct Access {
   template <class T>
   static Array<T> wrap(Handle handle) {
@@ -44,6 +44,18 @@ struct Access {
   template <class T>
   static Handle&& handle(Array<T>&& x) {
     return std::move(x.handle_);
+  }
+  template <class X, class... Parts>
+  static X make(Parts&&... parts) {
+    return X(std::forward<Parts>(parts)...);
+  }
+  template <IsVal X>
+  static const Handle& node(const X& x) {
+    return x.node_;
+  }
+  template <IsVal X>
+  static auto origin(const X& x) {
+    return x.origin_;
   }
   /// A node with the shape and device of `x`.
   template <class X>

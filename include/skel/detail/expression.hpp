@@ -10,6 +10,7 @@
 #include "skel/array.hpp"
 #include "skel/detail/statement.hpp"
 #include "skel/detail/type_rules.hpp"
+#include "skel/val.hpp"
 
 namespace skel::detail {
 
@@ -35,7 +36,7 @@ concept IsExtent = std::same_as<std::remove_cvref_t<X>, Extent>;
 template <class T, class X>
 struct TermFor {
   // An extent is an array of rank 0, so that it can stay symbolic.
-  using type = Term<ArrayLike<X> || IsExtent<X> ? Op::Array : Op::Scalar, scalar_type_of<T>>;
+  using type = Term<Varying<X> || IsExtent<X> ? Op::Array : Op::Scalar, scalar_type_of<T>>;
 };
 template <class T, ShortExpression X>
 struct TermFor<T, X> {
@@ -146,15 +147,36 @@ class Expression : public ArrayInterface<Expression<T, Operations>, T> {
   std::array<Bits, Tree::scalars> scalars_;
 };
 
+/// An operand beside a `Val`, in a form that an expression takes.
+template <class X>
+auto beside_val([[maybe_unused]] const char* operation, const X& operand) {
+  if constexpr (ArrayLike<X>) untyped::check_capture(operation, operand.shape(), operand.device());
+  if constexpr (IsVal<X>)
+    return wrap<ElementOf<X>>(value_of<ElementOf<X>>(operation, operand));
+  else
+    return operand;
+}
+
+/// The expression for `Tree`, or if an operand is a `Val`, a `Val` that has recorded it.
+template <class T, class Tree, class Scalar, class... X>
+auto build(const char* operation, X&&... operands) {
+  const std::type_identity<Scalar> scalars;
+  if constexpr ((IsVal<X> || ...))
+    return traced<T>(operation, Access::handle(Array<T>(Expression<T, Tree>(
+                                    scalars, operation, beside_val(operation, operands)...))));
+  else
+    return Expression<T, Tree>(scalars, operation, std::forward<X>(operands)...);
+}
+
 /// The operation `op` of the table, on operands that share an element type.
 template <Op op, class... X>
 auto elementwise(const char* operation, X&&... operands) {
   using T = SharedType<X...>;
   using Result = std::conditional_t<info(op).gives == Gives::Bool, bool, T>;
   (check_operand<T, X>(), ...);
-  if constexpr (((!ArrayLike<X> || SameElement<T, SharedType<X>>) && ...)) check_accepts<op, T>();
-  return Expression<Result, Term<op, scalar_type_of<Result>, TermOf<T, X>...>>(
-      std::type_identity<T>(), operation, std::forward<X>(operands)...);
+  if constexpr (((!Varying<X> || SameElement<T, SharedType<X>>) && ...)) check_accepts<op, T>();
+  return build<Result, Term<op, scalar_type_of<Result>, TermOf<T, X>...>, T>(operation,
+                                                                             std::forward<X>(operands)...);
 }
 
 /// `Op::Cast` or `Op::BitCast`, or nothing at all if the representation stays.
@@ -163,7 +185,7 @@ auto convert(const char* operation, X&& x) {
   using From = ElementOf<X>;
   using Tree = std::conditional_t<SameElement<To, From>, TermOf<From, X>,
                                   Term<op, scalar_type_of<To>, TermOf<From, X>>>;
-  return Expression<To, Tree>(std::type_identity<From>(), operation, std::forward<X>(x));
+  return build<To, Tree, From>(operation, std::forward<X>(x));
 }
 
 /// The comparison that gives the same answer with its operands exchanged.
@@ -197,8 +219,7 @@ auto compare_exactly(const char* operation, X&& x, Integer value) {
                                                                 : side != Side::Within;
   using Nearest = Term<op, ScalarType::Bool, TermOf<T, X>, TermOf<T, Integer>>;
   using Tree = Term<strict ? Op::Or : Op::And, ScalarType::Bool, Nearest, TermOf<bool, Flag>>;
-  return Expression<bool, Tree>(std::type_identity<T>(), operation, std::forward<X>(x), value,
-                                Flag{wrong == strict});
+  return build<bool, Tree, T>(operation, std::forward<X>(x), value, Flag{wrong == strict});
 }
 
 template <class S, class X>
@@ -219,7 +240,7 @@ auto compare(const char* operation, A&& a, B&& b) {
 
 template <class X>
 auto truth(const char* operation, X&& x) {
-  if constexpr (ArrayLike<X>)
+  if constexpr (Varying<X>)
     return convert<Op::Cast, bool>(operation, std::forward<X>(x));
   else
     return as_element(x) != OwnType<X>{};

@@ -37,6 +37,15 @@ constexpr auto as_element(S value) {
 template <class S>
 using OwnType = decltype(as_element(std::declval<std::remove_cvref_t<S>>()));
 
+/// A host number that keeps its own type.
+struct Number {
+  template <HostScalar S>
+  Number(S value) : type(scalar_type_of<OwnType<S>>), bits(to_bits(as_element(value))) {}
+
+  ScalarType type;
+  Bits bits;
+};
+
 /// Where an integer lies, relative to the values of an integer type.
 enum class Side : std::int8_t { Below, Within, Above };
 

@@ -19,20 +19,30 @@ template <class X>
 using ElementOf = typename std::remove_cvref_t<X>::value_type;
 
 template <class X>
+concept IsVal = requires { typename std::remove_cvref_t<X>::is_skel_val; };
+
+/// What has an element type, and may differ from element to element.
+template <class X>
+concept Varying = ArrayLike<X> || IsVal<X>;
+
+template <class X>
 concept Operand = ArrayLike<X> || HostScalar<X>;
 
 /// What an element-wise operation takes: host scalars alone are left to the host's own functions.
 template <class... X>
-concept Operands = (Operand<X> && ...) && (ArrayLike<X> || ...);
+concept Operands = ((Varying<X> || HostScalar<X>) && ...) && (Varying<X> || ...);
+
+template <class... X>
+concept ArrayOperands = Operands<X...> && (Operand<X> && ...);
 
 template <class...>
 inline constexpr bool never = false;
 
 template <class First, class... Rest>
 constexpr auto zero_of_shared_type() {
-  if constexpr (ArrayLike<First>)
+  if constexpr (Varying<First>)
     return ElementOf<First>{};
-  else if constexpr ((ArrayLike<Rest> || ...))
+  else if constexpr ((Varying<Rest> || ...))
     return zero_of_shared_type<Rest...>();
   else
     return std::common_type_t<OwnType<First>, OwnType<Rest>...>{};
@@ -48,7 +58,7 @@ concept SameElement = Element<A> && Element<B> && scalar_type_of<A> == scalar_ty
 
 template <class T, class X>
 constexpr auto check_operand() {
-  if constexpr (ArrayLike<X>) {
+  if constexpr (Varying<X>) {
     constexpr bool types_match = SameElement<T, ElementOf<X>>;
     static_assert(types_match,
                   "skel: these arrays have different element types; convert one with cast<T>(x).");
