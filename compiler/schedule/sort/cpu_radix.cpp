@@ -28,6 +28,7 @@ Expr as_index(Emitter& emitter, Value number) { return emitter.bind(convert(emit
 /// Shares [0, `length`) among the lanes. `prepare` comes before each vector, and is given its start.
 void sweep(Emitter& emitter, Expr length, const std::function<void(Expr)>& body,
            const std::function<void(Expr)>& prepare = nullptr) {
+  const auto narrow = [&](Expr number) { return convert(ScalarType::I32, emitter.lower(number)); };
   emitter.barrier();
   emitter.count(0, length, emitter.group_size(), [&](Expr first) {
     if (prepare) prepare(first);
@@ -35,7 +36,7 @@ void sweep(Emitter& emitter, Expr length, const std::function<void(Expr)>& body,
     if (length.is_constant() && length.constant_term() % emitter.group_size() == 0)
       body(own);
     else
-      emitter.when(emitter.below(own, length), [&] { body(own); });
+      emitter.when(narrow(emitter.lane()) < narrow(length - first), [&] { body(own); });
   });
   emitter.barrier();
 }
