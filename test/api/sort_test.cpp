@@ -1,8 +1,13 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <random>
 
+#include "compiler/api/device_access.hpp"
+#include "compiler/codegen/codegen.hpp"
+#include "compiler/jit/ahead_of_time.hpp"
+#include "runtime/plan/call.hpp"
 #include "test/support/checks.hpp"
 #include "test/support/device_test.hpp"
 
@@ -224,7 +229,29 @@ SKEL_TEST(Sort, PassesShareTwoKernelsAndOneSpareArray) {
   const std::int64_t live_bytes = stats().peak_bytes;
   eval(sort(x));
   EXPECT_LE(stats().compiles, 2);
-  EXPECT_LT(stats().peak_bytes - live_bytes, 3 * length * 8);
+  EXPECT_LT(stats().peak_bytes - live_bytes, 2.5 * length * sizeof(std::uint64_t));
+}
+
+SKEL_TEST(Sort, AGeneralPlanTakesRowsOfAnyLength) {
+  SKEL_SKIP_ON_REFERENCE();
+  runtime::Device& device = api::runtime_device();
+  const auto positions = [](std::span<const Handle> inputs) {
+    return std::vector{detail::Argument(argsort(detail::wrap<double>(inputs[0]))).handle()};
+  };
+  const jit::TracedInput example{ScalarType::F64, {3, 100}};
+  codegen::install_native_linker();
+  const runtime::Executable plan(jit::compile_general_plan("sort", positions, {&example, 1}, device.target()),
+                                 device);
+  for (const std::int64_t length : std::array<std::int64_t, 6>{0, 1, 2, 131, 1201, long_row}) {
+    for (const std::int64_t rows : {0, 1, 3}) {
+      const std::vector<double> keys = mixed_keys<double>(rows * length);
+      const Array<double> x = array(keys, {rows, length});
+      const runtime::DeviceArray input{ScalarType::F64, {rows, length}, detail::Argument(x).handle()->buffer};
+      std::vector<std::int64_t> result(keys.size());
+      device.read(call(plan, {&input, 1}).front().buffer, std::as_writable_bytes(std::span(result)));
+      EXPECT_TRUE(is_stably_sorted(Keys(keys), {length, 1}, Keys(result), true));
+    }
+  }
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "compiler/schedule/sort/radix_pass.hpp"
 
 #include <array>
-#include <limits>
 
 namespace skel::schedule {
 
@@ -17,10 +16,12 @@ std::vector<RadixPass> RadixPass::plan(Schedule& schedule, const Sorting& sortin
   const ScalarType position_type =
       context.facts.holds(less(sorting.length(), std::int64_t{1} << 30)) ? ScalarType::I32 : ScalarType::I64;
 
-  // Two buffers for each, by whether an odd number of passes remain. The result is one of them.
+  // Two buffers for each, by whether an odd number of passes remain. The result spares one of the larger.
   std::array<std::optional<BufferName>, 2> keys;
   std::array<std::optional<BufferName>, 2> origins;
-  (sorting.gives_positions() ? origins : keys)[0] = sorting.result();
+  const bool has_wider_origins =
+      sorting.gives_positions() && size_of(position_type) > size_of(sorting.key_type());
+  (has_wider_origins ? origins : keys)[0] = sorting.result();
   const auto before = [&](int pass, auto& buffers, ScalarType type) {
     std::optional<BufferName>& buffer = buffers[(count - pass) % 2];
     if (!buffer) buffer = add_scratch(schedule, sorting.rows() * sorting.length() * size_of(type));
