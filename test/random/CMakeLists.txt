@@ -1,4 +1,5 @@
 target_sources(skel_tests PRIVATE
-  compare.cpp expression.cpp operations.cpp program.cpp random.cpp random_test.cpp run.cpp script.cpp)
+  array_operations.cpp compare.cpp expression.cpp irregular_operations.cpp pieces.cpp program.cpp random.cpp
+  random_test.cpp reducing_operations.cpp run.cpp script.cpp skeleton_operations.cpp)
 # It makes every element of every input.
 set_source_files_properties(random.cpp TARGET_DIRECTORY skel_tests PROPERTIES COMPILE_OPTIONS -O2)

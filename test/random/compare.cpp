@@ -34,6 +34,9 @@ bool floats_agree(const Result& expected, Bits found_bits, std::size_t index) {
 
 /// Empty if there is none.
 std::string describe_difference(const Result& expected, const Result& actual) {
+  if (actual.is_spoiled && (expected.is_spoiled || expected.may_throw_needlessly)) return {};
+  if (actual.is_spoiled != expected.is_spoiled)
+    return fmt::format("{} {} IndexError\n", expected.name, actual.is_spoiled ? "throws" : "does not throw");
   const ScalarType type = expected.type;
   if (actual.type != type || actual.elements.size() != expected.elements.size())
     return fmt::format("{} has {} bytes of {}\n", expected.name, actual.elements.size(),
@@ -69,6 +72,7 @@ std::vector<Program> simplifications(const Program& program) {
     std::vector<Sizes>& runs = copy().runs;
     runs.erase(runs.begin() + static_cast<std::ptrdiff_t>(i));
   }
+  if (program.has_bad_indices) copy().has_bad_indices = false;
   for (std::size_t i = 0; i < program.steps.size(); ++i)
     if (program.steps[i].fate != Fate::Dropped) copy().steps[i].fate = Fate::Dropped;
   for (std::size_t i = program.steps.size(); i-- > 0;) {

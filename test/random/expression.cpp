@@ -105,7 +105,7 @@ Expression Expression::as(ScalarType type, Op op) const {
   return converted;
 }
 
-Expression Expression::number(int value) const {
+Expression Expression::number(std::int64_t value) const {
   return {type(), with_type(type(), [&]<class T>(T /*zero*/) { return to_bits(static_cast<T>(value)); })};
 }
 

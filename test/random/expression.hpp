@@ -20,7 +20,7 @@ class Expression {
   /// `op` is `Cast` or `BitCast`.
   Expression as(ScalarType type, detail::Op op = detail::Op::Cast) const;
   /// A scalar of the same type.
-  Expression number(int value) const;
+  Expression number(std::int64_t value) const;
   Value record(Script& script) const;
 
  private:

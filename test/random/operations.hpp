@@ -15,7 +15,7 @@ enum class Role : std::uint8_t {
   Inexact,  ///< Is compared within a tolerance, so no step reads it.
 };
 
-/// One kind of step. To test a new feature, add a row to the table in operations.cpp.
+/// One kind of step. To test a new feature, add a row to one of the tables below.
 struct Operation {
   /// Takes operands of any types and shapes: it adapts them, or else returns the first.
   Value (*record)(Script& script, const Operands& operands);
@@ -24,6 +24,9 @@ struct Operation {
   Role role = Role::Exact;
 };
 
-std::span<const Operation> operations();
+std::span<const Operation> array_operations();
+std::span<const Operation> reducing_operations();
+std::span<const Operation> irregular_operations();
+std::span<const Operation> skeleton_operations();
 
 }  // namespace skel::test

@@ -15,10 +15,17 @@ using Extents = std::vector<std::int64_t>;
 
 /// Around the widths of vectors, warps and tiles.
 constexpr std::array small_extents{2, 2, 3, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 40, 64, 67, 130, 257};
-constexpr std::int64_t most_small_elements = 5000;
+constexpr std::int64_t most_small_elements = 9000;
 
 std::int64_t product(const Extents& extents) {
   return std::accumulate(extents.begin(), extents.end(), std::int64_t{1}, std::multiplies());
+}
+
+/// A power of two from 64 to 8192, one more or one less, or else a prime.
+std::int64_t near_a_tile(Random& random) {
+  if (random.one_in(5)) return random.pick({97, 211, 1009, 3001, 7919});
+  const std::int64_t tile = 64 << random.below(8);
+  return tile + random.between(-1, 1);
 }
 
 Extents small_shape(Random& random, int rank) {
@@ -26,18 +33,25 @@ Extents small_shape(Random& random, int rank) {
   if (!random.one_in(4))
     for (std::int64_t& extent : extents)
       extent = random.one_in(30) ? 0 : random.one_in(10) ? 1 : random.pick(small_extents);
-  while (product(extents) > most_small_elements) *std::ranges::max_element(extents) /= 2;
+  // The long axis keeps its exact extent, and the others make room.
+  const std::int64_t long_axis = random.below(rank);
+  const std::int64_t length = random.one_in(4) ? near_a_tile(random) : extents[long_axis];
+  extents[long_axis] = 1;
+  while (length * product(extents) > most_small_elements) *std::ranges::max_element(extents) /= 2;
+  extents[long_axis] = length;
   return extents;
 }
 
 Extents large_shape(Random& random, int rank) {
-  const std::int64_t size = random.between(270'000, 400'000);
+  const std::int64_t size =
+      random.one_in(3) ? (1 << 18) + random.between(-1, 1) : random.between(270'000, 400'000);
   if (random.one_in(3)) return Extents(rank, std::llround(std::pow(size, 1.0 / rank)));
   Extents extents(rank, 1);
   const std::vector<int> order = random.permutation(rank);
   for (int i = 1; i < rank; ++i)
-    extents[order[i]] = std::min<std::int64_t>(random.pick({2, 3, 4, 7, 17, 64, 129, 300, 512, 2051}),
-                                               size / product(extents));
+    extents[order[i]] = std::min<std::int64_t>(
+        random.one_in(2) ? near_a_tile(random) : random.pick({2, 3, 4, 7, 17, 33, 300}),
+        size / product(extents));
   extents[order[0]] = size / product(extents);
   return extents;
 }
@@ -62,9 +76,11 @@ std::vector<Sizes> make_runs(Random& random, Scale scale) {
 
 const Operation& pick_operation(Random& random, bool needs_source) {
   std::vector<const Operation*> tickets;
-  for (const Operation& operation : operations())
-    if (!needs_source || operation.role == Role::Source)
-      tickets.insert(tickets.end(), operation.weight, &operation);
+  for (const auto table :
+       {array_operations(), reducing_operations(), irregular_operations(), skeleton_operations()})
+    for (const Operation& operation : table)
+      if (!needs_source || operation.role == Role::Source)
+        tickets.insert(tickets.end(), operation.weight, &operation);
   return *random.pick(tickets);
 }
 
@@ -74,7 +90,8 @@ Program make_program(std::uint64_t seed, Scale scale) {
   Random random(2 * seed + index_of(scale));
   Program program{.runs = make_runs(random, scale),
                   .evaluates_outputs_together = !random.one_in(4),
-                  .has_costly_math = scale == Scale::Small && random.one_in(3)};
+                  .has_costly_math = scale == Scale::Small && random.one_in(3),
+                  .has_bad_indices = random.one_in(4)};
   std::vector<int> readable;
   const std::int64_t length = random.between(2, scale == Scale::Small ? 11 : 6);
   for (int index = 0; index < length; ++index) {

@@ -56,6 +56,7 @@ struct Program {
   bool evaluates_outputs_together;
   /// The reference device takes long over `exp` and its kin, so large programs have none.
   bool has_costly_math;
+  bool has_bad_indices;
   Compilation compilation = Compilation::JustInTime;
 };
 

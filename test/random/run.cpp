@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <skel/read.hpp>
 
 #include "compiler/api/device_access.hpp"
@@ -29,8 +30,11 @@ Value record(Script& script, const Step& step, const std::vector<Value>& values)
     for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = values[step.operands[i]];
     if (step.shortcut == Shortcut::FirstOperand) return operands[0];
   }
-  const Value value = step.operation->record(script, operands);
-  return step.shortcut == Shortcut::FreshData ? script.data(value.type, value.shape()) : value;
+  Value value = step.operation->record(script, operands);
+  if (step.shortcut == Shortcut::FreshData) return script.data(value.type, value.shape());
+  value.may_throw_needlessly = std::ranges::any_of(operands, &Value::may_be_spoiled);
+  value.may_be_spoiled = value.may_throw_needlessly || script.step_has_bad_index();
+  return value;
 }
 
 void evaluate(Script& script, std::span<const Value> values) {
@@ -91,8 +95,15 @@ std::vector<Result> run(const Program& program, Script& script) {
   std::vector<Result> results;
   for (const Value& value : record_steps(program, script, true)) {
     script.note(fmt::format("to_vector({})", value.name));
-    results.push_back({value.name, value.type, read(value.handle, value),
-                       value.magnitude ? read(value.magnitude, value) : Bytes()});
+    Result& result = results.emplace_back(Result{value.name, value.type});
+    result.may_throw_needlessly = value.may_throw_needlessly;
+    try {
+      result.elements = read(value.handle, value);
+      if (value.magnitude) result.magnitudes = read(value.magnitude, value);
+    } catch (const IndexError&) {
+      if (!value.may_be_spoiled) throw;
+      result.is_spoiled = true;
+    }
   }
   return results;
 }

@@ -16,6 +16,9 @@ struct Result {
   Bytes elements;
   /// Empty unless the result is inexact, and from `reference`.
   Bytes magnitudes;
+  /// Whether reading it threw `IndexError`.
+  bool is_spoiled = false;
+  bool may_throw_needlessly = false;
 };
 
 /// Records, evaluates and reads the program on the current device, as a user would.

@@ -11,6 +11,7 @@ void Script::begin(const Step& step) {
   form_ = Random(step.seed);
   numbers_ = Random(step.seed ^ sizes_.seed);
   depth_ = step.depth;
+  step_has_bad_index_ = false;
 }
 
 bool Script::has_room_for(std::int64_t size) const {

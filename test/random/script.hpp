@@ -24,6 +24,10 @@ struct Value {
   std::string name;
   /// Of a result that depends on the order of a float reduction: what its error is relative to.
   detail::Handle magnitude;
+  /// Of a step's result: whether it or an earlier step that it may read has a bad index.
+  bool may_be_spoiled = false;
+  /// Whether that was an earlier step. A view that drops a bad element may still throw.
+  bool may_throw_needlessly = false;
 };
 
 /// One run of a program on the current device: what operations draw from, and a listing of what they did.
@@ -38,7 +42,13 @@ class Script {
 
   int depth() const { return depth_; }
   bool has_costly_math() const { return program_.has_costly_math; }
+  /// Whether a step may evaluate, and so whether it may have a size that depends on data, or a bad index.
+  bool may_evaluate() const { return program_.compilation == Compilation::JustInTime; }
+  bool has_bad_indices() const { return program_.has_bad_indices && may_evaluate(); }
+  void note_bad_index() { step_has_bad_index_ = true; }
+  bool step_has_bad_index() const { return step_has_bad_index_; }
   const std::vector<std::int64_t>& extents() const { return sizes_.extents; }
+  bool is_large() const { return has_room_for(100'000); }
   /// Whether a result may be this large. Without a limit, growth would compound.
   bool has_room_for(std::int64_t size) const;
 
@@ -65,6 +75,7 @@ class Script {
   Random form_{0};
   Random numbers_{0};
   int depth_ = 0;
+  bool step_has_bad_index_ = false;
   std::vector<Line> lines_;
   std::vector<std::vector<std::byte>> borrowed_;
   InputFilter input_filter_ = std::identity();

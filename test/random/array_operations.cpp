@@ -1,4 +1,4 @@
-#include "test/random/operations.hpp"
+// Sources, element-wise work, views and borders.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -6,65 +6,15 @@
 #include <algorithm>
 #include <skel/border.hpp>
 #include <skel/create.hpp>
-#include <skel/reductions.hpp>
 #include <skel/views.hpp>
 
-#include "test/random/expression.hpp"
+#include "test/random/pieces.hpp"
 
 namespace skel::test {
 namespace {
 
 namespace untyped = detail::untyped;
-using detail::Op;
-using detail::Reduction;
-using Integers = std::vector<std::int64_t>;
-
-std::vector<Extent> extents_of(const Integers& values) { return {values.begin(), values.end()}; }
-std::string braced(const Integers& values) { return fmt::format("{{{}}}", fmt::join(values, ", ")); }
-
-Shape shape_of(const Integers& extents) {
-  Shape shape;
-  for (const std::int64_t extent : extents) shape.push_back(extent);
-  return shape;
-}
-
-int random_axis(Script& script, int rank) { return static_cast<int>(script.form().below(rank)); }
-
-/// At least one, unless there are none.
-Integers random_axes(Script& script, int rank) {
-  const std::vector<int> order = script.form().permutation(rank);
-  return {order.begin(), order.begin() + (rank == 0 || script.form().one_in(4)
-                                              ? rank
-                                              : script.form().between(1, std::max(1, rank - 1)))};
-}
-
-Value scalar(Script& script, ScalarType type) {
-  const Bits bits = script.numbers().scalar(type);
-  return {untyped::scalar(type, bits, current_device()), type, literal(type, bits)};
-}
-
 // Slices.
-
-struct Indices {
-  void add(SliceIndex index, std::string text) {
-    list.push_back(index);
-    texts.push_back(std::move(text));
-  }
-  void add_all() { add(all, "all"); }
-  void add_position(std::int64_t position) { add(position, std::to_string(position)); }
-  void add_range(std::int64_t begin, std::int64_t end, std::int64_t step = 1) {
-    add(range(begin, end, step), fmt::format("range({}, {}, {})", begin, end, step));
-  }
-  std::string text() const { return fmt::format("{}", fmt::join(texts, ", ")); }
-
-  Value of(Script& script, const Value& x) const {
-    if (std::ranges::count(texts, "all") == std::ssize(texts)) return x;
-    return script.define(untyped::slice(x, list), x.type, fmt::format("{}({})", x.name, text()));
-  }
-
-  std::vector<SliceIndex> list;
-  std::vector<std::string> texts;
-};
 
 void add_random_range(Script& script, Indices& indices, std::int64_t extent) {
   Random& numbers = script.numbers();
@@ -100,36 +50,6 @@ Indices random_indices(Script& script, const Shape& shape) {
   return indices;
 }
 
-/// A window of `x` that broadcasts to `shape`, or fresh data if there is none.
-Value cropped(Script& script, const Value& x, const Shape& shape) {
-  Indices indices;
-  for (int back = x.rank(); back > 0; --back) {
-    const std::int64_t extent = x.shape()[-back];
-    const std::int64_t wanted = back <= shape.rank() ? shape[-back] : Extent(1);
-    if (extent < wanted && extent != 1) return script.data(x.type, shape);
-    if (back > shape.rank()) {
-      indices.add_position(script.numbers().below(extent));
-    } else if (extent == wanted || extent == 1) {
-      indices.add_all();
-    } else {
-      const std::int64_t begin = script.numbers().between(0, extent - wanted);
-      indices.add_range(begin, begin + wanted);
-    }
-  }
-  return indices.of(script, x);
-}
-
-Value broadcast(Script& script, const Value& x, const Shape& shape) {
-  if (x.shape() == shape) return x;
-  return script.define(untyped::broadcast_to(x, shape), x.type,
-                       fmt::format("broadcast_to({}, {})", x.name, to_string(shape)));
-}
-
-/// Exactly that type and shape, made from `x` where it can be.
-Value fitted(Script& script, const Value& x, ScalarType type, const Shape& shape) {
-  return broadcast(script, Expression(cropped(script, x, shape)).as(type).record(script), shape);
-}
-
 // Sources.
 
 Shape input_shape(Script& script) {
@@ -150,15 +70,9 @@ Value constant(Script& script, const Operands& /*unused*/) {
                        fmt::format("full(shape, {})", literal(type, bits)));
 }
 
-Value reshaped(Script& script, const Value& x, const Shape& shape) {
-  return script.define(untyped::reshape(x, shape), x.type,
-                       fmt::format("reshape({}, {})", x.name, to_string(shape)));
-}
-
 Value counting(Script& script, const Operands& /*unused*/) {
   const ScalarType type = script.form().type();
-  const Shape shape = input_shape(script);
-  return reshaped(script, script.define(untyped::iota(type, shape.size()), type, "iota(size)"), shape);
+  return positions(script, type, input_shape(script));
 }
 
 // Element-wise work.
@@ -176,10 +90,6 @@ Value elementwise(Script& script, const Operands& operands) {
   const std::array arrays{x, cropped(script, operands[1], shape), cropped(script, operands[2], shape)};
   const ScalarType type = script.form().one_in(4) ? script.form().type() : x.type;
   return random_expression(script, type, arrays).record(script);
-}
-
-Value combined(Script& script, const Value& a, const Value& b) {
-  return Expression(random_combiner(script.form(), a.type), {a, Expression(b).as(a.type)}).record(script);
 }
 
 // Views.
@@ -273,20 +183,6 @@ Value joined(Script& script, const Operands& operands) {
 
 // Borders.
 
-constexpr std::array border_names{"clamp", "wrap", "mirror", "constant"};
-constexpr std::int64_t constant_border = 3;
-
-/// `apply` takes a rule or a fill, and `call` is the text before that argument.
-Value with_border(Script& script, const Value& x, std::int64_t border, const std::string& call,
-                  const auto& apply) {
-  if (border != constant_border && x.size() > 0)
-    return script.define(apply(static_cast<border::Rule>(border)), x.type,
-                         fmt::format("{}, border::{})", call, border_names[border]));
-  const Value fill = scalar(script, x.type);
-  return script.define(apply(detail::Argument(fill.handle)), x.type,
-                       fmt::format("{}, border::constant({}))", call, fill.name));
-}
-
 /// Mostly a stencil's reach, but sometimes beyond a period of the border.
 std::int64_t random_reach(Script& script, std::int64_t extent) {
   if (script.form().one_in(3)) return 0;
@@ -340,74 +236,17 @@ Value stencil(Script& script, const Operands& operands) {
   return total;
 }
 
-// Reductions.
-
-struct Reducer {
-  const char* name;
-  Reduction reduction;
-};
-
-Value reduce(Script& script, Reducer reducer, const Value& x, const Integers& axes, bool keeps) {
-  using enum Reduction;
-  const bool counts =
-      reducer.reduction == ArgMin || reducer.reduction == ArgMax || reducer.reduction == Count;
-  return script.define(
-      untyped::reduce(reducer.reduction, x, keeps, extents_of(axes)), counts ? ScalarType::I64 : x.type,
-      fmt::format("{}({}, {}{})", reducer.name, x.name, braced(axes), keeps ? ", keepdims" : ""));
-}
-
-Expression clamped(const Expression& x, int limit) {
-  return {Op::Minimum, {{Op::Maximum, {x, x.number(-limit)}}, x.number(limit)}};
-}
-
-/// Floats are first made so small and round that no order of adding or multiplying them rounds.
-Value reduce_exactly(Script& script, const Value& x, bool keeps) {
-  using enum Reduction;
-  const Integers axes = random_axes(script, x.rank());
-  const bool has_none = std::ranges::any_of(axes, [&](int axis) { return x.shape()[axis] == 0; });
-  if (script.form().one_in(2) && !has_none) {
-    const auto extreme =
-        script.form().pick<Reducer>({{"min", Min}, {"max", Max}, {"argmin", ArgMin}, {"argmax", ArgMax}});
-    return reduce(script, extreme, x, axes, keeps);
+/// Time steps or filters in a row, some of which also read a coefficient.
+Value stencil_chain(Script& script, const Operands& operands) {
+  Value x = operands[0];
+  const Random first_form = script.form();
+  const bool repeats_one_step = script.form().one_in(2);
+  for (std::int64_t left = script.form().between(2, 6); left > 0; --left) {
+    if (repeats_one_step) script.form() = first_form;
+    x = stencil(script, {x});
+    if (script.form().one_in(4)) x = combined(script, x, cropped(script, operands[1], x.shape()));
   }
-  if (x.type == ScalarType::Bool)
-    return reduce(script,
-                  script.form().pick<Reducer>({{"count", Count}, {"all_of", AllOf}, {"any_of", AnyOf}}), x,
-                  axes, keeps);
-  const Expression terms = x;
-  if (script.form().one_in(5)) {
-    // Odd integers never multiply to 0.
-    const Expression factors =
-        is_float(x.type) ? Expression(Op::Sign, {terms}) : Expression(Op::Or, {terms, terms.number(1)});
-    return reduce(script, {"prod", Prod}, factors.record(script), axes, keeps);
-  }
-  if (!is_float(x.type)) return reduce(script, {"sum", Sum}, x, axes, keeps);
-  const Value whole = Expression(Op::Round, {clamped(terms, 4)}).record(script);
-  return reduce(script, script.form().pick<Reducer>({{"sum", Sum}, {"mean", Mean}}), whole, axes, keeps);
-}
-
-Value reduced(Script& script, const Operands& operands) {
-  return reduce_exactly(script, operands[0], script.form().one_in(2));
-}
-
-/// Reduces, then uses the result on each element, as softmax does.
-Value normalised(Script& script, const Operands& operands) {
-  return combined(script, operands[0], reduce_exactly(script, operands[0], true));
-}
-
-Value reduced_inexactly(Script& script, const Operands& operands) {
-  using enum Reduction;
-  const ScalarType type = is_float(operands[0].type) ? operands[0].type : ScalarType::F32;
-  // Whether a sum overflows would depend on its order.
-  const Value x = clamped(Expression(operands[0]).as(type), 1000).record(script);
-  const Integers axes = random_axes(script, x.rank());
-  const auto reducer =
-      script.form().pick<Reducer>({{"sum", Sum}, {"sum", Sum}, {"mean", Mean}, {"variance", Variance}});
-  Value result = reduce(script, reducer, x, axes, false);
-  const bool squares = reducer.reduction == Variance;
-  const Value magnitudes = (squares ? Expression(Op::Mul, {x, x}) : Expression(Op::Abs, {x})).record(script);
-  result.magnitude = untyped::reduce(squares ? Mean : reducer.reduction, magnitudes, false, extents_of(axes));
-  return result;
+  return x;
 }
 
 constexpr Operation table[] = {
@@ -426,13 +265,11 @@ constexpr Operation table[] = {
     {shifted, 3},
     {padded, 4},
     {stencil, 6},
-    {reduced, 10},
-    {normalised, 4},
-    {reduced_inexactly, 4, Role::Inexact},
+    {stencil_chain, 7},
 };
 
 }  // namespace
 
-std::span<const Operation> operations() { return table; }
+std::span<const Operation> array_operations() { return table; }
 
 }  // namespace skel::test
