@@ -44,7 +44,7 @@ bool is_overgrown(Node& root) {
     int depth = 0;
     for (const Handle& operand : node->operands) depth = std::max(depth, depth_through(*node, *operand));
     node->depth.store(depth, std::memory_order_relaxed);
-    if (node->operands.empty()) largest_source = std::max(largest_source, element_count(*node));
+    largest_source = std::max(largest_source, source_size(*node));
     if (node->kind != Kind::Stored) continue;
     // Storing the root frees little if the pinned array is far smaller.
     if (is_pinned(walk, *node) && element_count(*node) >= element_count(root) / 16) ++pins;
@@ -56,6 +56,16 @@ bool is_overgrown(Node& root) {
 }
 
 }  // namespace
+
+bool fits_easily(const Node& node) {
+  return std::cmp_less_equal(element_count(node),
+                             node.device->pool().limits().total / 8 / size_of(node.type));
+}
+
+std::int64_t source_size(const Node& node) {
+  const bool is_source = node.kind == Kind::Stored || (node.operands.empty() && fits_easily(node));
+  return is_source ? element_count(node) : 0;
+}
 
 void attach(Node& reader, Handle handle) {
   Node& operand = *handle;

@@ -13,6 +13,12 @@ void attach(Node& reader, Handle handle);
 /// Evaluates the node, and stores the held nodes beneath it too. The just-in-time stage supplies this.
 void flush(Node& node);
 
+/// Whether storing the node would leave most of its device's memory to the user.
+bool fits_easily(const Node& node);
+
+/// The number of elements, if the node is one that a graph starts from and that could be stored; otherwise 0.
+std::int64_t source_size(const Node& node);
+
 inline constexpr std::int64_t always_modest = 1 << 24;
 
 /// Whether storing that many elements is in proportion to a graph whose largest source is as given.

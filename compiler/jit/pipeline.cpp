@@ -21,6 +21,7 @@ constexpr Pass program_passes[] = {
     {"simplify", program::simplify},
     {"merge-duplicates", program::merge_duplicates},  // First, so that a stencil's views share one array.
     {"specialise", program::specialise},
+    {"simplify", program::simplify},                  // Again: a square is now known to be one.
     {"merge-duplicates", program::merge_duplicates},  // Again: related offsets make more views equal.
     {"drop-dead-nodes", program::drop_dead_nodes},    // Before fusion: a dead reader inflates the demand.
     {"separate-outputs", program::separate_outputs},

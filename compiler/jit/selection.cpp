@@ -27,11 +27,9 @@ bool does_work(const Node& node) {
          node.free_scopes == 0;
 }
 
-bool is_worth_keeping(Node& node, int repeats, std::int64_t largest_source) {
+bool is_worth_keeping(const Node& node, int repeats, std::int64_t largest_source) {
   if (repeats == 0 || !does_work(node)) return false;
-  const std::int64_t elements = element_count(node);
-  const auto room = static_cast<std::int64_t>(node.device->pool().limits().total / 8 / size_of(node.type));
-  return graph::is_modest(elements, largest_source) || (repeats >= patience && elements <= room);
+  return graph::is_modest(element_count(node), largest_source) || (repeats >= patience && fits_easily(node));
 }
 
 }  // namespace
@@ -42,7 +40,7 @@ std::int64_t Selection::look_up_from_inputs() {
   states_.clear();
   for (const Node* node : nodes()) {
     meets_node_in_flight_ |= node->in_flight;
-    if (node->operands.empty()) largest_source = std::max(largest_source, element_count(*node));
+    largest_source = std::max(largest_source, source_size(*node));
     std::uint8_t repeats = node->kind == Kind::Stored ? 0 : node->times_computed;
     // A held operand is stored on its own account.
     for (const Handle& operand : node->operands)

@@ -51,7 +51,7 @@ class Selection {
     std::uint8_t repeats;
   };
 
-  /// Returns the number of elements in the largest array that has no operands.
+  /// Returns the largest `graph::source_size`.
   std::int64_t look_up_from_inputs();
 
   graph::Walk walk_;

@@ -55,6 +55,11 @@ NodeId reduce_nothing(Program& program, const Node& node) {
   }
 }
 
+bool is_two(const Node& node) {
+  const Bits two = with_type(node.type, []<class T>(T) { return to_bits(static_cast<T>(2)); });
+  return node.kind == Kind::Constant && node.shape.empty() && node.value == static_cast<std::int64_t>(two);
+}
+
 NodeId place_simplified(Program& program, Node node) {
   if (node.operands.empty()) return append_node(program, std::move(node));
   const NodeId first = node.operands[0];
@@ -72,6 +77,10 @@ NodeId place_simplified(Program& program, Node node) {
       break;
     case Kind::Map:
       if ((node.op == Op::Cast || node.op == Op::BitCast) && operand.type == node.type) return first;
+      if (node.op == Op::Pow && is_two(program[node.operands[1]])) {
+        node.op = Op::Mul;
+        node.operands[1] = first;
+      }
       if ((node.op == Op::Neg || node.op == Op::Not) && operand.op == node.op) return operand.operands[0];
       break;
     case Kind::Overlay:

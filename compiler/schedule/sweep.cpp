@@ -5,10 +5,13 @@
 namespace skel::schedule {
 
 int choose_lanes(const Kernel& kernel, const runtime::Target& target) {
+  constexpr int long_body = 128;
   int widest = 1;
   for (const fusion::Term& term : kernel.terms) widest = std::max(widest, size_of(term.type));
   // Two registers a value hide the latency of a chain of arithmetic, and fill a cache line.
-  return std::clamp(2 * target.vector_bytes / widest, 8, 64);
+  // A long body has enough to do meanwhile, and takes half as long to compile with one.
+  const int registers = kernel.work() < long_body ? 2 : 1;
+  return std::clamp(registers * target.vector_bytes / widest, 8, 64);
 }
 
 Sweep::Sweep(Emitter& emitter, const Kernel& kernel, int first_axis, int end_axis,
