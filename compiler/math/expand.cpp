@@ -86,6 +86,7 @@ Value expand_precisely(Op op, ScalarType type, std::span<const Value> operands) 
     case Op::Tanh: return tanh(a);
     case Op::Erf: return erf(a);
     case Op::Erfc: return erfc(a);
+    case Op::Philox: return philox(operands[0], operands[1], operands[2]);
     case Op::Array:
     case Op::Scalar: break;
   }

@@ -16,6 +16,10 @@ Value cast(ScalarType type, Value x);
 /// `x` to a constant power, by squaring. Also for floats.
 Value repeated_product(Value x, Bits exponent);
 
+// philox.cpp
+
+Value philox(Value counter_low, Value counter_high, Value key);
+
 // algebraic.cpp
 
 Value fmod(Value x, Value y);

@@ -66,8 +66,19 @@ std::uint64_t integer_pow(T base, T exponent) {
   return result;
 }
 
+inline Bits philox(Bits counter_low, Bits counter_high, Bits key) {
+  constexpr Bits word = 0xFFFFFFFF;
+  for (Bits round = 0; round < 10; ++round) {
+    const Bits first = (counter_low & word) * 0xD2511F53;
+    const Bits second = (counter_high & word) * 0xCD9E8D57;
+    counter_low = second << 32 | (((second ^ counter_low) >> 32 ^ (key + round * 0x9E3779B9)) & word);
+    counter_high = first << 32 | (((first ^ counter_high) >> 32 ^ ((key >> 32) + round * 0xBB67AE85)) & word);
+  }
+  return counter_low;
+}
+
 template <std::integral T>
-std::optional<Bits> compute_for_type(Op op, T a, T b, T) {
+std::optional<Bits> compute_for_type(Op op, T a, T b, T c) {
   const auto wrap = [](auto value) { return to_bits(static_cast<T>(value)); };
   const bool is_negative = std::cmp_less(a, 0);
   const bool shifts_all_out = widened(b) >= 8 * sizeof(T);
@@ -88,6 +99,7 @@ std::optional<Bits> compute_for_type(Op op, T a, T b, T) {
     case Op::Sign: return wrap(is_negative ? -1 : a != 0);
     case Op::Popcount: return wrap(std::popcount(to_bits(a)));
     case Op::Pow: return wrap(integer_pow(a, b));
+    case Op::Philox: return philox(to_bits(a), to_bits(b), to_bits(c));
     default: return std::nullopt;
   }
 }

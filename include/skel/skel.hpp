@@ -17,6 +17,7 @@
 #include "skel/math_mode.hpp"
 #include "skel/npy.hpp"
 #include "skel/operators.hpp"
+#include "skel/random.hpp"
 #include "skel/read.hpp"
 #include "skel/reductions.hpp"
 #include "skel/scans.hpp"

@@ -9,14 +9,15 @@
 
 namespace skel::detail {
 
-/// The element types that an operation takes.
-enum class Accepts : std::uint8_t { Any, Number, Float, Integer, IntegerOrBool };
+/// The element types that an operation takes. A word is a `uint64_t`.
+enum class Accepts : std::uint8_t { Any, Number, Float, Integer, IntegerOrBool, Word };
 
 /// The element type that an operation gives: its operands', `bool`, or one that the caller names.
 enum class Gives : std::uint8_t { Same, Bool, Chosen };
 
 // The one table of scalar operations. Users' binaries hold the row numbers: only append.
 // The cost is roughly the number of machine instructions for `float`. `select` takes a `bool` first.
+// `philox` gives the low half of Philox4x32-10, from the low and high halves of a counter and from a key.
 // clang-format off
 #define SKEL_OPS(X)                                           \
   X(Array,        "array",    0, Any,           Chosen,  0)   \
@@ -79,7 +80,8 @@ enum class Gives : std::uint8_t { Same, Bool, Chosen };
   X(Cosh,         "cosh",     1, Float,         Same,   35)   \
   X(Tanh,         "tanh",     1, Float,         Same,   35)   \
   X(Erf,          "erf",      1, Float,         Same,   35)   \
-  X(Erfc,         "erfc",     1, Float,         Same,   60)
+  X(Erfc,         "erfc",     1, Float,         Same,   60)   \
+  X(Philox,       "philox",   3, Word,          Same,   45)
 // clang-format on
 
 enum class Op : std::uint8_t {
@@ -112,6 +114,7 @@ constexpr bool accepts(Op op, ScalarType type) {
     case Accepts::Float: return is_float(type);
     case Accepts::Integer: return is_integer(type);
     case Accepts::IntegerOrBool: return !is_float(type);
+    case Accepts::Word: return type == ScalarType::U64;
     case Accepts::Any: break;
   }
   return true;
