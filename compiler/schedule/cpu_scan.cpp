@@ -64,63 +64,102 @@ class Chunk {
  public:
   Chunk(Emitter& emitter, const Kernel& kernel, const Scanner& scanner, int capacity, Expr length)
       : emitter_(emitter),
+        kernel_(kernel),
         scanner_(scanner),
+        in_row_(emitter, kernel, false),
         sweep_(emitter, kernel, 0, static_cast<int>(kernel.axes.size())),
-        buffer_(emitter, scanner.identity(), ir::Space::Shared, capacity),
-        size_(product(kernel.extents())),
+        buffer_(emitter, in_row_.identity(), ir::Space::Shared, capacity),
         length_(length) {}
 
   /// Scans each part of chunk `number` by itself.
   void scan(Expr number) const {
-    for_each_part(number, [&](Expr begin, Expr end) {
-      const TupleArray carry = TupleArray::variable(emitter_, scanner_.identity());
-      sweep_.run({}, begin, end, std::nullopt, [&](const Sweep::Step& step) {
-        Point point(emitter_, step.kernel, step.coordinates);
-        const Tuple own = scanner_.scan_warp(scanner_.lift(point, step.coordinates.back()), 1, lanes);
-        const Tuple reached = scanner_.combine(carry.get(), own);
-        buffer_.set(reached, step.position - number * length_);
-        // If the last lane is idle, a row or the part ends here, and nothing uses the carry.
-        carry.set(shuffle_from(reached, emitter_.lower(lanes - 1)));
-      });
-    });
-    emitter_.barrier();
+    for_each_part(number, [&](const Part& part) { scan(part); });
   }
 
   Tuple aggregate(Expr number) const {
     const TupleArray total = TupleArray::variable(emitter_, scanner_.empty_total());
-    for_each_part(number, [&](Expr /*begin*/, Expr end) { advance(total, number, end); });
+    for_each_part(number, [&](const Part& part) { advance(total, part); });
     return scanner_.settle(total.get());
   }
 
   void deliver(Expr number, const Tuple& initial, const Sinks& sinks) const {
     const TupleArray total = TupleArray::variable(emitter_, initial);
-    for_each_part(number, [&](Expr begin, Expr end) {
-      const Tuple before = scanner_.settle(total.get());
-      sweep_.run({}, begin, end, sinks.skew(), [&](const Sweep::Step& step) {
-        Point point(emitter_, step.kernel, step.coordinates);
-        scanner_.provide(point, scanner_.combine(before, buffer_.get(step.position - number * length_)));
-        sinks.make(point, step);
-      });
-      advance(total, number, end);
+    for_each_part(number, [&](const Part& part) { deliver(part, total, sinks); });
+  }
+
+  /// For a chunk that starts a row. Taking turns part by part lets reading overlap with writing.
+  void scan_and_deliver(Expr number, const Sinks& sinks) const {
+    const TupleArray total = TupleArray::variable(emitter_, scanner_.empty_total());
+    for_each_part(number, [&](Part part) {
+      part.origin = part.begin;
+      scan(part);
+      deliver(part, total, sinks);
     });
   }
 
  private:
-  void for_each_part(Expr number, const std::function<void(Expr begin, Expr end)>& body) const {
-    const Expr end = emitter_.lesser((number + 1) * length_, size_);
-    emitter_.count(number * length_, end, longest_part,
-                   [&](Expr begin) { body(begin, emitter_.lesser(begin + longest_part, end)); });
+  struct Part {
+    Expr begin;
+    Expr end;
+    /// The position at the start of the buffer.
+    Expr origin;
+  };
+
+  void for_each_part(Expr number, const std::function<void(const Part&)>& body) const {
+    const Expr origin = emitter_.bind(emitter_.lower(number * length_));
+    const Expr end = emitter_.lesser(origin + length_, product(kernel_.extents()));
+    emitter_.count(origin, end, longest_part,
+                   [&](Expr begin) { body({begin, emitter_.lesser(begin + longest_part, end), origin}); });
   }
 
-  void advance(const TupleArray& total, Expr number, Expr part_end) const {
-    total.set(scanner_.accumulate(total.get(), buffer_.get(part_end - 1 - number * length_)));
+  void scan(const Part& part) const {
+    const TupleArray carry = TupleArray::variable(emitter_, in_row_.identity());
+    sweep_.run({}, part.begin, part.end, std::nullopt, [&](const Sweep::Step& step) {
+      const Expr place = step.coordinates.back();
+      const Expr reach = sweep_.packs_rows() ? emitter_.lesser(place, emitter_.lane()) : emitter_.lane();
+      Point point(emitter_, step.kernel, step.coordinates);
+      const Tuple own = in_row_.scan_warp(in_row_.lift(point, place), 1, lanes, reach);
+      const Expr lead = place - emitter_.lane();
+      buffer_.set(continued(carry.get(), own, lead), step.position - part.origin);
+      // If the last lane is idle, a row or the part ends here, and nothing uses the carry.
+      const Value last = emitter_.lower(lanes - 1);
+      carry.set(continued(carry.get(), shuffle_from(own, last),
+                          emitter_.bind(shuffle_from(emitter_.lower(lead), last))));
+    });
+    emitter_.barrier();
+  }
+
+  void deliver(const Part& part, const TupleArray& total, const Sinks& sinks) const {
+    const Tuple before = in_row_.settle(total.get());
+    sweep_.run({}, part.begin, part.end, sinks.skew(), [&](const Sweep::Step& step) {
+      Point point(emitter_, step.kernel, step.coordinates);
+      const Tuple own = buffer_.get(step.position - part.origin);
+      in_row_.provide(point, continued(before, own, step.coordinates.back() - (step.position - part.begin)));
+      sinks.make(point, step);
+    });
+    advance(total, part);
+  }
+
+  /// `lead` is how many elements of the row come before those that `later` covers, if it is positive.
+  Tuple continued(const Tuple& earlier, const Tuple& later, Expr lead) const {
+    if (kernel_.axes.size() == 1) return in_row_.combine(earlier, later);
+    return in_row_.combine(select(emitter_.below(0, lead), earlier, in_row_.identity()), later);
+  }
+
+  void advance(const TupleArray& total, const Part& part) const {
+    const Expr last = part.end - 1;
+    const Value starts_row = emitter_.below(last % kernel_.axes.back().extent, part.end - part.begin);
+    total.set(
+        scanner_.accumulate(total.get(), scanner_.flagged(buffer_.get(last - part.origin), starts_row)));
   }
 
   Emitter& emitter_;
+  const Kernel& kernel_;
   const Scanner& scanner_;
+  /// Vectors carry no flags, because their positions tell where rows start.
+  Scanner in_row_;
   Sweep sweep_;
   TupleArray buffer_;
-  Expr size_;
   Expr length_;
 };
 
@@ -135,15 +174,27 @@ class LookBack {
       : emitter_(emitter),
         scanner_(scanner),
         patience_(patience),
-        own_(take_turn(emitter, schedule)),
+        // The rest of its cache line stays empty.
+        counter_(emitter, schedule, cache_line / size_of(ScalarType::U64)),
         aggregates_(emitter, schedule, scanner.identity(), chunks),
         totals_(emitter, schedule, scanner.empty_total(), chunks) {}
 
-  Expr own() const { return own_; }
+  /// The first chunk that no group has taken. Threads run groups in any order, but chunks must start in
+  /// theirs.
+  Expr take_chunk() const {
+    const ir::MemoryId taken = emitter_.shared(emitter_.index_type(), 1);
+    emitter_.when(emitter_.below(emitter_.lane(), 1), [&] {
+      emitter_.write(taken, 0,
+                     emitter_.atomic(ir::Opcode::AtomicAdd, counter_.memory, emitter_.lower(counter_.first),
+                                     emitter_.lower(1)));
+    });
+    emitter_.barrier();
+    return emitter_.bind(emitter_.read(taken, 0));
+  }
 
-  /// Leaves the group's own chunk scanned, and gives the total before it.
-  Tuple run(const Chunk& chunk) const {
-    const Value own = emitter_.lower(own_);
+  /// Leaves chunk `own_number` scanned, and gives the total before it.
+  Tuple run(const Chunk& chunk, Expr own_number) const {
+    const Value own = emitter_.lower(own_number);
     const ir::Variable wanted(own);
     const ir::Variable oldest(own);
     emitter_.loop(
@@ -161,26 +212,12 @@ class LookBack {
     const Expr first = emitter_.bind(oldest.get());
     const TupleArray total = TupleArray::variable(emitter_, scanner_.empty_total());
     emitter_.when(emitter_.below(0, first), [&] { total.set(totals_.peek(first - 1).contents); });
-    emitter_.count(first, own_, 1, [&](Expr number) { total.set(with_chunk(total.get(), number)); });
-    totals_.post(own_, with_chunk(total.get(), own_));
+    emitter_.count(first, own_number, 1, [&](Expr number) { total.set(with_chunk(total.get(), number)); });
+    totals_.post(own_number, with_chunk(total.get(), own_number));
     return total.get();
   }
 
  private:
-  /// Threads take their groups in any order, but chunks must start in theirs.
-  static Expr take_turn(Emitter& emitter, Schedule& schedule) {
-    // The rest of the counter's cache line stays empty.
-    const ZeroedWords counter(emitter, schedule, cache_line / size_of(ScalarType::U64));
-    const ir::MemoryId turn = emitter.shared(emitter.index_type(), 1);
-    emitter.when(emitter.below(emitter.lane(), 1), [&] {
-      emitter.write(turn, 0,
-                    emitter.atomic(ir::Opcode::AtomicAdd, counter.memory, emitter.lower(counter.first),
-                                   emitter.lower(1)));
-    });
-    emitter.barrier();
-    return emitter.bind(emitter.read(turn, 0));
-  }
-
   /// Moves `oldest` back over chunks that have aggregates, until the one before it has a total or there is
   /// none. Gives true if it gave up before that.
   Value search(const ir::Variable& oldest) const {
@@ -207,15 +244,14 @@ class LookBack {
   Emitter& emitter_;
   const Scanner& scanner_;
   std::int64_t patience_;
-  Expr own_;
+  ZeroedWords counter_;
   Mailboxes aggregates_;
   Mailboxes totals_;
 };
 
 Schedule scan_along(const Kernel& kernel, const Context& context) {
-  const bool crosses_rows = kernel.axes.size() > 1;
   const auto capacity =
-      static_cast<int>(std::bit_floor<unsigned>(buffer_bytes / part_bytes(kernel, context, crosses_rows)));
+      static_cast<int>(std::bit_floor<unsigned>(buffer_bytes / part_bytes(kernel, context, false)));
   const Expr row = max(kernel.axes.back().extent, 1);
   const Expr length = capacity - less(row, capacity) * (capacity % row);
   const bool takes_whole_rows = context.facts.holds(less(row, capacity + 1));
@@ -223,17 +259,17 @@ Schedule scan_along(const Kernel& kernel, const Context& context) {
 
   Schedule schedule;
   Emitter emitter(context, lanes);
-  const Scanner scanner(emitter, kernel, crosses_rows);
+  const Scanner scanner(emitter, kernel, kernel.axes.size() > 1);
   const Sinks sinks(emitter, kernel, static_cast<int>(kernel.axes.size()) - 1);
-  const Chunk chunk(emitter, kernel, scanner, capacity, length);
+  const Chunk chunk(emitter, kernel, scanner, takes_whole_rows ? longest_part : capacity, length);
   if (takes_whole_rows) {
-    chunk.scan(emitter.group());
-    chunk.deliver(emitter.group(), scanner.empty_total(), sinks);
+    chunk.scan_and_deliver(emitter.group(), sinks);
   } else {
     // A try takes a few cycles, so this is many times what a chunk takes.
     const LookBack look_back(emitter, schedule, scanner, chunks,
                              std::int64_t{capacity} * std::max(kernel.work(), 4));
-    chunk.deliver(look_back.own(), look_back.run(chunk), sinks);
+    const Expr number = look_back.take_chunk();
+    chunk.deliver(number, look_back.run(chunk, number), sinks);
   }
   schedule.description =
       fmt::format("{} lanes scan {}{}", lanes,

@@ -114,8 +114,9 @@ class Group {
     const int warp = std::min(ir::warp_size, layout.lanes);
     int distance = layout.width;
     if (emitter.context().target.backend == runtime::Backend::Cuda && distance < warp) {
-      const Tuple reached = scanner.scan_warp(part, distance, warp);
-      sums = {scanner.from_earlier_lane(reached, distance, warp),
+      const Expr reach = emitter.bind(lane & (warp - 1));
+      const Tuple reached = scanner.scan_warp(part, distance, warp, reach);
+      sums = {scanner.from_earlier_lane(reached, distance, reach),
               shuffle_from(reached, (lane | (warp - distance)) & (warp - 1))};
       distance = warp;
     }

@@ -2,15 +2,13 @@
 
 namespace skel::schedule {
 
-Tuple Scanner::flagged(Tuple part) const {
-  if (crosses_rows_) part.push_back(emitter_.constant(ScalarType::Bool, false));
+Tuple Scanner::flagged(Tuple part, Value starts_row) const {
+  if (crosses_rows_) part.push_back(starts_row);
   return part;
 }
 
 Tuple Scanner::lift(Point& point, Expr place) const {
-  Tuple part = monoid_.lift(point);
-  if (crosses_rows_) part.push_back(equal(emitter_.lower(place), 0));
-  return part;
+  return flagged(monoid_.lift(point), equal(emitter_.lower(place), 0));
 }
 
 Tuple Scanner::combine(const Tuple& earlier, const Tuple& later) const {
@@ -33,16 +31,15 @@ Tuple Scanner::settle(const Tuple& total) const {
   return part;
 }
 
-Tuple Scanner::from_earlier_lane(const Tuple& part, int distance, int width) const {
-  if (distance >= width) return identity();
+Tuple Scanner::from_earlier_lane(const Tuple& part, int distance, Expr reach) const {
   Tuple moved;
   for (const Value value : part) moved.push_back(shuffle_up(value, distance));
-  return select((emitter_.lower(emitter_.lane()) & (width - 1)) >= distance, moved, identity());
+  return select(convert(ScalarType::I32, emitter_.lower(reach)) >= distance, moved, identity());
 }
 
-Tuple Scanner::scan_warp(Tuple part, int spacing, int width) const {
+Tuple Scanner::scan_warp(Tuple part, int spacing, int width, Expr reach) const {
   for (int distance = spacing; distance < width; distance *= 2)
-    part = combine(from_earlier_lane(part, distance, width), part);
+    part = combine(from_earlier_lane(part, distance, reach), part);
   return part;
 }
 

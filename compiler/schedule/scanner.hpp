@@ -17,6 +17,8 @@ class Scanner {
   Tuple identity() const { return flagged(monoid_.identity()); }
   /// `place` is the point's position in its row.
   Tuple lift(Point& point, Expr place) const;
+  /// The part for one of `Monoid`.
+  Tuple flagged(Tuple part, Value starts_row) const;
   Tuple combine(const Tuple& earlier, const Tuple& later) const;
 
   Tuple empty_total() const { return flagged(monoid_.empty_total()); }
@@ -26,13 +28,17 @@ class Scanner {
   /// Gives the point what the scans have reached there.
   void provide(Point& point, const Tuple& part) const { monoid_.provide_results(point, part); }
 
-  /// The part of the lane that is `distance` earlier in a warp of `width`, or the identity.
-  Tuple from_earlier_lane(const Tuple& part, int distance, int width) const;
-  /// Combines each lane's part with those of all earlier lanes of its warp that are `spacing` apart.
-  Tuple scan_warp(Tuple part, int spacing, int width) const;
+  // `reach` is how far back in its warp a lane may look.
+  /// The part of the lane that is `distance` earlier, or the identity.
+  Tuple from_earlier_lane(const Tuple& part, int distance, Expr reach) const;
+  /// Combines each lane's part with those of the earlier lanes that are `spacing` apart, in a warp of
+  /// `width`.
+  Tuple scan_warp(Tuple part, int spacing, int width, Expr reach) const;
 
  private:
-  Tuple flagged(Tuple part) const;
+  Tuple flagged(Tuple part) const {
+    return flagged(std::move(part), emitter_.constant(ScalarType::Bool, false));
+  }
 
   Emitter& emitter_;
   Monoid monoid_;

@@ -37,6 +37,9 @@ class Sweep {
   Sweep(Emitter& emitter, const Kernel& kernel, int first_axis, int end_axis,
         std::span<const fusion::Bound> assumed = {});
 
+  /// Whether the lanes of one step may be in different rows.
+  bool packs_rows() const { return lane_extents_.size() > 1; }
+
   /// With a `skew`, position p falls on lane (p + skew) mod the number of lanes.
   void run(const Coordinates& outer, Expr begin, Expr end, std::optional<Expr> skew,
            const Visitor& visit) const;

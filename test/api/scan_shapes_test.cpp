@@ -43,7 +43,6 @@ std::int64_t check_sums(const Shape& shape, int axis) {
   return check([&] { return cumsum(noise<float>(shape, 4) * noise<float>(shape, 3, 2), axis); });
 }
 
-#ifndef NO_CUSTOM
 /// Composes affine maps, which no other order of operands would give.
 void check_order(const Shape& shape, int axis) {
   SCOPED_TRACE(to_string(shape) + " along " + std::to_string(axis));
@@ -65,7 +64,6 @@ SKEL_TEST(ScanShapes, OperandsKeepTheirOrder) {
   for (const Shape& shape : {Shape{500'009}, {3, 20'011}, {1009, 3}}) check_order(shape, -1);
   for (const Shape& shape : {Shape{200'003, 2}, {3001, 41}}) check_order(shape, 0);
 }
-#endif
 
 SKEL_CORE_TEST(ScanShapes, OneRowOfAnyLength) {
   SKEL_SKIP_ON_REFERENCE();
@@ -77,16 +75,33 @@ SKEL_CORE_TEST(ScanShapes, OneRowOfAnyLength) {
 
 SKEL_TEST(ScanShapes, RowsAlongMemory) {
   SKEL_SKIP_ON_REFERENCE();
-  for (const Shape& shape : {Shape{0, 5}, {5, 0}, {7, 1}, {20'011, 2}, {5003, 7}, {1009, 17}, {3, 5, 1025},
-                             {11, gpu_tile - 1}, {11, gpu_tile + 1}, {5, cpu_chunk}})
+  for (const Shape& shape : {Shape{0, 5},
+                             {5, 0},
+                             {7, 1},
+                             {20'011, 2},
+                             {5003, 7},
+                             {1009, 17},
+                             {3, 5, 1025},
+                             {11, gpu_tile - 1},
+                             {11, gpu_tile + 1},
+                             {5, cpu_chunk}})
     EXPECT_LE(check_sums(shape, -1), shape[1] == cpu_chunk && on("opencl") ? 2 : 1);
-  for (const Shape& shape : {Shape{5, cpu_chunk + 1}, {67, 5 * gpu_tile}, {2, 1'100'009}}) check_sums(shape, -1);
+  for (const Shape& shape : {Shape{5, cpu_chunk + 1}, {67, 5 * gpu_tile}, {2, 1'100'009}})
+    check_sums(shape, -1);
 }
 
 SKEL_TEST(ScanShapes, RowsAcrossMemory) {
   SKEL_SKIP_ON_REFERENCE();
-  for (const Shape& shape : {Shape{0, 5}, {5, 0}, {2, 5003}, {33, 1025}, {121, 33}, {257, 257}, {1031, 1031},
-                             {20'011, 13}, {300'007, 2}, {150'001, 3}})
+  for (const Shape& shape : {Shape{0, 5},
+                             {5, 0},
+                             {2, 5003},
+                             {33, 1025},
+                             {121, 33},
+                             {257, 257},
+                             {1031, 1031},
+                             {20'011, 13},
+                             {300'007, 2},
+                             {150'001, 3}})
     check_sums(shape, 0);
   for (const Shape& shape : {Shape{1009, 3, 3}, {3, 101, 257}, {5, 10'007, 2}}) check_sums(shape, 1);
 }
@@ -97,7 +112,8 @@ SKEL_TEST(ScanShapes, ViewsAndConsumersJoinTheScan) {
     const auto program = [&] {
       const Array x = noise<std::int16_t>({70, 301}, 1000) - 500;
       const Array y = transpose(shift(x, {1, -2}, border::constant(7)));
-      return Array(cumsum(y, axis) - cummax(reverse(y), axis) * y + cast<std::int16_t>(cummin(cast<double>(y), axis)));
+      return Array(cumsum(y, axis) - cummax(reverse(y), axis) * y +
+                   cast<std::int16_t>(cummin(cast<double>(y), axis)));
     };
     EXPECT_EQ(check(program), 1);
   }
@@ -109,7 +125,10 @@ SKEL_TEST(ScanShapes, LongFloatSumsDoNotDrift) {
   const Array sums = cumsum(full<float>({count}, 1));
   eval(sums);
   EXPECT_EQ(item(sums(count - 1)), count);
-  for (const auto& [shape, axis] : {std::pair{Shape{count}, 0}, {Shape{2, count / 2 - 1}, 1}, {Shape{count / 2, 2}, 0}, {Shape{count / 512, 512}, 0}}) {
+  for (const auto& [shape, axis] : {std::pair{Shape{count}, 0},
+                                    {Shape{2, count / 2 - 1}, 1},
+                                    {Shape{count / 2, 2}, 0},
+                                    {Shape{count / 512, 512}, 0}}) {
     const Array tenths = cumsum(full<float>(shape, 0.1f), axis);
     eval(tenths);
     const Array steps = iota<float>(shape[axis]) + 1;
@@ -167,7 +186,8 @@ SKEL_TEST(ScatterShapes, RowsOfEveryWidth) {
 
 SKEL_CORE_TEST(ScatterShapes, HistogramsDropOutliers) {
   SKEL_SKIP_ON_REFERENCE();
-  for (const int length : {4095, 4096, 100'003}) check([&] { return histogram(noise<float>({length}, 400) - 50, 256, 0, 300); });
+  for (const int length : {4095, 4096, 100'003})
+    check([&] { return histogram(noise<float>({length}, 400) - 50, 256, 0, 300); });
 }
 
 SKEL_TEST(ScatterShapes, PrivateSumsKeepTheSignOfZero) {

@@ -290,13 +290,20 @@ Value* Widener::emit_intrinsic(CallInst& call) {
 Value* Widener::emit_for_each_lane(Instruction& instruction, Mask mask) {
   Type* type = instruction.getType();
   Value* initial = type->isVoidTy() ? nullptr : PoisonValue::get(vector_type(type));
-  return for_each_active(builder_, mask, initial, [&](Value* lane, Value* results) {
+  const auto run_lane = [&](Value* lane, Value* results) {
     Instruction* copy = instruction.clone();
     for (Use& operand : copy->operands()) operand = in_lane(operand, lane);
     copy->setMetadata(LLVMContext::MD_nontemporal, nullptr);
     builder_.Insert(copy);
     return results ? builder_.CreateInsertElement(results, copy, lane) : nullptr;
-  });
+  };
+  // An update that takes no lock costs less than a turn of the loop would.
+  const auto* atomic = dyn_cast<AtomicRMWInst>(&instruction);
+  if (!mask.is_full() || !atomic || atomic->getSyncScopeID() != SyncScope::SingleThread)
+    return for_each_active(builder_, mask, initial, run_lane);
+  Value* results = initial;
+  for (unsigned lane = 0; lane < lanes_; ++lane) results = run_lane(builder_.getInt64(lane), results);
+  return results;
 }
 
 }  // namespace skel::codegen::widening
