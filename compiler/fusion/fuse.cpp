@@ -30,14 +30,15 @@ std::set<NodeId> find_stored(const Program& program, std::span<const Sink> sinks
   return stored;
 }
 
-Fused form_kernels(const Program& program, Load limit, std::span<const int> shifted_reads,
+Fused form_kernels(const Program& program, const Room& room, std::span<const int> shifted_reads,
                    symbolic::Algebra& algebra, symbolic::Facts& facts) {
+  const Load limit{work_limit, array_limit, room.arguments, reduction_limit};
   const std::vector<Sink> sinks = choose_cuts(program, limit, shifted_reads, facts);
   Fused fused{form_groups(program, sinks, limit, facts)};
   const std::set<NodeId> stored = find_stored(program, sinks, fused.groups);
   for (const Group& group : fused.groups)
     fused.kernels.push_back(inline_group(program, group, stored, algebra, facts));
-  form_chains(fused, program, limit.arguments, algebra, facts);
+  form_chains(fused, program, room, algebra, facts);
   return fused;
 }
 
@@ -57,13 +58,12 @@ bool forget_lone_stages(const Fused& fused, const Program& program, std::vector<
 
 }  // namespace
 
-Fused fuse(const Program& program, int argument_limit, symbolic::Algebra& algebra, symbolic::Facts& facts) {
-  const Load limit{work_limit, array_limit, argument_limit, reduction_limit};
+Fused fuse(const Program& program, const Room& room, symbolic::Algebra& algebra, symbolic::Facts& facts) {
   std::vector<int> shifted_reads = count_shifted_reads(program);
-  Fused fused = form_kernels(program, limit, shifted_reads, algebra, facts);
+  Fused fused = form_kernels(program, room, shifted_reads, algebra, facts);
   // A node that was cut in order to stay on chip, but goes to memory, may be cheaper to compute again.
   if (forget_lone_stages(fused, program, shifted_reads))
-    fused = form_kernels(program, limit, shifted_reads, algebra, facts);
+    fused = form_kernels(program, room, shifted_reads, algebra, facts);
   for (Kernel& kernel : fused.kernels)
     if (kernel.form != Form::Chain) arrange_axes(kernel, algebra, facts);
   return fused;

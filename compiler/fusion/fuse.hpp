@@ -13,8 +13,13 @@ struct Fused {
   std::vector<Kernel> kernels;
 };
 
-/// Aims for kernels of at most `argument_limit` buffers and values. The count is an estimate until they are
-/// scheduled.
-Fused fuse(const Program& program, int argument_limit, symbolic::Algebra& algebra, symbolic::Facts& facts);
+/// All that fusion knows of the device.
+struct Room {
+  /// The most buffers and values that a kernel should take. The count is an estimate until it is scheduled.
+  int arguments;
+  bool is_gpu;
+};
+
+Fused fuse(const Program& program, const Room& room, symbolic::Algebra& algebra, symbolic::Facts& facts);
 
 }  // namespace skel::fusion

@@ -19,8 +19,8 @@ int knob(const char* name, int usual) {
 }
 
 // What one chain may take. A GPU is the tighter fit, but all devices split alike.
-/// Rows that outlive a step, of which each lane holds a piece in registers.
-constexpr int held_row_limit = 36;
+/// Values that outlive a step, which a lane with four columns holds in registers.
+constexpr int held_value_limit = 128;
 /// Rows that pass through shared memory at each step.
 constexpr int passed_row_limit = 30;
 constexpr int halo_limit = 64;
@@ -28,7 +28,8 @@ constexpr int halo_limit = 64;
 constexpr int work_limit = 512;
 /// A large array with fewer columns leaves most of a strip idle.
 constexpr int fewest_columns = 64;
-constexpr int largest_narrow_size = 1 << 20;
+constexpr int largest_small_size = 1 << 20;
+constexpr int fewest_lone_taps = 8;
 
 bool is_shifted(const program::Node& node) {
   for (int axis = 0; const program::AxisMap& map : node.axes)
@@ -45,6 +46,24 @@ std::map<NodeId, std::size_t> find_last_readers(const Program& program, std::spa
   return last;
 }
 
+int count_held_values(std::span<const Stage> stages, const ChainLayout& layout) {
+  // Where a window is read beside a lane's own columns: the ages, and the distances along the strip.
+  std::map<NodeId, std::pair<std::set<int>, std::set<int>>> beside;
+  for (std::size_t k = 0; k < stages.size(); ++k) {
+    for (const Tap& tap : stages[k].taps) {
+      const int offset = layout.offset(k, tap.array, tap.column.distance);
+      if (offset == 0) continue;
+      beside[tap.array].first.insert(layout.age(k, tap.array, tap.row.distance));
+      beside[tap.array].second.insert({0, offset});
+    }
+  }
+  const auto spread = [](const std::set<int>& values) { return *values.rbegin() - *values.begin(); };
+  int held = 0;
+  for (const auto& [array, window] : layout.windows) held += 4 * (window.depth - 1);
+  for (const auto& [array, reads] : beside) held += spread(reads.first) * spread(reads.second);
+  return held;
+}
+
 /// A chain under construction.
 class Run {
  public:
@@ -59,10 +78,11 @@ class Run {
     // A stage also runs on whatever lies beyond its array, on which a loop might never end.
     if (kernel.form != Form::Map || std::ranges::any_of(kernel.terms, is_loop)) return Split::NotElementWise;
     if (!finder_.accepts(kernel.extents())) return Split::FarReads;
-    if (kernel.work() > knob("K_WORK", work_limit)) return Split::ChainIsFull;
+    if (kernel.work() > work_limit) return Split::ChainIsFull;
     Stage stage{kernel};
     finder_.restate(stage.kernel);
     if (const std::optional<Split> split = tap_results(stage)) return split;
+    if (stage.taps.empty() && !finder_.is_near_first(stage.kernel)) return Split::FarReads;
     tap_inputs(stage);
     finder_.merge_channels(stage.kernel, *algebra_);
     if (results_.empty()) batch_ = batch_of(stage.kernel);
@@ -89,8 +109,6 @@ class Run {
 
   bool fits(int argument_limit) const {
     const ChainLayout layout = lay_out(stages_, 1);
-    int held = 0;
-    for (const auto& [array, window] : layout.windows) held += window.depth - 1;
     auto passed = std::ssize(layout.windows);
     // A tile's place takes a few, and so do the extents and pitch of each array in memory.
     auto arguments = 4 * std::ssize(stages_.back().kernel.axes);
@@ -100,8 +118,8 @@ class Run {
       for (const Term& term : stage.kernel.terms)
         arguments += term.kind == TermKind::Load ? 3 : term.index.is_constant() ? 0 : 1;
     }
-    return held <= knob("K_HELD", held_row_limit) && passed <= passed_row_limit &&
-           layout.halo <= halo_limit && work_of(stages_) <= knob("K_WORK", work_limit) &&
+    return count_held_values(stages_, layout) <= knob("K_HELD", held_value_limit) &&
+           passed <= passed_row_limit && layout.halo <= halo_limit && work_of(stages_) <= work_limit &&
            arguments <= argument_limit;
   }
 
@@ -112,14 +130,23 @@ class Run {
     for (const Stage& stage : stages_) {
       std::multiset<NodeId> reads;
       for (const Tap& tap : stage.taps)
-        if (results_.contains(tap.array) || knob("K_LONE", 0))
-          has_stencil |= reads.count(*reads.insert(tap.array)) > 1;
+        if (results_.contains(tap.array)) has_stencil |= reads.count(*reads.insert(tap.array)) > 1;
       const auto is_read = [&](const Store& store) {
         return tapped.contains(store.array) || inputs_.contains(store.array);
       };
       if (reads.empty() && std::ranges::none_of(stage.kernel.stores, is_read)) return false;
     }
     return has_stencil;
+  }
+
+  /// Whether it has just one kernel, which reads an input so often that a window is faster than a GPU's
+  /// cache.
+  bool is_dense_stencil(symbolic::Facts& facts) const {
+    const Stage& stage = stages_.back();
+    return stages_.size() == inputs_.size() + 1 &&
+           stage.taps.size() >= knob("K_TAPS", fewest_lone_taps) * std::max<std::size_t>(inputs_.size(), 1) &&
+           facts.knowledge() == symbolic::Knowledge::All &&
+           facts.prefers(less(largest_small_size, product(stage.kernel.extents())));
   }
 
   /// Asks for all that the chain relies on.
@@ -137,7 +164,7 @@ class Run {
     }
     const std::vector<Expr> extents = stages_.back().kernel.extents();
     const Expr is_wide = less(fewest_columns - 1, extents.back());
-    if (!facts.holds(is_roomy * max(is_wide, less(product(extents), largest_narrow_size + 1))))
+    if (!facts.holds(is_roomy * max(is_wide, less(product(extents), largest_small_size + 1))))
       return Split::TooNarrow;
     for (const Expr assumption : finder_.assumptions()) facts.guesses(assumption);
     return std::nullopt;
@@ -260,11 +287,11 @@ class Run {
 
 class Chainer {
  public:
-  Chainer(Fused& fused, const Program& program, int argument_limit, symbolic::Algebra& algebra,
+  Chainer(Fused& fused, const Program& program, const Room& room, symbolic::Algebra& algebra,
           symbolic::Facts& facts)
       : fused_(fused),
         program_(program),
-        argument_limit_(argument_limit),
+        room_(room),
         algebra_(algebra),
         facts_(facts),
         last_readers_(find_last_readers(program, fused.kernels)) {}
@@ -297,13 +324,14 @@ class Chainer {
       std::optional<Split> split = run.append(fused_.kernels[k]);
       if (!split) {
         run.choose_written([&](NodeId array) { return last_readers_.at(array) > k; });
-        if (!run.fits(argument_limit_)) split = Split::ChainIsFull;
+        if (!run.fits(room_.arguments)) split = Split::ChainIsFull;
       }
       if (split) {
         note(first, std::max(k, first + 1), *split);
         break;
       }
-      if (run.is_chain()) std::tie(best, end) = std::pair(run, k + 1);
+      if (run.is_chain() || (room_.is_gpu && run.is_dense_stencil(facts_)))
+        std::tie(best, end) = std::pair(run, k + 1);
     }
     const std::optional<Split> split = best ? best->confirm(facts_) : std::nullopt;
     if (!split) return {best, end};
@@ -323,7 +351,7 @@ class Chainer {
 
   Fused& fused_;
   const Program& program_;
-  int argument_limit_;
+  Room room_;
   symbolic::Algebra& algebra_;
   symbolic::Facts& facts_;
   std::map<NodeId, std::size_t> last_readers_;
@@ -348,9 +376,9 @@ std::vector<int> count_shifted_reads(const Program& program) {
   return counts;
 }
 
-void form_chains(Fused& fused, const Program& program, int argument_limit, symbolic::Algebra& algebra,
+void form_chains(Fused& fused, const Program& program, const Room& room, symbolic::Algebra& algebra,
                  symbolic::Facts& facts) {
-  fused = Chainer(fused, program, argument_limit, algebra, facts).run();
+  fused = Chainer(fused, program, room, algebra, facts).run();
 }
 
 }  // namespace skel::fusion

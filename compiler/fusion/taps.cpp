@@ -61,6 +61,11 @@ bool TapFinder::accepts(std::span<const Expr> extents) const {
          (channels_ == 1 || extents.back() == channels_);
 }
 
+bool TapFinder::is_near_first(const Kernel& kernel) const {
+  return std::ranges::equal(kernel.extents(), first_extents_,
+                            [](Expr a, Expr b) { return (a - b).is_constant(); });
+}
+
 void TapFinder::merge_channels(Kernel& kernel, symbolic::Algebra& algebra) const {
   if (channels_ == 1) return;
   kernel.axes.pop_back();

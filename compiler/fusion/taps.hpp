@@ -24,6 +24,9 @@ class TapFinder {
   /// Restates the kernel's extents and bounds in those terms, so that all stages share their tests.
   void restate(Kernel& kernel);
 
+  /// Whether a restated kernel's extents differ from the first stage's by constants.
+  bool is_near_first(const Kernel& kernel) const;
+
   /// The tap that does what a load of a restated kernel does.
   std::variant<Tap, Split> find(const Kernel& kernel, TermId load);
 

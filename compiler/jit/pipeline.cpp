@@ -76,9 +76,10 @@ Scheduled run_pipeline(std::span<const std::uint64_t> words, std::span<const Exp
   for (const Pass& pass : program_passes) run_verified(pass, result.program, result.facts);
   require_support(result.program, options.target);
 
+  const bool is_gpu = options.target.backend != runtime::Backend::Cpu;
   // Only a schedule knows how many arguments a kernel takes, so a low estimate means fusing again.
   for (int limit = options.target.max_arguments; limit >= fewest_arguments; limit /= 2) {
-    result.fused = fusion::fuse(result.program, limit, algebra, result.facts);
+    result.fused = fusion::fuse(result.program, {limit, is_gpu}, algebra, result.facts);
     result.schedules.clear();
     for (const fusion::Kernel& kernel : result.fused.kernels) {
       const Expr is_narrow = schedule::narrow_index_condition(result.program, kernel);

@@ -27,6 +27,8 @@ int knob(const char* name, int usual) {
 }
 
 constexpr int warp = 32;
+/// The most work in a step that is unrolled.
+constexpr int unrolled_work = 256;
 /// What OpenCL promises.
 constexpr int shared_bytes = 32 << 10;
 /// About those of a large GPU, in 32-bit words.
@@ -71,6 +73,23 @@ StripShape choose_shape(const Kernel& kernel, const ChainLayout& layout, const C
     shape = half;
   }
   return shape;
+}
+
+/// Most windows have three rows, and after three steps those are back in the same registers.
+int affordable_steps(std::span<const Stage> stages) {
+  int work = 0;
+  for (const Stage& stage : stages) work += stage.kernel.work();
+  return work <= unrolled_work ? 3 : 1;
+}
+
+/// The stage's interior, if its bounds can be tested for a whole tile.
+Interior linear_interior(const Stage& stage) {
+  const int axis = static_cast<int>(stage.kernel.axes.size()) - 1;
+  Interior interior = find_interior(stage.kernel, axis);
+  const auto is_linear = [&](const fusion::Bound& bound) {
+    return axis == 0 || stride(bound.position, axis - 1);
+  };
+  return std::ranges::all_of(interior.bounds, is_linear) ? interior : Interior{stage.kernel};
 }
 
 /// A lane's part of a window.
@@ -171,8 +190,7 @@ class StripWalk {
         shape_(choose_shape(kernel, layout_, context)),
         emitter_(context, shape_.lanes),
         tiling_(kernel, shape_.tile_width(layout_)) {
-    for (const Stage& stage : stages_)
-      interiors_.push_back(find_interior(stage.kernel, static_cast<int>(stage.kernel.axes.size()) - 1));
+    std::ranges::transform(stages_, std::back_inserter(interiors_), linear_interior);
   }
 
   Schedule run() {
@@ -180,31 +198,51 @@ class StripWalk {
     declare_passages();
     const Expr height = choose_height();
     tiling_.locate(emitter_, height);
-    const Expr end = tiling_.own_height() + layout_.steps.high;
-    emitter_.count(layout_.steps.low - fetch_distance(), end, unrolled_, [&](Expr first) {
-      for (int copy = 0; copy < unrolled_; ++copy) take_step(first + copy, end - 1, copy);
-    });
+    const auto walk_tile = [&](bool is_interior, int copies) {
+      walk(is_interior, copies);
+      // Without this, PoCL sends all lanes the first one's way at the branches after the last barrier.
+      emitter_.emit({.opcode = ir::Opcode::Barrier});
+    };
+    if (const std::optional<Value> is_interior = test_interior())
+      emitter_.branch(
+          *is_interior, [&] { walk_tile(true, copies_); }, [&] { walk_tile(false, knob("K_EDGE", 1)); });
+    else
+      walk(false, copies_);
     return {fmt::format("strips of {} columns, with {} a lane in registers", shape_.width(), shape_.columns),
             {emitter_.launch(tiling_.groups(height))}};
   }
 
  private:
-  /// A row is loaded in one trip of the loop, put in shared memory in the next, and used a step later.
-  int fetch_distance() const { return deep_ ? unrolled_ + 1 : 2; }
+  /// A load that is under way for one of the elements that a lane brings in.
+  struct Fetched {
+    std::size_t stage;
+    int turn;
+    TermId term;
+    ir::Variable value;
+  };
 
-  void take_step(Expr step, Expr last_step, int copy) {
-    if (const std::optional<Value> is_interior = test_interior(step))
-      emitter_.branch(*is_interior, [&] { compute(step, true); }, [&] { compute(step, false); });
-    else
-      compute(step, false);
-    emitter_.emit({.opcode = ir::Opcode::Barrier});
-    for (std::size_t k = 0; k < stages_.size(); ++k)
-      if (stages_[k].taps.empty())
-        bring_in(k, step + 1, emitter_.lesser(step + fetch_distance(), last_step), deep_ ? copy : 0);
-    for (const auto& [array, window] : windows_) window.publish();
-    for (const auto& [array, row] : exits_) send_out(array, row);
-    emitter_.emit({.opcode = ir::Opcode::Barrier});
-    for (std::size_t k = 0; k < stages_.size(); ++k) write_row(k, step + layout_.places[k].lead);
+  /// A row is loaded in one trip of the loop, put in shared memory in the next, and used a step later.
+  static int fetch_distance(int copies) { return copies + 1; }
+
+  /// Takes the tile's steps in a loop with that many copies of one.
+  void walk(bool is_interior, int copies) {
+    std::vector<std::vector<Fetched>> fetched(copies);
+    std::ranges::generate(fetched, [&] { return declare_fetches(); });
+    const int ahead = fetch_distance(copies);
+    const Expr end = tiling_.own_height() + layout_.steps.high;
+    emitter_.count(layout_.steps.low - ahead, end, copies, [&](Expr step) {
+      for (const std::vector<Fetched>& loads : fetched) {
+        compute(step, is_interior);
+        emitter_.emit({.opcode = ir::Opcode::Barrier});
+        for (std::size_t k = 0; k < stages_.size(); ++k)
+          if (stages_[k].taps.empty()) bring_in(k, step + 1, emitter_.lesser(step + ahead, end - 1), loads);
+        for (const auto& [array, window] : windows_) window.publish();
+        for (const auto& [array, row] : exits_) send_out(array, row);
+        emitter_.emit({.opcode = ir::Opcode::Barrier});
+        for (std::size_t k = 0; k < stages_.size(); ++k) write_row(k, step + layout_.places[k].lead);
+        step += 1;
+      }
+    });
   }
 
   void declare_windows() {
@@ -243,19 +281,26 @@ class StripWalk {
   }
 
   void declare_passages() {
-    fetched_.resize(stages_.size());
-    for (std::size_t k = 0; k < stages_.size(); ++k) {
-      const Kernel& kernel = stages_[k].kernel;
-      for (const Store& store : stages_[k].written)
-        exits_[store.array] = emitter_.shared(kernel[store.value].type, shape_.width());
-      if (!stages_[k].taps.empty()) continue;
-      for (const Store& store : kernel.stores)
-        entrances_[store.array] = emitter_.shared(kernel[store.value].type, shape_.width());
-      for (const TermId id : body_terms(kernel, fusion::Reach::Always))
-        for (int turn = 0; turn < unrolled_ * shape_.columns && kernel[id].kind == fusion::TermKind::Load;
-             ++turn)
-          fetched_[k].push_back({id, turn, ir::Variable(emitter_.bits(kernel[id].type, 0))});
+    for (const Stage& stage : stages_) {
+      const auto row_for = [&](const Store& store) {
+        return emitter_.shared(stage.kernel[store.value].type, shape_.width());
+      };
+      for (const Store& store : stage.written) exits_[store.array] = row_for(store);
+      if (stage.taps.empty())
+        for (const Store& store : stage.kernel.stores) entrances_[store.array] = row_for(store);
     }
+  }
+
+  std::vector<Fetched> declare_fetches() {
+    std::vector<Fetched> loads;
+    for (std::size_t k = 0; k < stages_.size(); ++k) {
+      if (!stages_[k].taps.empty()) continue;
+      const Kernel& kernel = stages_[k].kernel;
+      for (const TermId id : body_terms(kernel, fusion::Reach::Always))
+        for (int turn = 0; turn < shape_.columns && kernel[id].kind == fusion::TermKind::Load; ++turn)
+          loads.push_back({k, turn, id, ir::Variable(emitter_.bits(kernel[id].type, 0))});
+    }
+    return loads;
   }
 
   /// Each tile repeats the steps that fill its windows, so tiles are as high as still occupies the device.
@@ -263,7 +308,7 @@ class StripWalk {
     int registers = 40;
     for (const auto& [array, window] : windows_) registers += window.registers();
     const int resident_groups = device_registers / (registers * shape_.lanes);
-    const int filling = layout_.steps.high - layout_.steps.low + fetch_distance();
+    const int filling = layout_.steps.high - layout_.steps.low + fetch_distance(copies_);
     if (knob("K_HEIGHT", 0)) return knob("K_HEIGHT", 0);
     return min(max(ceil_div(tiling_.total_rows(), resident_groups), 4), std::max(8 * filling, 64));
   }
@@ -284,11 +329,10 @@ class StripWalk {
     return here;
   }
 
-  /// Whether the lane's warp is clear of all borders at this step. It gives nothing if there are none.
-  std::optional<Value> test_interior(Expr step) {
-    const int warp_lanes = std::min(warp, shape_.lanes);
-    const int warp_columns = warp_lanes * shape_.columns;
-    const Expr first = emitter_.bind(emitter_.lower(emitter_.lane() / warp_lanes * warp_columns));
+  /// Whether all that the group computes is clear of borders. It gives nothing if there are none.
+  std::optional<Value> test_interior() {
+    const Expr first_step = layout_.steps.low - fetch_distance(copies_);
+    const Expr last_step = tiling_.own_height() + layout_.steps.high + copies_;
     symbolic::Algebra& algebra = emitter_.context().algebra;
     std::set<fusion::Bound> tests;
     bool has_borders = false;
@@ -299,10 +343,12 @@ class StripWalk {
       has_borders |= !bounds.empty();
       for (int axis = 0; axis < std::ssize(stages_[k].kernel.axes) && has_loads(stages_[k]); ++axis)
         bounds.push_back({algebra.variable(axis), stages_[k].kernel.axes[axis].extent});
-      // The positions are linear, so the first and last columns speak for all.
-      for (const Expr place : {first, first + warp_columns - 1}) {
-        auto at = symbolic::Substitution::of_variables(position(k, step, place));
-        for (const auto& [position, limit] : bounds) tests.insert({at(position), limit});
+      // The positions are linear, so the corners speak for all.
+      for (const Expr step : {first_step, last_step}) {
+        for (const int place : {0, shape_.width() - 1}) {
+          auto at = symbolic::Substitution::of_variables(position(k, step, place));
+          for (const auto& [position, limit] : bounds) tests.insert({at(position), limit});
+        }
       }
     }
     if (!has_borders) return std::nullopt;
@@ -335,18 +381,18 @@ class StripWalk {
   }
 
   /// Makes the next row of a stage that taps nothing, and starts the loads for a later one.
-  void bring_in(std::size_t k, Expr step, Expr later_step, int copy) {
+  void bring_in(std::size_t k, Expr step, Expr later_step, std::span<const Fetched> loads) {
     const Kernel& kernel = stages_[k].kernel;
     for (int turn = 0; turn < shape_.columns; ++turn) {
       const Expr place = emitter_.lane() + turn * shape_.lanes;
       Point now(emitter_, kernel, safe_position(k, step, place));
       Point later(emitter_, kernel, safe_position(k, later_step, place));
-      for (const Fetched& load : fetched_[k])
-        if (load.turn == copy * shape_.columns + turn) now.provide(load.term, load.value.get());
+      for (const Fetched& load : loads)
+        if (load.stage == k && load.turn == turn) now.provide(load.term, load.value.get());
       for (const Store& store : kernel.stores)
         emitter_.write(entrances_.at(store.array), place, now.value(store.value));
-      for (const Fetched& load : fetched_[k])
-        if (load.turn == copy * shape_.columns + turn) load.value.set(later.value(load.term));
+      for (const Fetched& load : loads)
+        if (load.stage == k && load.turn == turn) load.value.set(later.value(load.term));
     }
   }
 
@@ -410,26 +456,17 @@ class StripWalk {
     });
   }
 
-  /// A load that is under way for one of the elements that a lane brings in.
-  struct Fetched {
-    TermId term;
-    int turn;
-    ir::Variable value;
-  };
-
   std::span<const Stage> stages_;
   ChainLayout layout_;
   StripShape shape_;
   Emitter emitter_;
   Tiling tiling_;
-  int unrolled_ = knob("K_UNROLL", work_of(stages_) <= 200 ? 3 : 1);
-  bool deep_ = knob("K_DEEP", 1);
+  int copies_ = knob("K_UNROLL", affordable_steps(stages_));
   std::vector<Interior> interiors_;
   std::map<NodeId, Window> windows_;
   /// The rows of shared memory through which arrays come and go.
   std::map<NodeId, ir::MemoryId> entrances_;
   std::map<NodeId, ir::MemoryId> exits_;
-  std::vector<std::vector<Fetched>> fetched_;
 };
 
 }  // namespace

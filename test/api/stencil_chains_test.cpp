@@ -112,7 +112,7 @@ SKEL_TEST(StencilChains, ExtentsAroundATile) {
 template <class Border>
 void check_border(Border border) {
   const Program<float> program = steps_of(3, [=](const Grid& u) { return lopsided(u, border); });
-  for (const Shape& shape : {Shape{37, 1100}, {150, 129}, {5, 5}}) check(shape, 1, program);
+  for (const Shape& shape : {Shape{90, 1600}, {150, 129}, {5, 5}}) check(shape, 1, program);
   if (on("opencl")) return;
   for (const Shape& shape : {Shape{2, 3}, {1, 40}, {4, 1}, {0, 9}}) check(shape, any_launches, program);
 }
@@ -146,7 +146,7 @@ SKEL_TEST(StencilChains, PaddedThenSliced) {
 
 SKEL_TEST(StencilChains, FixedBoundary) {
   SKEL_SKIP_ON_REFERENCE();
-  for (const Shape& shape : {Shape{70, 1200}, {9, 9}, {4, 5}})
+  for (const Shape& shape : {Shape{70, 1600}, {9, 9}, {4, 5}})
     check(shape, 1, steps_of(5, with_fixed_boundary));
 }
 
@@ -223,6 +223,15 @@ SKEL_TEST(StencilChains, ColourPictures) {
           return with_fixed_boundary(smear(smear(tinted, border::mirror), border::constant(2)));
         }));
   check({700, 2}, 1, steps_of(2, [](const Grid& u) { return blur(u, true); }));
+}
+
+SKEL_TEST(StencilChains, ALargeDenseStencilAlone) {
+  SKEL_SKIP_ON_REFERENCE();
+  check({700, 1601}, 1, steps_of(1, [](const Grid& u) {
+          Grid sum = u;
+          for (int k = 0; k < 9; ++k) sum = 0.5f * sum + shift(u, {k / 3 - 1, k % 3 - 1}, border::mirror);
+          return sum;
+        }));
 }
 
 SKEL_TEST(StencilChains, ResultsGoStraightToTheCallersMemory) {
