@@ -14,6 +14,9 @@ namespace {
 
 using api::Elements;
 
+/// Overlapping segments that take no more trips than this are not worth looking for.
+constexpr std::int64_t harmless_trips = 256;
+
 /// It follows from the extents alone, and so the order of the additions does.
 std::int64_t strand_count(std::int64_t rows, std::int64_t segments) {
   constexpr std::uint64_t vector_length = 16;
@@ -21,6 +24,29 @@ std::int64_t strand_count(std::int64_t rows, std::int64_t segments) {
   const auto mean = static_cast<std::uint64_t>(rows / std::max<std::int64_t>(segments, 1));
   if (mean < 2 * vector_length) return 1;
   return static_cast<std::int64_t>(std::max(vector_length, std::bit_floor(mean / rows_in_strand)));
+}
+
+/// Whether each segment where `is_tested` is out of order with the offsets that a binary search for it
+/// passes. Those that are in order cannot overlap, so however wrong the offsets are, together they have few
+/// rows to add.
+Elements is_misplaced(const Handle& offsets, const Elements& begin, const Elements& end,
+                      const Elements& is_tested) {
+  const Shape& shape = begin.shape();
+  runtime::Device& device = *offsets->device;
+  const ScalarType type = api::position_type(2 * shape[0]);
+  const Elements segment = api::positions(type, shape, 0, device);
+  const graph::Scope scope;
+  const Elements low = scope.variable(type, 0, device);
+  const Elements high = scope.variable(type, 1, device);
+  const Elements was_wrong = scope.variable(ScalarType::Bool, 2, device);
+  const Elements middle = (low + high) >> 1;
+  const Elements offset = graph::gather(offsets, {}, std::array{graph::no_axis}, {&middle.handle(), 1});
+  const Elements is_before = segment < middle;
+  const std::array initial{low.like(0).handle(), select(is_tested, low.like(shape[0]), low.like(0)).handle(),
+                           was_wrong.like(0).handle()};
+  const std::array next{select(is_before, low, middle).handle(), select(is_before, middle, high).handle(),
+                        (was_wrong | select(is_before, offset < end, begin < offset)).handle()};
+  return graph::loop(scope, shape, initial, next, (low < middle).handle())[2];
 }
 
 /// Sums the rows `first`, `first + stride` and so on below `end`. Floats use Kahan's compensation.
@@ -88,11 +114,13 @@ Handle segment_sum(const Argument& x, const Argument& offsets) {
   };
   const Elements begin = offsets_from(0);
   const Elements end = offsets_from(1);
-  const Elements is_bad = (begin < 0) | (end < begin) | api::is_outside(end, rows + 1);
-
   const std::int64_t strands = shape.rank() < max_rank ? strand_count(rows.hint(), shape[0].hint()) : 1;
+  const ScalarType type = api::position_type(api::greater(rows + strands, harmless_trips * strands));
+  const Elements is_long = end.as(type) - begin.as(type) > harmless_trips * strands;
+  const Elements is_bad = (begin < 0) | (end < begin) | api::is_outside(end, rows + 1) |
+                          is_misplaced(offsets.handle(), begin, end, is_long);
   const auto zero_if_bad = [&](const Elements& offset) {
-    return select(is_bad, offset.like(0), offset).as(api::position_type(rows + strands));
+    return select(is_bad, offset.like(0), offset).as(type);
   };
   const Handle sums = x->shape.size() == 0
                           ? graph::constant(x->type, 0, shape, *x->device)

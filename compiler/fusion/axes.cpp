@@ -22,8 +22,13 @@ int consecutive_axis(const Kernel& kernel) {
     for (std::size_t axis = 0; axis < votes.size(); ++axis)
       if (strides[axis] == Expr(1) || strides[axis] == Expr(-1)) votes[axis] += weight;
   };
-  for (const TermId id : body_terms(kernel, Reach::Ever))
+  bool gathers = false;
+  for (const TermId id : body_terms(kernel, Reach::Ever)) {
     if (kernel[id].kind == TermKind::Load) vote(kernel[id].index);
+    gathers |= kernel[id].kind == TermKind::Position;
+  }
+  // A gather's order is unknown, but likeliest the program's own. That outweighs only broadcast arrays.
+  if (gathers) votes.back() += 8;
   for (const Store& store : kernel.stores) vote(store.index);
   return static_cast<int>(votes.rend() - std::max_element(votes.rbegin(), votes.rend()) - 1);
 }

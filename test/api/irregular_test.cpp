@@ -226,6 +226,14 @@ SKEL_TEST(SegmentSum, BadOffsetsAreBadIndices) {
     EXPECT_THROW(to_vector(segment_sum(x, offsets)), IndexError) << offsets;
 }
 
+// Half of these segments look sound, and adding them all up would take many minutes.
+SKEL_TEST(SegmentSum, OverlappingSegmentsAreNotSummed) {
+  SKEL_SKIP_ON_REFERENCE();
+  const int rows = 1 << 20;
+  const Array sums = segment_sum(counting<float>({rows}), iota(rows) % 2 * rows);
+  EXPECT_THROW(to_vector(sums), IndexError);
+}
+
 SKEL_TEST(SegmentSum, ALongSegmentAmongShortOnesStaysAccurate) {
   SKEL_SKIP_ON_REFERENCE();
   const int rows = 1 << 20;
