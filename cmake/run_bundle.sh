@@ -2,6 +2,7 @@
 # The bundle's entry point.
 set -euo pipefail
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+read -ra wrapper <<<"${SKEL_TEST_WRAPPER:-}"
 
 usage() {
   cat <<'END'
@@ -9,17 +10,18 @@ usage: run COMMAND
 
   test [DEVICE...]    Run the tests on those devices, or on all that are present, in one process a program
   bench [OPTIONS]     Time skel beside its peers; see run bench --help
+  examples [DEVICE...]
+                      Run the examples that check themselves, at full size; their pictures go to DEVICE/
   photos [DEVICE...]  Compare examples/edges with SciPy on scikit-image's photographs
 
-SKEL_TEST_WRAPPER is put before each test program, as in "compute-sanitizer --error-exitcode 1".
+SKEL_TEST_WRAPPER is put before each test program and example, as in "compute-sanitizer --error-exitcode 1".
 If NVIDIA's OpenCL is not registered here, put the line libnvidia-opencl.so.1 in a file DIR/nvidia.icd
 and set OCL_ICD_VENDORS=DIR.
 END
 }
 
 run_tests() {
-  local program wrapper failed=()
-  read -ra wrapper <<<"${SKEL_TEST_WRAPPER:-}"
+  local program failed=()
   (($# == 0)) || SKEL_TEST_DEVICES=$(IFS=,; echo "$*")
   export SKEL_TEST_DEVICES GTEST_BRIEF=${GTEST_BRIEF:-1}
   for program in "$here"/test/*; do
@@ -30,8 +32,25 @@ run_tests() {
   echo "All test programs passed."
 }
 
+run_examples() {
+  local device name failed=()
+  (($# > 0)) || set -- "${SKEL_DEVICE:-}"
+  for device; do
+    mkdir -p "./${device:-default}"
+    for name in analytics conjugate-gradient corners heat kmeans mandelbrot nbody option-pricing; do
+      echo "== $name"
+      TIMEFORMAT="took %1R s"
+      time (cd "./${device:-default}" && SKEL_DEVICE=$device "${wrapper[@]}" "$here/examples/$name") ||
+        failed+=("$name${device:+ on $device}")
+    done
+  done
+  ((${#failed[@]} == 0)) || { printf "FAILED: %s\n" "${failed[@]}"; exit 1; }
+  echo "All examples passed."
+}
+
 case ${1:-help} in
   test) run_tests "${@:2}" ;;
+  examples) run_examples "${@:2}" ;;
   bench) exec python3 "$here/bench/compare.py" --program "$here/bench/skel-bench" "${@:2}" ;;
   photos) exec python3 "$here/examples/check_against_scipy.py" --program "$here/examples/edges" "${@:2}" ;;
   help | -h | --help) usage ;;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <set>
 
@@ -42,6 +43,25 @@ bool has_long_reduced_axis(const Node& node, const Node& operand) {
   return false;
 }
 
+/// Combines a lone tuple with the identity, as every longer row is: adding +0 changes -0.
+NodeId combine_with_identity(Program& program, Node node) {
+  const int axis = std::countr_zero(node.reduced);
+  const std::vector<Expr> shape = node.shape;
+  std::vector<Expr> doubled = shape;
+  doubled[axis] = 2;
+  for (std::size_t k = 0, count = tuple_size(node); k < count; ++k) {
+    const ScalarType type = program[node.operands[k]].type;
+    const NodeId identity = append_node(program, {Kind::View, type, shape, {node.operands[count + k]}});
+    node.operands[k] = append_node(program, {.kind = Kind::Concat,
+                                             .type = type,
+                                             .shape = doubled,
+                                             .operands = {identity, node.operands[k]},
+                                             .axis = axis});
+  }
+  node.kind = Kind::Reduce;
+  return append_node(program, std::move(node));
+}
+
 /// A reduction, a scan or a sort whose axes all have extent 1.
 NodeId reduce_nothing(Program& program, const Node& node) {
   const auto zeros = [&] { return append_node(program, {Kind::Constant, node.type, node.shape}); };
@@ -51,7 +71,8 @@ NodeId reduce_nothing(Program& program, const Node& node) {
     // Every sum starts from +0, so none gives -0.
     case Reducer::Sum:
       return append_node(program, {Kind::Map, node.type, node.shape, {node.operands[0], zeros()}, Op::Add});
-    default: return node.operands[node.component];
+    case Reducer::Custom: return combine_with_identity(program, node);
+    default: return node.operands[0];
   }
 }
 

@@ -134,6 +134,13 @@ SKEL_TEST(Scan, RunsAlongAnAxis) {
   EXPECT_TRUE(throws<ShapeError>([] { cumsum(full({}, 1)); }, {"cumsum", "rank 0"}));
 }
 
+SKEL_TEST(Scan, StartsFromTheIdentityOnAnAxisOfOne) {
+  const auto add = [](auto a, auto b) { return a + b; };
+  const Array x = array({-0.0f, 2.0f}, {2, 1});
+  for (const Array<float>& sums : {scan(add, 0.0f, x), reduce(add, 0.0f, x, 1)})
+    EXPECT_EQ(to_vector(bit_cast<std::uint32_t>(sums)), (std::vector<std::uint32_t>{0, 0x40000000}));
+}
+
 SKEL_CORE_TEST(Scan, KeepsTheOrderOfItsArguments) {
   const auto last_nonzero = [](auto earlier, auto later) { return select(later != 0, later, earlier); };
   EXPECT_TRUE(holds(scan(last_nonzero, 0, Array<int>{0, 4, 0, 0, 7, 0}), {0, 4, 4, 4, 7, 7}));

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <skel/border.hpp>
 #include <skel/create.hpp>
+#include <skel/random.hpp>
 #include <skel/views.hpp>
 
 #include "test/random/pieces.hpp"
@@ -73,6 +74,23 @@ Value constant(Script& script, const Operands& /*unused*/) {
 Value counting(Script& script, const Operands& /*unused*/) {
   const ScalarType type = script.form().type();
   return positions(script, type, input_shape(script));
+}
+
+Value drawn(Script& script, const Operands& /*unused*/) {
+  const ScalarType type = script.form().type();
+  const Shape shape = input_shape(script);
+  const std::uint64_t seed = script.numbers().next();
+  if (is_integer(type)) {
+    const std::int64_t high = script.numbers().between(4, size_of(type) < 4 ? 127 : 2'000'000'000);
+    return script.define(untyped::random_integers(type, shape, 3, high, seed), type,
+                         fmt::format("random::integers(shape, 3, {}, {})", high, seed));
+  }
+  const ScalarType floats = is_float(type) ? type : ScalarType::F32;
+  const bool is_normal = script.has_costly_math() && script.form().one_in(2);
+  const char* name = is_normal ? "random::normal" : "random::uniform";
+  const auto distribution = is_normal ? detail::Distribution::Normal : detail::Distribution::Uniform;
+  return script.define(untyped::random(name, distribution, floats, shape, seed), floats,
+                       fmt::format("{}(shape, {})", name, seed));
 }
 
 // Element-wise work.
@@ -253,6 +271,7 @@ constexpr Operation table[] = {
     {input, 6, Role::Source},
     {constant, 1, Role::Source},
     {counting, 1, Role::Source},
+    {drawn, 1, Role::Source},
     {elementwise, 24},
     {sliced, 7},
     {with_part_set, 4},

@@ -8,6 +8,7 @@
 #include <skel/at.hpp>
 #include <skel/combine.hpp>
 #include <skel/loops.hpp>
+#include <skel/random.hpp>
 
 #include "test/random/pieces.hpp"
 
@@ -75,11 +76,23 @@ class Body {
         random_expression(script_, type, std::array{visible_.back(), any(), any()}).record(script_);
     if (loops_left_ > 0 && form_.one_in(2))
       return combined(script_, result, form_.one_in(2) ? counted_loop() : conditional_loop());
+    if (script_.has_costly_math() && form_.one_in(4)) return combined(script_, result, draw());
     return form_.one_in(3) ? combined(script_, result, read()) : result;
   }
 
  private:
   Value any() { return form_.pick(visible_); }
+
+  Value draw() {
+    const Value seed = scalar(script_, random_integer_type(script_));
+    const Value counter = Expression(any()).as(random_integer_type(script_)).record(script_);
+    const ScalarType type = form_.pick({ScalarType::F32, ScalarType::F64});
+    const bool is_normal = form_.one_in(2);
+    const auto distribution = is_normal ? detail::Distribution::Normal : detail::Distribution::Uniform;
+    return script_.define(
+        untyped::random_at(distribution, type, seed.handle, counter.handle), type,
+        fmt::format("random::{}_at({}, {})", is_normal ? "normal" : "uniform", seed.name, counter.name));
+  }
 
   Value read() {
     if (table_.rank() == 0 || table_.size() == 0) return any();

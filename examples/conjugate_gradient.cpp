@@ -1,0 +1,74 @@
+// Solves Poisson's equation by conjugate gradients, with a stencil and then with a sparse matrix.
+
+#include <cmath>
+#include <vector>
+
+#include "examples/example.hpp"
+
+using namespace skel;
+using namespace skel::examples;
+
+namespace {
+
+/// The step sizes stay on the device. The host looks at the residual only now and then.
+Array<double> solve(const auto& multiply, const Array<double>& b) {
+  Array x = zeros_like(b), residual = b, direction = b;
+  Array error = dot(b, b);
+  const double goal = 1e-20 * item(error);
+  for (int step = 1; step <= 25 + b.size(); ++step) {
+    const Array product = multiply(direction);
+    const Array length = error / dot(direction, product);
+    x += length * direction;
+    residual -= length * product;
+    const Array next_error = dot(residual, residual);
+    direction = residual + next_error / error * direction;
+    error = next_error;
+    if (step % 100 == 0) say("  step {}: residual {:.3g}", step, std::sqrt(item(error)));
+    if (step % 25 == 0 && !(item(error) > goal)) break;
+  }
+  return x;
+}
+
+/// The five-point Laplacian in compressed sparse rows.
+struct Matrix {
+  explicit Matrix(std::int64_t side) {
+    for (std::int64_t i = 0; i < side * side; ++i) {
+      for (const std::int64_t j : {i - side, i - 1, i, i + 1, i + side}) {
+        if (j < 0 || j >= side * side || (j / side != i / side && j % side != i % side)) continue;
+        columns.push_back(j);
+        values.push_back(j == i ? 4 : -1);
+      }
+      offsets.push_back(std::ssize(values));
+    }
+  }
+
+  std::vector<double> values;
+  std::vector<std::int64_t> columns, offsets{0};
+};
+
+}  // namespace
+
+void run(CommandLine& line) {
+  const std::int64_t side = line.number("side", 256, 8);
+  line.finish();
+
+  const auto on_grid = [](const Array<double>& u) {
+    const auto laplacian = [](auto w) { return 4 * w(0, 0) - w(-1, 0) - w(1, 0) - w(0, -1) - w(0, 1); };
+    return stencil(laplacian, u, 1, border::constant(0));
+  };
+  const Array truth = random::uniform<double>({side, side}, 1);
+  const Matrix matrix(side);
+  const Array values = array(matrix.values);
+  const Array columns = array(matrix.columns), offsets = array(matrix.offsets);
+  const auto by_rows = [&](const Array<double>& u) {
+    return segment_sum(values * take(u, columns), offsets);
+  };
+
+  // Each form solves for a right-hand side that the other made.
+  say("on the grid:");
+  const Array from_grid = solve(on_grid, reshape(by_rows(flatten(truth)), {side, side}));
+  check_near("the largest error", item(max(abs(from_grid - truth))), 0, 1e-5);
+  say("with the sparse matrix:");
+  const Array from_matrix = solve(by_rows, flatten(on_grid(truth)));
+  check_near("the largest error", item(max(abs(from_matrix - flatten(truth)))), 0, 1e-5);
+}
