@@ -19,11 +19,11 @@ constexpr std::int64_t harmless_trips = 256;
 
 /// It follows from the extents alone, and so the order of the additions does.
 std::int64_t strand_count(std::int64_t rows, std::int64_t segments) {
-  constexpr std::uint64_t vector_length = 16;
+  constexpr std::uint64_t fewest_strands = 32;
   constexpr std::uint64_t rows_in_strand = 16;
   const auto mean = static_cast<std::uint64_t>(rows / std::max<std::int64_t>(segments, 1));
-  if (mean < 2 * vector_length) return 1;
-  return static_cast<std::int64_t>(std::max(vector_length, std::bit_floor(mean / rows_in_strand)));
+  if (mean < fewest_strands) return 1;
+  return static_cast<std::int64_t>(std::max(fewest_strands, std::bit_floor(mean / rows_in_strand)));
 }
 
 /// Whether each segment where `is_tested` is out of order with the offsets that a binary search for it
