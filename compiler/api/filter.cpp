@@ -29,11 +29,12 @@ Packed pack(const Elements& values, const Elements& mask) {
   const ScalarType type = api::position_type(length);
   const Elements kept_so_far = graph::scan(graph::Reducer::Sum, mask.as(type).handle(), 0);
   const Elements nowhere = kept_so_far.like(-1);
-  const Elements is_last = equal(api::positions(type, {length}, 0, *mask.handle()->device), length - 1);
+  // Only the last of these is a row of the count.
+  const Elements up_to_zero = graph::iota(type, 1 - length, {length}, *mask.handle()->device);
   // Choosing among the values too keeps a bad index in a dropped one from spoiling the result.
   return {graph::place(select(mask, kept_so_far - 1, nowhere).handle(),
                        select(mask, values, values.like(0)).handle(), length),
-          graph::place(select(is_last, nowhere.like(0), nowhere).handle(), kept_so_far.handle(), 1)};
+          graph::place(up_to_zero.handle(), kept_so_far.handle(), 1)};
 }
 
 Handle first_of(const Handle& stored, std::int64_t count) {

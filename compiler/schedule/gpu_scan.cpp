@@ -16,7 +16,7 @@ namespace skel::schedule {
 namespace {
 
 constexpr int shared_bytes = 32 << 10;
-const int longest_run = knob("K", 15);
+constexpr int longest_run = 15;
 /// With fewer columns than this, lanes that read their own runs would waste most of each memory transaction.
 constexpr int fewest_direct_columns = 16;
 /// With more columns, a team is too small to look back as far as tiles are in flight.
@@ -34,7 +34,8 @@ constexpr int longest_gather = 64;
 constexpr int widest_exchange = 8;
 
 struct Layout {
-  Layout(const Kernel& kernel, const Context& context);
+  /// With `joins_rows`, the rows follow one another in one column.
+  Layout(const Kernel& kernel, const Context& context, bool joins_rows);
 
   int team() const { return lanes / width; }
   /// The positions in a tile.
@@ -42,7 +43,6 @@ struct Layout {
   bool is_staged() const { return run > 1 && width < fewest_direct_columns; }
   Expr column_tiles() const { return ceil_div(columns, width); }
 
-  bool is_along;
   bool crosses_rows;
   Expr length;
   Expr positions;
@@ -52,7 +52,19 @@ struct Layout {
   int width = 1;
   /// How many consecutive positions a lane scans. It is odd, which spreads the runs over all banks.
   int run;
+  /// Set for a `CountingTile`.
+  std::optional<TermId> counted;
 };
+
+/// The `bool` whose running count is the kernel's only scan, if there is one.
+std::optional<TermId> counted_condition(const Kernel& kernel) {
+  if (kernel.reductions.size() != 1 || kernel.reductions.front().reducer != program::Reducer::Sum)
+    return std::nullopt;
+  const fusion::Term& addend = kernel[kernel.reductions.front().values.front()];
+  const bool counts = addend.kind == fusion::TermKind::Apply && addend.op == Op::Cast &&
+                      !is_float(addend.type) && kernel[addend.operands.front()].type == ScalarType::Bool;
+  return counts ? std::optional(addend.operands.front()) : std::nullopt;
+}
 
 int choose_width(const Kernel& kernel, const Layout& layout, symbolic::Facts& facts) {
   const Expr inner = kernel.extents(false).back();
@@ -60,26 +72,25 @@ int choose_width(const Kernel& kernel, const Layout& layout, symbolic::Facts& fa
   if (facts.prefers(max(less(layout.length, 65), less(1 << 17, layout.columns) * less(7, inner))))
     return layout.lanes;
   int width = std::min(2, layout.lanes);
-  while (width < std::min(ir::warp_size, layout.lanes) &&
+  while (width < std::min(knob("C", ir::warp_size), layout.lanes) &&
          facts.prefers(max(less(width, inner), less(layout.length * width, layout.lanes * layout.run))))
     width *= 2;
   return width;
 }
 
-Layout::Layout(const Kernel& kernel, const Context& context)
-    : is_along(kernel.reduces_along_memory),
-      crosses_rows(is_along && kernel.axes.size() > 1),
+Layout::Layout(const Kernel& kernel, const Context& context, bool joins_rows)
+    : crosses_rows(joins_rows),
       length(kernel.axes.back().extent),
-      positions(is_along ? product(kernel.extents()) : length),
-      columns(is_along ? 1 : product(kernel.extents(false))),
+      positions(crosses_rows ? product(kernel.extents()) : length),
+      columns(crosses_rows ? 1 : product(kernel.extents(false))),
       lanes(knob("L", gpu_group_size(context.target))) {
   // Shared memory holds a tile and one more part for each lane.
   const int bytes = part_bytes(kernel, context, crosses_rows);
   while (lanes * bytes > shared_bytes) lanes /= 2;
   run = std::min(bundle_count(kernel, 1, longest_run + 1), (knob("B", shared_bytes)) / (lanes * bytes));
-  if (knob("K", 0)) run = longest_run + 1;
+  if (knob("K", 0)) run = knob("K", 0) + 1;
   run = std::max(run - 2, 0) | 1;
-  if (is_along) return;
+  if (kernel.reduces_along_memory) return;
   width = choose_width(kernel, *this, context.facts);
   if (team() == 1 && context.facts.prefers(less(length, 7))) run = std::min(run, 3);
 }
@@ -95,7 +106,7 @@ class Group {
         member(layout.team() == 1 ? 0 : emitter.bind(emitter.lower(emitter.lane() / layout.width))),
         team(emitter.lane() - member * layout.width),
         span(emitter.bind(emitter.lower(emitter.group() / layout.column_tiles()))),
-        column(layout.is_along
+        column(layout.columns == 1
                    ? 0
                    : emitter.bind(emitter.lower(
                          (emitter.group() - span * layout.column_tiles()) * layout.width + team))),
@@ -138,13 +149,18 @@ class Group {
     return sums;
   }
 
-  Value has_column() const { return emitter.below(column, layout.columns); }
+  Value has_column() const {
+    return layout.width == 1 ? emitter.constant(ScalarType::Bool, true)
+                             : emitter.below(column, layout.columns);
+  }
   /// Lanes beyond the edge read the edge again, so that no load waits behind a branch.
-  Expr nearest_column() const { return emitter.lesser(column, layout.columns - 1); }
+  Expr nearest_column() const {
+    return layout.width == 1 ? column : emitter.lesser(column, layout.columns - 1);
+  }
   Value leads_team() const { return emitter.below(member, 1); }
 
   Coordinates coordinates(Expr position, Expr in_column) const {
-    if (layout.is_along) return unflatten(position, kernel.extents());
+    if (layout.crosses_rows) return unflatten(position, kernel.extents());
     return join(unflatten(in_column, kernel.extents(false)), {position});
   }
 
@@ -169,15 +185,23 @@ class Group {
 class Tile {
  public:
   /// Scans the tile by itself.
-  Tile(const Group& group, Expr begin, Expr end) : group_(group), layout_(group.layout), end_(end) {
+  Tile(const Group& group, Expr begin, Expr end) : group_(group), layout_(group.layout) {
     Emitter& emitter = group.emitter;
     const Scanner& scanner = group.scanner;
-    first_ = emitter.bind(emitter.lower(begin + group.member * (layout_.is_staged() ? 1 : layout_.run)));
-    const Expr column = group.nearest_column();
+    // The last tile moves back rather than leave the array, so that its loads are at constant distances too.
+    const Expr origin = emitter.lesser(begin, max(layout_.positions - layout_.tile(), 0));
+    first_ = emitter.bind(emitter.lower(origin + group.member * (layout_.is_staged() ? 1 : layout_.run)));
+    begin_ = emitter.lower(begin - first_);
+    const bool fits = emitter.context().facts.holds(less(layout_.tile() - 1, layout_.positions));
+    if (!fits || layout_.crosses_rows) end_ = emitter.lower(end - first_);
     points_.reserve(layout_.run);
     for (int k = 0; k < layout_.run; ++k) {
-      const Coordinates nearest = group.coordinates(emitter.lesser(position(k), end - 1), column);
-      parts_.push_back(scanner.lift(points_.emplace_back(emitter, group.kernel, nearest), nearest.back()));
+      const Expr position =
+          fits ? first_ + offset(k) : emitter.lesser(first_ + offset(k), layout_.positions - 1);
+      const Coordinates coordinates = group.coordinates(position, group.nearest_column());
+      Point& point = points_.emplace_back(emitter, group.kernel, coordinates);
+      parts_.push_back(
+          select(begin_ <= offset(k), scanner.lift(point, coordinates.back()), scanner.identity()));
     }
     if (layout_.is_staged()) {
       stage_.emplace(emitter, parts_.front(), ir::Space::Shared, layout_.lanes * layout_.run);
@@ -212,28 +236,89 @@ class Tile {
       points_[k].values(sinks);
     }
     for (int k = 0; k < layout_.run; ++k) {
-      // Unlike the clamped positions, these are constant offsets from one address.
-      Point point(emitter, group_.kernel, group_.coordinates(position(k), group_.column));
-      for (const TermId sink : sinks) point.provide(sink, points_[k].value(sink));
-      emitter.when(emitter.below(position(k), end_) & group_.has_column(), [&] {
-        point.store(group_.kernel.stores);
-        for (const fusion::Scatter& scatter : group_.kernel.scatters) scatter_directly(point, scatter);
-      });
+      Value is_wanted = (begin_ <= offset(k)) & group_.has_column();
+      if (end_) is_wanted = is_wanted & (*end_ > offset(k));
+      emitter.when(is_wanted, [&] { points_[k].store(group_.kernel.stores); });
+      for (const fusion::Scatter& scatter : group_.kernel.scatters)
+        scatter_directly(points_[k], scatter, is_wanted);
     }
   }
 
  private:
-  Expr position(int k) const { return first_ + k * (layout_.is_staged() ? layout_.team() : 1); }
+  int offset(int k) const { return k * (layout_.is_staged() ? layout_.team() : 1); }
   Expr point_slot(int k) const { return group_.emitter.lane() + k * layout_.lanes; }
   Expr run_slot(int k) const { return (group_.member * layout_.run + k) * layout_.width + group_.team; }
 
   const Group& group_;
   const Layout& layout_;
-  Expr end_;
+  /// The lane's first position, and the range of offsets from it that are the tile's own. Its end is absent
+  /// if no offset can reach it.
   Expr first_;
+  Value begin_;
+  std::optional<Value> end_;
   std::vector<Point> points_;
   std::vector<Tuple> parts_;
   std::optional<TupleArray> stage_;
+  Group::Sums sums_;
+};
+
+/// A tile for a scan that only counts where a condition holds. A warp takes 32 points a turn and votes on
+/// them, and lane k keeps the votes of turn k, so nothing passes through shared memory.
+class CountingTile {
+ public:
+  CountingTile(const Group& group, Expr begin, Expr end) : group_(group), condition_(*group.layout.counted) {
+    Emitter& emitter = group.emitter;
+    const Layout& layout = group.layout;
+    const Value lane = emitter.lower(emitter.lane());
+    const Value in_warp = convert(ScalarType::U32, lane & (ir::warp_size - 1));
+    const Expr origin = emitter.lesser(begin, end - layout.tile());
+    const Expr first =
+        emitter.bind(emitter.lower(origin) + lane + (lane & -ir::warp_size) * (layout.run - 1));
+    begin_ = emitter.lower(begin - first);
+    own_bit_ = in_warp.like(1) << in_warp;
+    votes_ = in_warp.like(0);
+    points_.reserve(layout.run);
+    for (int k = 0; k < layout.run; ++k) {
+      Point& point = points_.emplace_back(emitter, group.kernel,
+                                          group.coordinates(first + k * ir::warp_size, group.column));
+      votes_ = select(equal(in_warp, k), ballot(point.value(condition_)), votes_);
+    }
+    // The votes that the last tile shares with the one before are not its own.
+    const Value shared = begin_ + convert(lane.type(), in_warp) * (1 - ir::warp_size);
+    const Value kept = in_warp.like(-1) << convert(ScalarType::U32, max(shared, 0));
+    votes_ = select(shared < ir::warp_size, votes_ & kept, in_warp.like(0));
+    sums_ = group.scan_team({count(votes_)});
+  }
+
+  const Tuple& aggregate() const { return sums_.aggregate; }
+  void prepare() {}
+
+  void deliver(const Tuple& total) {
+    const Kernel& kernel = group_.kernel;
+    const Value before = total.front() + sums_.before.front();
+    for (int k = 0; k < group_.layout.run; ++k) {
+      const Value votes = shuffle_from(votes_, votes_.like(k));
+      Point& point = points_[k];
+      point.provide(condition_, not_equal(votes & own_bit_, 0));
+      group_.scanner.provide(point,
+                             {shuffle_from(before, votes.like(k)) + count(votes & (own_bit_ * 2 - 1))});
+      const Value is_wanted = begin_ <= k * ir::warp_size;
+      group_.emitter.when(is_wanted, [&] { point.store(kernel.stores); });
+      for (const fusion::Scatter& scatter : kernel.scatters) scatter_directly(point, scatter, is_wanted);
+    }
+  }
+
+ private:
+  Value count(Value votes) const {
+    return convert(group_.scanner.identity().front().type(), unary(ir::Opcode::Popcount, votes));
+  }
+
+  const Group& group_;
+  TermId condition_;
+  Value begin_;
+  Value own_bit_;
+  Value votes_;
+  std::vector<Point> points_;
   Group::Sums sums_;
 };
 
@@ -267,10 +352,35 @@ Schedule scan_whole_rows(const Kernel& kernel, const Context& context, const Lay
           {emitter.launch(ceil_div(layout.positions, span) * layout.column_tiles())}};
 }
 
+/// Starts to bring the inputs of a later group into the cache.
+void prefetch_ahead(const Group& group, Expr groups) {
+  Emitter& emitter = group.emitter;
+  const Layout& layout = group.layout;
+  if (layout.width != 1 || knob("D", 0) == 0) return;
+  const Expr later = emitter.lesser(emitter.group() + knob("D", 0), groups - 1);
+  for (const TermId id : body_terms(group.kernel, fusion::Reach::Always)) {
+    const fusion::Term& term = group.kernel[id];
+    if (term.kind != fusion::TermKind::Load || term.index.is_indirect() ||
+        stride(term.index, std::ssize(group.kernel.axes) - 1) != Expr(1))
+      continue;
+    const int step = knob("G", 64) / size_of(term.type);
+    for (int first = 0; first < layout.tile(); first += step * layout.lanes) {
+      const Expr offset = emitter.lesser(first + emitter.lane() * step, layout.tile() - 1);
+      const Expr position =
+          emitter.lesser(later / layout.columns * layout.tile() + offset, layout.positions - 1);
+      Point point(emitter, group.kernel, group.coordinates(position, later % layout.columns));
+      emitter.emit({.opcode = ir::Opcode::Prefetch,
+                    .memory = emitter.input(term.array),
+                    .operands = {emitter.lower(point.at(term.index)).id()}});
+    }
+  }
+}
+
 /// After Merrill and Garland, "Single-pass Parallel Prefix Scan with Decoupled Look-back" (NVIDIA, 2016).
 /// Their tiles look back to the nearest prefix that happens to be ready, so float sums vary from run to run.
 /// Here a tile always takes the prefix that lies one team of tiles back, which has long been ready, and each
 /// member brings the aggregate of one tile since. Like theirs, it relies on groups starting in order.
+template <class AnyTile>
 Schedule scan_with_look_back(const Kernel& kernel, const Context& context, const Layout& layout) {
   Schedule schedule{"one pass, in which each tile looks back at earlier ones"};
   const Expr groups = ceil_div(layout.positions, layout.tile()) * layout.column_tiles();
@@ -284,13 +394,21 @@ Schedule scan_with_look_back(const Kernel& kernel, const Context& context, const
     return emitter.bind(max(emitter.lower(tile), 0)) * layout.column_tiles() * layout.width + group.column;
   };
 
-  Tile tile(group, group.span * layout.tile(), layout.positions);
+  if (knob("PW", 1) == 0) prefetch_ahead(group, groups);
+  AnyTile tile(group, group.span * layout.tile(), layout.positions);
   emitter.when(group.leads_team(), [&] { aggregates.post(place(group.span), tile.aggregate()); });
+  if (knob("PW", 1) == 1) prefetch_ahead(group, groups);
   tile.prepare();
+  if (knob("Q", 0)) {
+    emitter.when(group.leads_team() & emitter.below(0, group.span), [&] {
+      emitter.loop([&] { return ~aggregates.peek(place(group.span - 1)).has_arrived; }, [] {});
+    });
+    emitter.barrier();
+  }
 
   const int window = std::min(knob("W", 1024), layout.team());
   const Expr farthest = group.span - window;
-  const Value needs_no_prefix = emitter.below(farthest, 1);
+  const Value needs_no_prefix = emitter.below(farthest, 1) | ~group.leads_team();
   const Value needs_no_aggregate = emitter.below(farthest + group.member, 0);
   const TupleArray prefix = TupleArray::variable(emitter, scanner.empty_total());
   const TupleArray aggregate = TupleArray::variable(emitter, scanner.identity());
@@ -305,7 +423,7 @@ Schedule scan_with_look_back(const Kernel& kernel, const Context& context, const
     emitter.loop(must_wait, [] {});
   else
     emitter.when(emitter.below(group.member, window), [&] { emitter.loop(must_wait, [] {}); });
-  if (window != layout.team()) {
+  {
     const TupleArray common(emitter, scanner.empty_total(), ir::Space::Shared, layout.width);
     emitter.when(group.leads_team(), [&] { common.set(prefix.get(), group.team); });
     emitter.barrier();
@@ -313,6 +431,7 @@ Schedule scan_with_look_back(const Kernel& kernel, const Context& context, const
   }
   const Tuple total = scanner.accumulate(prefix.get(), group.scan_team(aggregate.get()).aggregate);
   emitter.when(group.leads_team(), [&] { prefixes.post(place(group.span), total); });
+  if (knob("PW", 1) == 2) prefetch_ahead(group, groups);
   tile.deliver(total);
   schedule.launches.push_back(emitter.launch(groups));
   return schedule;
@@ -355,16 +474,22 @@ Schedule scan_in_two_passes(const Kernel& kernel, const Context& context, const 
 }  // namespace
 
 Schedule gpu_scan(const Kernel& kernel, const Context& context) {
-  const Layout layout(kernel, context);
-  const Expr fair_share = layout.positions * layout.column_tiles() / enough_groups;
+  Layout layout(kernel, context, kernel.reduces_along_memory && kernel.axes.size() > 1);
+  const Expr fair_share = layout.positions * layout.column_tiles() / knob("E", enough_groups);
   const bool takes_whole_rows = context.facts.prefers(
       less(layout.length, max(fair_share, std::max(few_tiles * layout.tile(), shortest_split)) + 1));
+  if (!takes_whole_rows) layout = Layout(kernel, context, false);
   // OpenCL does not promise that a group makes progress while another waits for it.
   const bool looks_back =
       context.target.backend == runtime::Backend::Cuda && layout.width <= most_look_back_columns;
-  Schedule schedule = (takes_whole_rows ? scan_whole_rows
-                       : looks_back     ? scan_with_look_back
-                                        : scan_in_two_passes)(kernel, context, layout);
+  if (looks_back && !takes_whole_rows && layout.width == 1 && knob("V", 1) &&
+      context.facts.holds(less(layout.lanes * ir::warp_size, layout.positions)))
+    layout.counted = counted_condition(kernel);
+  if (layout.counted) layout.run = knob("VK", bundle_count(kernel, 1, ir::warp_size));
+  Schedule schedule =
+      (takes_whole_rows ? scan_whole_rows
+       : looks_back     ? (layout.counted ? scan_with_look_back<CountingTile> : scan_with_look_back<Tile>)
+                        : scan_in_two_passes)(kernel, context, layout);
   schedule.description =
       fmt::format("tiles of {} x {}; {}", layout.tile(), layout.width, schedule.description);
   return schedule;

@@ -27,7 +27,7 @@ Schedule gpu_scatter(const Kernel& kernel, const Context& context) {
   const bool has_private = scatters.least_share() != 0;
 
   // Atomics on an array are quickest when neighbouring lanes make neighbouring ones, so they take no vectors.
-  int width = has_private ? bundle_width(kernel, axis) : 1;
+  int width = has_private && knob("SW", 1) ? bundle_width(kernel, axis) : 1;
   if (width > 1) {
     const Expr rows_are_whole = axis == 0 ? 1 : equal(extents.back() % width, 0);
     if (!context.facts.holds(alignment_condition(kernel, axis, width) * rows_are_whole)) width = 1;

@@ -83,10 +83,10 @@ std::vector<TermId> sink_terms(const Kernel& kernel) {
   return terms;
 }
 
-void scatter_directly(Point& point, const Scatter& scatter) {
+void scatter_directly(Point& point, const Scatter& scatter, std::optional<Value> is_wanted) {
   const Value value = point.value(scatter.value);
   const Destination destination(point, scatter);
-  point.emitter().when(destination.exists,
+  point.emitter().when(is_wanted ? *is_wanted & destination.exists : destination.exists,
                        [&] { update_array(point.emitter(), scatter, destination.element, value); });
 }
 

@@ -16,8 +16,8 @@ inline int knob(const char* name, int usual) {
 /// The terms that the kernel's stores and scatters take at a point.
 std::vector<TermId> sink_terms(const Kernel& kernel);
 
-/// Makes a scatter at a point, straight into its array.
-void scatter_directly(Point& point, const fusion::Scatter& scatter);
+/// Makes a scatter at a point, straight into its array, unless `is_wanted` is false.
+void scatter_directly(Point& point, const fusion::Scatter& scatter, std::optional<Value> is_wanted = {});
 
 /// A group's own copies of a scatter's target, in shared memory, which spare it most atomics on the array.
 /// Neighbouring lanes take different copies, so that they do not queue for one element.
