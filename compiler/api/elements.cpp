@@ -29,7 +29,7 @@ Elements Elements::apply(Op op, ScalarType result, std::initializer_list<Element
   std::array<TapeEntry, largest_arity + 1> entries{};
   std::array<Handle, largest_arity> arrays;
   detail::Frame frame;
-  detail::LeafWriter writer{info(op).name.data(), frame, arrays.data(), nullptr};
+  detail::LeafWriter writer{"element-wise operation", frame, arrays.data(), nullptr};
   std::size_t count = 0;
   for (const Elements& operand : operands) {
     writer.add_array(operand.node_, operand.type());

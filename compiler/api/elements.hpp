@@ -22,8 +22,8 @@ class Elements {
   Elements like(Extent value) const;
   Elements with_bits(Bits bits) const;
 
-  Elements as(ScalarType type) const;
-  Elements reinterpreted(ScalarType type) const;
+  Elements as(ScalarType to) const;
+  Elements reinterpreted(ScalarType to) const;
 
   static Elements apply(Op op, ScalarType result, std::initializer_list<Elements> operands);
   static Elements apply(Op op, const Elements& a);

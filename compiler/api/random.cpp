@@ -117,8 +117,8 @@ Elements high_product(const Elements& word, Bits factor) {
 
 /// Scales a random fraction with at least 32 bits more than `count`, which bounds the bias by 2^-32.
 Elements below(Whole count, const Source& source) {
+  if (count == Whole{1} << 64) return source.draw(Stream::Integers);
   const Elements word = source.draw(Stream::Integers);
-  if (count == Whole{1} << 64) return word;
   const Elements factor = word.with_bits(static_cast<Bits>(count));
   if (count <= Whole{1} << 32) return short_high_product(word, factor);
   const Elements rest = word * factor;

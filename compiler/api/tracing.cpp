@@ -29,7 +29,7 @@ Level* open_level(const char* operation, const Shape& shape, runtime::Device& de
   return innermost = new Level{operation, shape, &device, is_loop, origin, innermost};
 }
 
-const Shape& checked_shape(const char* operation, const Shape& shape) {
+Shape checked_shape(const char* operation, const Shape& shape) {
   api::checked_bytes(operation, shape, ScalarType::Bool);
   return shape;
 }
@@ -91,11 +91,10 @@ void untyped::check_reach(const char* operation, Origin origin) {
 void untyped::check_capture(const char* operation, const Shape& shape, Device device) {
   const Level& level = current_level(operation);
   if (shape.rank() != 0)
-    api::fail<ShapeError>(
-        operation,
-        "one value is needed in {}, but this array has shape {}; read an element with at(x, "
-        "i...), or pass the array to the skeleton",
-        level.operation, to_string(shape));
+    api::fail<ShapeError>(operation,
+                          "one value is needed, but this array has shape {}; read an element with at(x, "
+                          "i...), or pass the array to the skeleton",
+                          to_string(shape));
   api::check_same_device(operation, *level.device, api::runtime_device(device));
 }
 

@@ -120,14 +120,17 @@ NodeId place_simplified(Program& program, Node node) {
 /// Finds earlier nodes that are equal, or would be if their scalars stayed equal.
 class Duplicates {
  public:
-  explicit Duplicates(Facts& facts) : facts_(facts) {}
+  Duplicates(Facts& facts, bool merges_scalars) : facts_(facts), merges_scalars_(merges_scalars) {}
 
   NodeId place(Program& program, Node node) {
     const auto id = static_cast<NodeId>(program.nodes.size());
     const auto [exact, is_new] = exact_.try_emplace(node, id);
     if (!is_new) return exact->second;
     const NodeId twin = alike_.try_emplace(likeness(program, node), id).first->second;
-    // Equal scalars are assumed to stay so only where that saves an operation.
+    if (merges_scalars_ && node.kind == Kind::Constant && twin != id &&
+        facts_.holds(equal(node.value, program[twin].value)))
+      return exact->second = twin;
+    // Otherwise equal scalars are assumed to stay so only where that saves an operation.
     if (node.kind == Kind::Constant)
       twins_[id] = twin;
     else if (twin != id && stays_equal(program, node, program[twin]))
@@ -152,6 +155,7 @@ class Duplicates {
   }
 
   Facts& facts_;
+  bool merges_scalars_;
   std::map<Node, NodeId> exact_;
   std::map<Node, NodeId> alike_;
   /// For each constant, the first that has the same value now.
@@ -163,7 +167,12 @@ class Duplicates {
 void simplify(Program& program, Facts& /*facts*/) { rebuild(program, place_simplified); }
 
 void merge_duplicates(Program& program, Facts& facts) {
-  Duplicates duplicates(facts);
+  // A user's loop or combiner cannot be cut into kernels, and each of its scalars takes one of a kernel's few
+  // arguments.
+  constexpr int many_scalars = 200;
+  const bool is_crowded = std::ranges::count(program.nodes, Kind::Variable, &Node::kind) > 0 &&
+                          std::ranges::count(program.nodes, Kind::Constant, &Node::kind) > many_scalars;
+  Duplicates duplicates(facts, is_crowded);
   rebuild(program, [&](Program& result, Node node) { return duplicates.place(result, std::move(node)); });
 }
 

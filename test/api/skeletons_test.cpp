@@ -172,7 +172,7 @@ SKEL_TEST(Stencil, HasARadiusForEachAxis) {
   const auto [down, across] = stencil(slopes, x, {1, 2}, border::clamp);
   EXPECT_TRUE(holds(down, {2, 3}, {3, 3, 3, 0, 0, 0}));
   EXPECT_TRUE(holds(across, {2, 3}, {2, 1, 0, 2, 1, 0}));
-  const auto with_radius = [&](const Array<int>& grid, std::vector<int> radius) {
+  const auto with_radius = [&](const Array<int>& grid, const std::vector<int>& radius) {
     return [=] { stencil(slopes, grid, radius, border::clamp); };
   };
   EXPECT_TRUE(throws<IndexError>(with_radius(x, {1}), {"stencil", "offset 2", "axis 1"}));
@@ -220,6 +220,21 @@ SKEL_TEST(Loops, NestAndCaptureOuterValues) {
   };
   const auto [a, b, flag] = map(swapped, Array<int>{1, 2});
   EXPECT_TRUE(holds(10 * a + b + cast<int>(flag), {-8, -17}));
+}
+
+SKEL_TEST(Loops, ABodyMayRepeatItsScalarsManyTimes) {
+  const auto run = [](unsigned increment) {
+    const auto body = [&](auto, auto state) {
+      for (int round = 0; round < 300; ++round) state = state * 3 + increment;
+      return state;
+    };
+    unsigned expected = 1;
+    for (int trip = 0; trip < 2; ++trip) expected = body(trip, expected);
+    return holds(map([&](auto v) { return get<0>(for_loop(0, 2, body, v)); }, Array<unsigned>{1}),
+                 {expected});
+  };
+  EXPECT_TRUE(run(3));
+  EXPECT_TRUE(run(7));
 }
 
 SKEL_TEST(Loops, AFinishedLoopIndexesNothing) {

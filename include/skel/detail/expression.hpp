@@ -209,7 +209,7 @@ auto compare_exactly(const char* operation, X&& x, Integer value) {
     side = side_of(value, scalar_type_of<T>);
   else
     side = side_of<T>(value);
-  if (side == Side::Below) value = static_cast<Integer>(std::numeric_limits<T>::min());
+  if (side == Side::Below) value = static_cast<Integer>(+std::numeric_limits<T>::min());
   if (side == Side::Above) value = static_cast<Integer>(std::numeric_limits<T>::max());
 
   // Against the nearest value of `T`, a strict comparison can only be wrongly false, and others wrongly true.

@@ -28,9 +28,9 @@ auto spread(const X& x, const Use& use) {
 }
 
 template <bool is_tuple, class... Parts>
-auto regroup(Parts... parts) {
+auto regroup(const Parts&... parts) {
   if constexpr (is_tuple)
-    return std::tuple<Parts...>(std::move(parts)...);
+    return std::tuple<Parts...>(parts...);
   else
     return (parts, ...);
 }
