@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <set>
 
 #include "compiler/schedule/cpu_stores.hpp"
@@ -16,19 +15,12 @@ namespace {
 
 using fusion::ChainLayout;
 
-int knob(const char* name, int usual) {
-  const char* text = std::getenv(name);
-  return text ? std::atoi(text) : usual;
-}
-
 /// Of all rings. They lie on the stack.
-const int ring_bytes = knob("K_RING", 64) << 10;
-const int widest_strip = knob("K_WIDE", 1024);
+constexpr int ring_bytes = 64 << 10;
+constexpr int widest_tile = 1024;
 constexpr int work_per_group = 1 << 18;
 /// Enough for the threads of a large machine to finish together.
 constexpr int fewest_groups = 128;
-/// How many rows ahead an input is fetched. A strip's rows are too short for the processor to do that well.
-const int prefetch_distance = knob("K_AHEAD", 1);
 constexpr int longest_fetched_stride = 4;
 
 int round_up(int value, int multiple) { return (value + multiple - 1) / multiple * multiple; }
@@ -36,14 +28,14 @@ int round_up(int value, int multiple) { return (value + multiple - 1) / multiple
 int chain_lanes(std::span<const Stage> stages, const runtime::Target& target) {
   int lanes = choose_lanes(stages.front().kernel, target);
   for (const Stage& stage : stages) lanes = std::min(lanes, choose_lanes(stage.kernel, target));
-  return knob("K_LANES", lanes);
+  return lanes;
 }
 
 /// A multiple of the lanes.
 int strip_width(const ChainLayout& layout, int lanes) {
   int column_bytes = 0;
   for (const auto& [array, window] : layout.windows) column_bytes += window.depth * size_of(window.type);
-  const int tile = std::clamp(ring_bytes / column_bytes - layout.halo, cache_line, widest_strip);
+  const int tile = std::clamp(ring_bytes / column_bytes - layout.halo, cache_line, widest_tile);
   return round_up(tile + layout.halo, lanes);
 }
 
@@ -109,7 +101,7 @@ class RollingRows {
     Expr traffic = 0;
     for (const auto& arrays : {kernel_.read_arrays(), kernel_.written_arrays()})
       for (const NodeId array : arrays) traffic += context.program[array].bytes();
-    return knob("K_STREAM", 1) && context.facts.holds(less(context.target.cache_bytes, traffic));
+    return context.facts.holds(less(context.target.cache_bytes, traffic));
   }
 
   /// Rows are a line apart, so that they do not compete for one set of the cache.
@@ -234,8 +226,9 @@ class RollingRows {
     const auto [low, high] = beyond_tile(turn, &ChainLayout::Place::rows);
     Value is_needed = emitter_.within(turn.row - low, tiling_.own_height() + high - low);
     const Coordinates corner = tiling_.at(turn.row, 0);
-    if (const auto axis = std::ssize(corner) - 2; axis >= 0 && !stages_[series.first].is_periodic(axis))
-      is_needed = is_needed & emitter_.within(corner[axis], extent_of(turn, axis));
+    for (std::size_t axis = 0; axis + 1 < corner.size(); ++axis)
+      if (!stages_[series.first].is_periodic(axis))
+        is_needed = is_needed & emitter_.within(corner[axis], extent_of(turn, axis));
     emitter_.when(is_needed, [&] { make_row(turn); });
   }
 
@@ -330,12 +323,10 @@ class RollingRows {
     }
   }
 
-  /// Fetches some of the rows that the first stages will soon load. All the other stages take a share, so
-  /// that memory works while they compute.
+  /// Fetches some of the rows that the first stages will load next, which are too short for the processor to
+  /// foresee. All the other stages take a share, so that memory works while they compute.
   void prefetch(const Turn& turn, Expr start) {
-    const auto is_tapping = [](const Stage& stage) {
-      return !stage.taps.empty() && (knob("K_LAST", 1) || stage.written.empty());
-    };
+    const auto is_tapping = [](const Stage& stage) { return !stage.taps.empty(); };
     if (!is_tapping(stages_[turn.series.first])) return;
     const auto shares = std::ranges::count_if(stages_, is_tapping);
     const Expr share = std::ranges::count_if(stages_.first(turn.series.first), is_tapping) + turn.member;
@@ -344,7 +335,7 @@ class RollingRows {
     for (std::size_t k = 0; k < stages_.size(); ++k) {
       if (!stages_[k].taps.empty()) continue;
       const ChainLayout::Place& source = layout_.places[k];
-      const Expr row = count_ + layout_.steps.low + source.lead + prefetch_distance;
+      const Expr row = count_ + layout_.steps.low + source.lead + 1;
       auto ahead = symbolic::Substitution::of_variables(tiling_.at(row, place - source.indent));
       const int axis = static_cast<int>(kernel_.axes.size()) - 1;
       const Interior interior = find_interior(stages_[k].kernel, axis);

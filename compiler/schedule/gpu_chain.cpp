@@ -26,7 +26,9 @@ int knob(const char* name, int usual) {
   return text ? std::atoi(text) : usual;
 }
 
-constexpr int warp = 32;
+constexpr int fewest_lanes = 32;
+constexpr int most_lanes = 128;
+constexpr int narrowest_tile = 64;
 /// The most work in a step that is unrolled.
 constexpr int unrolled_work = 256;
 /// What OpenCL promises.
@@ -43,9 +45,7 @@ struct StripShape {
 
   int width() const { return columns * lanes; }
   /// In whole sectors of memory.
-  int tile_width(const ChainLayout& layout) const {
-    return (width() - layout.halo) / knob("K_ROUND", 8) * knob("K_ROUND", 8);
-  }
+  int tile_width(const ChainLayout& layout) const { return (width() - layout.halo) / 8 * 8; }
 };
 
 StripShape choose_shape(const Kernel& kernel, const ChainLayout& layout, const Context& context) {
@@ -60,13 +60,12 @@ StripShape choose_shape(const Kernel& kernel, const ChainLayout& layout, const C
     }
     for (const Store& store : stage.written) passed_bytes += size_of(stage.kernel[store.value].type);
   }
-  StripShape shape{knob("K_COLUMNS", widest > 4 ? 2 : 4),
-                   std::min(gpu_group_size(context.target), knob("K_GROUP", 128))};
-  while (shape.width() < layout.halo + 64) shape.columns *= 2;
+  StripShape shape{widest > 4 ? 2 : 4, std::min(gpu_group_size(context.target), most_lanes)};
+  while (shape.width() < layout.halo + narrowest_tile) shape.columns *= 2;
   const auto lanes_across = [&](StripShape trial) {
     return ceil_div(kernel.axes.back().extent, trial.tile_width(layout)) * trial.lanes;
   };
-  while (shape.lanes > warp && shape.width() / 2 >= layout.halo + 64) {
+  while (shape.lanes > fewest_lanes && shape.width() / 2 >= layout.halo + narrowest_tile) {
     const StripShape half{shape.columns, shape.lanes / 2};
     const bool fits = passed_bytes * (shape.width() + 2 * layout.halo) <= shared_bytes;
     if (fits && !context.facts.prefers(less(9 * lanes_across(half), 8 * lanes_across(shape)))) break;
@@ -204,8 +203,7 @@ class StripWalk {
       emitter_.emit({.opcode = ir::Opcode::Barrier});
     };
     if (const std::optional<Value> is_interior = test_interior())
-      emitter_.branch(
-          *is_interior, [&] { walk_tile(true, copies_); }, [&] { walk_tile(false, knob("K_EDGE", 1)); });
+      emitter_.branch(*is_interior, [&] { walk_tile(true, copies_); }, [&] { walk_tile(false, 1); });
     else
       walk(false, copies_);
     return {fmt::format("strips of {} columns, with {} a lane in registers", shape_.width(), shape_.columns),
@@ -304,13 +302,16 @@ class StripWalk {
   }
 
   /// Each tile repeats the steps that fill its windows, so tiles are as high as still occupies the device.
+  /// Light work has time for that, and takes low tiles, which find their neighbours' rows still in the cache.
   Expr choose_height() const {
     int registers = 40;
     for (const auto& [array, window] : windows_) registers += window.registers();
     const int resident_groups = device_registers / (registers * shape_.lanes);
     const int filling = layout_.steps.high - layout_.steps.low + fetch_distance(copies_);
     if (knob("K_HEIGHT", 0)) return knob("K_HEIGHT", 0);
-    return min(max(ceil_div(tiling_.total_rows(), resident_groups), 4), std::max(8 * filling, 64));
+    const int highest = filling * std::clamp(work_of(stages_), 8, 64) / 8;
+    const int whole_trips = (highest + filling + copies_ - 1) / copies_ * copies_ - filling;
+    return min(max(ceil_div(tiling_.total_rows(), resident_groups), 4), whole_trips);
   }
 
   /// Where the stage works at that step and place in the strip.
@@ -430,21 +431,7 @@ class StripWalk {
       for (const Store& store : stage.written) {
         const Expr index =
             symbolic::Substitution::of_variables(tiling_.at(row, emitter_.lane()))(store.index);
-        emitter_.address(index);
-        if (knob("K_ALIGN", 0)) {
-          const Expr corner_index = symbolic::Substitution::of_variables(corner)(store.index);
-          const Expr skew = emitter_.bind(emitter_.lower(corner_index) & (knob("K_ALIGN", 0) - 1));
-          for (int column = 0; column < tiling_.width() + knob("K_ALIGN", 0) - 1; column += shape_.lanes) {
-            emitter_.when(emitter_.within(emitter_.lane() + column - skew,
-                                          emitter_.bind(max(emitter_.lower(width), 0))),
-                          [&] {
-                            const Expr place = emitter_.lane() + column - skew + layout_.places[k].indent;
-                            emitter_.write(emitter_.output(store.array), index + column - skew,
-                                           emitter_.read(exits_.at(store.array), place));
-                          });
-          }
-          continue;
-        }
+        emitter_.address(index);  // Outside the branches, all can share it.
         for (int column = 0; column < tiling_.width(); column += shape_.lanes) {
           emitter_.when(emitter_.below(emitter_.lane() + column, width), [&] {
             const Expr place = emitter_.lane() + column + layout_.places[k].indent;
@@ -461,7 +448,7 @@ class StripWalk {
   StripShape shape_;
   Emitter emitter_;
   Tiling tiling_;
-  int copies_ = knob("K_UNROLL", affordable_steps(stages_));
+  int copies_ = affordable_steps(stages_);
   std::vector<Interior> interiors_;
   std::map<NodeId, Window> windows_;
   /// The rows of shared memory through which arrays come and go.

@@ -202,6 +202,13 @@ SKEL_TEST(StencilChains, BatchesAndLines) {
   check({3, 2, 21, 140}, 1, steps_of(3, [](const Grid& u) {
           return shift(u, {0, 0, 1, 1}, border::clamp) - 2.0f * shift(u, {0, 0, -1, 0}, border::mirror) + u;
         }));
+  // The input has fewer pictures than the stages that read it.
+  check({2, 40, 300}, 1, [](const Grid& u) {
+    const auto step = [](const Grid& v) -> Grid {
+      return shift(v, {0, 1, 1}, border::clamp) * 3 - shift(v, {0, -1, 0}, border::clamp) + v;
+    };
+    return std::vector{step(step(pad(u, {{0, 30}, 0, 0}, border::constant(1))))};
+  });
   for (const int length : {9, 1041, 40000}) {
     check({length}, 1, steps_of(4, [](const Grid& u) {
             return shift(u, {1}, border::wrap) - 2.0f * shift(u, {-2}, border::wrap) + u;
