@@ -106,7 +106,14 @@ int cost_of(const Term& term) {
 
 int Kernel::work() const {
   int total = static_cast<int>(stores.size() + scatters.size() + reductions.size());
-  for (const TermId id : body_terms(*this, Reach::Ever)) total += cost_of((*this)[id]);
+  // A loop's first value bears its cost, and may be one that nothing reads.
+  std::set<std::size_t> charged;
+  for (const TermId id : body_terms(*this, Reach::Ever)) {
+    const Term& term = (*this)[id];
+    const bool is_loop = term.kind == TermKind::Loop || term.kind == TermKind::Fold;
+    charged.insert(index_of(id) - (is_loop ? term.component : 0));
+  }
+  for (const std::size_t term : charged) total += cost_of(terms[term]);
   return total;
 }
 
