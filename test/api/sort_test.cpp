@@ -74,8 +74,8 @@ testing::AssertionResult is_stably_sorted(const Keys& keys, Layout layout, const
   std::vector<std::pair<Rank, std::int64_t>> order(layout.length);
   for (std::int64_t row = 0; row * layout.length < std::ssize(keys.bits); ++row) {
     for (std::int64_t k = 0; k < layout.length; ++k) order[k] = {keys.ranks[layout.index(row, k)], k};
-    std::stable_sort(order.data(), order.data() + order.size(),
-                     [](const auto& a, const auto& b) { return a.first < b.first; });
+    std::ranges::stable_sort(order.data(), order.data() + order.size(),
+                             [](const auto& a, const auto& b) { return a.first < b.first; });
     for (std::int64_t k = 0; k < layout.length; ++k) {
       const std::int64_t origin = order[k].second;
       const Bits expected = has_positions ? origin : keys.bits[layout.index(row, origin)];
@@ -172,8 +172,8 @@ SKEL_TEST(Sort, LengthsAroundWholeTiles) {
     const std::string_view phrase = "tiles of ";
     ASSERT_TRUE(mentions(text, {phrase}));
     const std::int64_t tile = std::stoi(text.substr(text.find(phrase) + phrase.size()));
-    for (const std::int64_t length : {2 * tile - 1, 2 * tile, 2 * tile + 1})
-      EXPECT_TRUE(sorts<float>({2, length}, 1));
+    const std::int64_t whole = (long_row / tile + 1) * tile;
+    for (const std::int64_t length : {whole - 1, whole, whole + 1}) EXPECT_TRUE(sorts<float>({2, length}, 1));
   }
 }
 
@@ -223,7 +223,7 @@ SKEL_TEST(Sort, ComputedKeysNeedNoLaunchOfTheirOwn) {
 
 SKEL_TEST(Sort, PassesShareTwoKernelsAndOneSpareArray) {
   SKEL_SKIP_ON_REFERENCE();
-  constexpr std::int64_t length = 1 << 20;
+  constexpr std::int64_t length = 1 << 22;
   const Array<std::uint64_t> x = counting<std::uint64_t>({length});
   reset_stats();
   const std::int64_t live_bytes = stats().peak_bytes;

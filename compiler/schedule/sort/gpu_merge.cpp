@@ -76,22 +76,6 @@ class Lane {
   }
 
  private:
-  class HeldItem {
-   public:
-    explicit HeldItem(const Item& item) : key_(item.key) {
-      if (item.origin) origin_.emplace(*item.origin);
-    }
-    Item get() const { return {key_.get(), origin_ ? std::optional(origin_->get()) : std::nullopt}; }
-    void set(const Item& item) const {
-      key_.set(item.key);
-      if (origin_ && item.origin) origin_->set(*item.origin);
-    }
-
-   private:
-    ir::Variable key_;
-    std::optional<ir::Variable> origin_;
-  };
-
   /// An element of one of the group's rows, padding included.
   struct Place {
     Expr row;
@@ -203,7 +187,7 @@ class Lane {
     Value right = mirror - left;
     Item left_item = read(left);
     Item right_item = read(right);
-    for (const HeldItem& held : held_) {
+    for (const ItemVariable& held : held_) {
       const Value takes_right = (right < end) & ((left >= middle) | precedes(right_item, left_item));
       held.set(pick(takes_right, right_item, left_item));
       const Value next = select(takes_right, right, left) + 1;
@@ -233,7 +217,7 @@ class Lane {
   Expr teams_;
   SharedItems shared_;
   Value is_active_;
-  std::vector<HeldItem> held_;
+  std::vector<ItemVariable> held_;
 };
 
 }  // namespace

@@ -25,10 +25,10 @@ int knob(const char* name, int usual) {
   return text ? std::atoi(text) : usual;
 }
 
-const int most_steps = knob("SORT_STEPS", 32);
-/// How many steps are straight-line code, where keys are counted and where they are ranked.
-const int counted_steps = knob("SORT_COUNTED", 8);
-const int ranked_steps = knob("SORT_RANKED", 2);
+const int most_steps = knob("SORT_STEPS", 64);
+/// How many keys a lane reads at once where it does little with them.
+const int loads_in_flight = knob("SORT_LOADS", 8);
+const int mover_loads = knob("SORT_MOVER_LOADS", 8);
 /// Enough groups to fill a large GPU twice.
 const int wanted_chunks = knob("SORT_CHUNKS", 2048);
 constexpr int chunks_per_section = 64;
@@ -45,8 +45,7 @@ struct Tiling {
     const int warp_tables = lanes / warp_lanes(lanes) * (has_votes(sorting.context()) ? 1 : 2);
     const int room = gpu_shared_bytes(sorting.context().target) / lanes - 4 * warp_tables - 16;
     steps = std::min(room / SharedItems::item_bytes(pass), most_steps);
-    batch = steps < 2 * counted_steps ? std::min<int>(std::bit_floor<unsigned>(steps), 4) : counted_steps;
-    steps -= steps % batch;
+    if (steps > 2 * loads_in_flight && knob("SORT_ROUND", 1)) steps -= steps % loads_in_flight;
     tiles = ceil_div(sorting.length(), tile_length());
     tiles_per_chunk = min(ceil_div(sorting.rows() * tiles, wanted_chunks), tiles);
     chunks = ceil_div(tiles, tiles_per_chunk);
@@ -57,8 +56,6 @@ struct Tiling {
 
   int lanes;
   int steps;
-  /// A row's last tile is padded to a multiple of this many steps.
-  int batch;
   /// In each row.
   Expr tiles;
   Expr chunks;
@@ -84,7 +81,9 @@ struct Books {
   const Tiling& tiling;
   Expr rows;
   ScratchId tile_counts{};
+  /// Must be zeros at first. Passes use two in turn, and each clears the one for the next.
   ScratchId totals{};
+  std::optional<ScratchId> next_totals;
 };
 
 /// The group's row, and which of its `parts`. With `is_across`, groups that run together take the same part
@@ -120,25 +119,34 @@ Value sum_before(Emitter& emitter, Value count) {
   return sum.get() - count;
 }
 
-struct Tile {
-  Tile(Emitter& emitter, const Tiling& tiling, Expr row_length, Expr number)
-      : begin(number * tiling.tile_length()),
-        length(emitter.lesser(row_length - begin, tiling.tile_length())),
-        steps(emitter.bind(emitter.lower(ceil_div(length, tiling.batch * tiling.lanes) * tiling.batch))) {}
-
-  /// Whether the tile has key number `first + offset`.
-  Value has(Emitter& emitter, Expr first, int offset) const { return emitter.lower(length - first) > offset; }
-
+/// A range of positions in a row.
+struct Stretch {
   Expr begin;
-  Expr length;
-  Expr steps;
+  Expr end;
 };
 
-/// Padding comes last in its row and has the last key, so it stays last and can be counted like the rest.
-Value key_or_padding(Emitter& emitter, const RadixPass& pass, Value is_real,
-                     const std::function<Value()>& key) {
-  const ScalarType type = pass.sorting().key_type();
-  return emitter.choose(is_real, type, key, [&] { return last_key(emitter, type); });
+Stretch tile_of(Emitter& emitter, const Tiling& tiling, Expr row_length, Expr number) {
+  const Expr begin = number * tiling.tile_length();
+  return {begin, emitter.lesser(begin + tiling.tile_length(), row_length)};
+}
+
+/// Takes every `spacing`th position of `stretch`, reading `batch` of them before it uses any.
+void read_in_batches(Emitter& emitter, Stretch stretch, int spacing, int batch,
+                     const std::function<Item(Expr)>& read,
+                     const std::function<void(Expr, const Item&)>& use) {
+  const ir::Variable next(emitter.lower(stretch.begin));
+  const auto take = [&](int count) {
+    emitter.loop([&] { return next.get() < emitter.lower(stretch.end - (count - 1) * spacing); },
+                 [&] {
+                   const Expr first = emitter.bind(next.get());
+                   std::vector<Item> items(count);
+                   for (int k = 0; k < count; ++k) items[k] = read(first + k * spacing);
+                   for (int k = 0; k < count; ++k) use(first + k * spacing, items[k]);
+                   next.set(emitter.lower(first + count * spacing));
+                 });
+  };
+  if (batch > 1) take(batch);
+  take(1);
 }
 
 void count_one(Emitter& emitter, MemoryId counts, Value index) {
@@ -169,12 +177,12 @@ class Counter {
                    [&](Expr number) {
                      const Value before = count.get();
                      emitter_.write(tile_counts, books_.tile_entry(row_, number) + digit, before);
-                     const Tile tile(emitter_, tiling_, pass_.sorting().length(), number);
+                     const Stretch tile = tile_of(emitter_, tiling_, pass_.sorting().length(), number);
                      emitter_.barrier();
                      count_tile(tile);
                      emitter_.barrier();
                      count.set(emitter_.read(counts_, digit));
-                     const Value all = convert(ScalarType::I32, emitter_.lower(tile.steps * tiling_.lanes));
+                     const Value all = convert(ScalarType::I32, emitter_.lower(tile.end - tile.begin));
                      emitter_.when(equal(count.get() - before, all), [&] {
                        emitter_.write(totals_, books_.sole_digit_entry(row_, number),
                                       as_total(emitter_.lower(digit + 1)));
@@ -186,23 +194,15 @@ class Counter {
  private:
   Value as_total(Value number) const { return convert(pass_.position_type(), number); }
 
-  void count_tile(const Tile& tile) {
-    const int lanes = tiling_.lanes;
-    const int batch = pass_.computes_keys() && !pass_.sorting().has_cheap_keys() ? 1 : tiling_.batch;
-    emitter_.count(0, tile.steps, batch, [&](Expr step) {
-      const Expr first = step * lanes + emitter_.lane();
-      const auto position = [&](int k) { return tile.begin + first + k * lanes; };
-      std::vector<Value> keys(batch);
-      for (int k = 0; k < batch; ++k)
-        keys[k] = key_or_padding(emitter_, pass_, tile.has(emitter_, first, k * lanes),
-                                 [&] { return pass_.take_key(emitter_, row_, position(k)); });
-      for (int k = 0; k < batch; ++k) {
-        count_one(emitter_, counts_, pass_.digit(emitter_, keys[k]));
-        if (pass_.computes_keys())
-          emitter_.when(tile.has(emitter_, first, k * lanes),
-                        [&] { pass_.keep_key(emitter_, row_, position(k), keys[k]); });
-      }
-    });
+  void count_tile(Stretch tile) {
+    const int batch = pass_.computes_keys() && !pass_.sorting().has_cheap_keys() ? 1 : loads_in_flight;
+    read_in_batches(
+        emitter_, {tile.begin + emitter_.lane(), tile.end}, tiling_.lanes, batch,
+        [&](Expr position) { return Item{pass_.take_key(emitter_, row_, position)}; },
+        [&](Expr position, const Item& item) {
+          count_one(emitter_, counts_, pass_.digit(emitter_, item.key));
+          pass_.keep_key(emitter_, row_, position, item.key);
+        });
   }
 
   void publish(Value count) {
@@ -249,15 +249,20 @@ class Mover {
   }
 
   void run() {
-    const Tile tile(emitter_, books_.tiling, pass_.sorting().length(), number_);
+    const Stretch tile = tile_of(emitter_, books_.tiling, pass_.sorting().length(), number_);
     const Value sole_digit = emitter_.read(totals_, books_.sole_digit_entry(row_, number_)) - 1;
+    const Value start = destination(as_index(
+        select(sole_digit < 0, convert(sole_digit.type(), emitter_.lower(emitter_.lane())), sole_digit)));
+    if (books_.next_totals) clear(*books_.next_totals);
     emitter_.branch(
-        sole_digit >= 0, [&] { copy(tile, as_index(destination(as_index(sole_digit)))); },
+        sole_digit >= 0, [&] { copy(tile, as_index(start)); },
         [&] {
-          const Value start = destination(emitter_.lane());
-          count(tile);
+          const Expr steps = emitter_.bind(emitter_.lower(ceil_div(tile.end - tile.begin, lanes_)));
+          const Expr begin = emitter_.bind(emitter_.lower(tile.begin + warp() * steps * warp_lanes_));
+          const Stretch own{begin + member(), emitter_.lesser(begin + steps * warp_lanes_, tile.end)};
+          count(own);
           set_cursors(start);
-          rank(tile);
+          rank(own, steps);
           write_runs(tile);
           // Without this, PoCL makes every lane take the first one's way out of the arm.
           emitter_.barrier();
@@ -282,48 +287,39 @@ class Mover {
            convert(pass_.position_type(), in_chunk);
   }
 
-  /// Reads the tile in batches of steps. This lane takes key `first`, and then every `spacing`th.
-  void for_each_item(const Tile& tile, Expr first, int spacing, int batch,
-                     const std::function<void(const Item& item, Expr place, Value is_real)>& take) {
-    batch = std::min(batch, books_.tiling.batch);
-    emitter_.count(0, tile.steps, batch, [&](Expr step) {
-      const Expr place = emitter_.bind(emitter_.lower(first + step * spacing));
-      std::vector<Item> items(batch);
-      for (int k = 0; k < batch; ++k) {
-        const Expr position = tile.begin + place + k * spacing;
-        items[k].key = key_or_padding(emitter_, pass_, tile.has(emitter_, place, k * spacing),
-                                      [&] { return pass_.read_key(emitter_, row_, position); });
-        if (pass_.sorting().gives_positions())
-          items[k].origin =
-              pass_.read_origin(emitter_, row_, emitter_.lesser(position, pass_.sorting().length() - 1));
-      }
-      for (int k = 0; k < batch; ++k)
-        take(items[k], place + k * spacing, tile.has(emitter_, place, k * spacing));
+  void clear(ScratchId scratch) {
+    const MemoryId totals = emitter_.buffer(scratch, Space::Output, pass_.position_type());
+    const Value zero = emitter_.constant(pass_.position_type(), 0);
+    const Tiling& tiling = books_.tiling;
+    emitter_.count(number_, tiling.sections + tiling.chunks, tiling.tiles, [&](Expr part) {
+      emitter_.write(totals, books_.section_entry(row_, part) + emitter_.lane(), zero);
     });
+    emitter_.when(emitter_.below(emitter_.lane(), 1),
+                  [&] { emitter_.write(totals, books_.sole_digit_entry(row_, number_), zero); });
   }
 
-  void for_each_in_stretch(const Tile& tile, int batch, const std::function<void(const Item&)>& take) {
-    for_each_item(tile, warp() * tile.steps * warp_lanes_ + member(), warp_lanes_, batch,
-                  [&](const Item& item, Expr, Value) { take(item); });
+  void copy(Stretch tile, Expr start) {
+    read_in_batches(
+        emitter_, {tile.begin + emitter_.lane(), tile.end}, lanes_, loads_in_flight,
+        [&](Expr position) { return pass_.read(emitter_, row_, position); },
+        [&](Expr position, const Item& item) {
+          pass_.write(emitter_, row_, start + position - tile.begin, item);
+        });
   }
 
-  void copy(const Tile& tile, Expr start) {
-    for_each_item(tile, emitter_.lane(), lanes_, counted_steps,
-                  [&](const Item& item, Expr place, Value is_real) {
-                    emitter_.when(is_real, [&] { pass_.write(emitter_, row_, start + place, item); });
-                  });
-  }
-
-  void count(const Tile& tile) {
+  void count(Stretch own) {
     for (int warp = 0; warp < warps_; ++warp) {
       emitter_.write(cursors_, warp * lanes_ + emitter_.lane(), emitter_.constant(ScalarType::I32, 0));
       if (peers_)
         emitter_.write(*peers_, warp * lanes_ + emitter_.lane(), emitter_.constant(ScalarType::U32, 0));
     }
     emitter_.barrier();
-    for_each_in_stretch(tile, counted_steps, [&](const Item& item) {
-      count_one(emitter_, cursors_, entry_for(pass_.digit(emitter_, item.key)));
-    });
+    read_in_batches(
+        emitter_, own, warp_lanes_, mover_loads,
+        [&](Expr position) { return Item{pass_.read_key(emitter_, row_, position)}; },
+        [&](Expr, const Item& item) {
+          count_one(emitter_, cursors_, entry_for(pass_.digit(emitter_, item.key)));
+        });
     emitter_.barrier();
   }
 
@@ -357,8 +353,16 @@ class Mover {
     return emitter_.emit(Opcode::MatchAny, ScalarType::U32, {digit}, std::countr_zero<unsigned>(lanes_));
   }
 
-  void rank(const Tile& tile) {
-    for_each_in_stretch(tile, ranked_steps, [&](const Item& item) {
+  /// All lanes take every step. Those beyond the row's end come last, so they change no real key's slot.
+  void rank(Stretch own, Expr steps) {
+    const auto read = [&](Expr position) {
+      return pass_.read(emitter_, row_, emitter_.lesser(position, pass_.sorting().length() - 1));
+    };
+    const ItemVariable next(read(own.begin));
+    emitter_.count(0, steps, 1, [&](Expr step) {
+      const Expr position = own.begin + step * warp_lanes_;
+      const Item item = next.get();
+      next.set(read(position + warp_lanes_));
       const Value digit = pass_.digit(emitter_, item.key);
       const Value peers = find_peers(digit);
       const Value earlier = peers & (own_bit() - 1);
@@ -369,14 +373,14 @@ class Mover {
         emitter_.store(cursors_, entry_for(digit), slot + 1);
         if (peers_) emitter_.store(*peers_, entry_for(digit), peers.like(0));
       });
-      sorted_.write(as_index(slot), item);
+      emitter_.when(emitter_.below(position, own.end), [&] { sorted_.write(as_index(slot), item); });
       meet_warp();
     });
     emitter_.barrier();
   }
 
-  void write_runs(const Tile& tile) {
-    emitter_.count(emitter_.lane(), tile.length, lanes_, [&](Expr slot) {
+  void write_runs(Stretch tile) {
+    emitter_.count(emitter_.lane(), tile.end - tile.begin, lanes_, [&](Expr slot) {
       const Item item = sorted_.read(slot);
       pass_.write(emitter_, row_,
                   slot + as_index(emitter_.load(displacements_, pass_.digit(emitter_, item.key))), item);
@@ -410,16 +414,18 @@ void add_gpu_radix_sort(Schedule& schedule, const Sorting& sorting) {
   const Tiling tiling(passes.front());
   Books books{tiling, sorting.rows()};
   books.tile_counts = add_scratch(schedule, books.tile_entry(books.rows, 0) * size_of(ScalarType::I32));
+  const Expr total_bytes = books.sole_digit_entry(books.rows, 0) * size_of(passes.front().position_type());
+  books.totals = add_scratch(schedule, total_bytes);
+  schedule.cleared.push_back(books.totals);
+  if (passes.size() > 1) books.next_totals = add_scratch(schedule, total_bytes);
   for (const RadixPass& pass : passes) {
-    books.totals =
-        add_scratch(schedule, books.sole_digit_entry(books.rows, 0) * size_of(pass.position_type()));
-    schedule.cleared.push_back(books.totals);
     Emitter counting(context, lanes);
     Counter(counting, pass, books).run();
     schedule.launches.push_back(counting.launch(books.rows * tiling.chunks));
     Emitter moving(context, lanes);
     Mover(moving, pass, books).run();
     schedule.launches.push_back(moving.launch(books.rows * tiling.tiles));
+    if (books.next_totals) std::swap(books.totals, *books.next_totals);
   }
   schedule.description += fmt::format(
       "a radix sort in tiles of {}, which counts and moves the keys for each digit", tiling.tile_length());

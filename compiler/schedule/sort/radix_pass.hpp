@@ -10,6 +10,22 @@ struct Item {
   std::optional<Value> origin;
 };
 
+class ItemVariable {
+ public:
+  explicit ItemVariable(const Item& item) : key_(item.key) {
+    if (item.origin) origin_.emplace(*item.origin);
+  }
+  Item get() const { return {key_.get(), origin_ ? std::optional(origin_->get()) : std::nullopt}; }
+  void set(const Item& item) const {
+    key_.set(item.key);
+    if (origin_ && item.origin) origin_->set(*item.origin);
+  }
+
+ private:
+  ir::Variable key_;
+  std::optional<ir::Variable> origin_;
+};
+
 ScratchId add_scratch(Schedule& schedule, Expr bytes);
 
 /// One pass of a radix sort through memory, which moves the items stably into the order of one digit.
