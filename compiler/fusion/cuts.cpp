@@ -24,6 +24,7 @@ constexpr int cost_of_launch = 1 << 19;
 /// kernel.
 constexpr int cost_of_loop = 128;
 constexpr int trips_of_loop = 8;
+constexpr int few_repeats = 4;
 /// Index expressions grow with each view that they pass through.
 constexpr int view_nesting_limit = 24;
 
@@ -141,7 +142,9 @@ std::vector<Demand> find_demands(const Program& program, const std::vector<Cut>&
     const Node& node = program.nodes[i];
     Demand& own = demands[i];
     if (own.is_read_in_place || cuts[i] != Cut::None) own.elements += node.size();
-    const bool is_cut = cuts[i] != Cut::None;
+    // A loop that is needed more than once will be stored, so its operands are needed once.
+    const bool is_outer_loop = node.kind == Kind::Loop && node.free_scopes == 0;
+    const bool is_cut = cuts[i] != Cut::None || is_outer_loop;
     for (std::size_t k = 0; k < node.operands.size(); ++k) {
       Demand& demand = demands[index_of(node.operands[k])];
       ++demand.readers;
@@ -149,7 +152,8 @@ std::vector<Demand> find_demands(const Program& program, const std::vector<Cut>&
       demand.last_stage = std::max(demand.last_stage, is_cut ? stages[i] : own.last_stage);
       if (program[node.operands[k]].free_scopes != 0) {
         // A loop's body runs once a trip, however often its values are read.
-        demand.elements = max(demand.elements, own.elements * (node.kind == Kind::Loop ? trips_of_loop : 1));
+        const Expr runs = is_outer_loop ? node.size() : own.elements;
+        demand.elements = max(demand.elements, runs * (node.kind == Kind::Loop ? trips_of_loop : 1));
         continue;
       }
       // A view is never worth storing, so it passes on all that is asked of it.
@@ -236,15 +240,23 @@ class Cutter {
     const int work = cone.load().work;
     // A schedule computes a single element once for many points.
     if (size == 1 && work < cost_of_loop) return false;
+    // A test or a cast of one array, which its readers are likely to load anyway.
+    if (work <= 2 * cost_of_load && cone.load().arrays == 1) return false;
     const int round_trip = 2 * cost_of_byte * size_of(node.type);
-    Expr saving = (demand.elements - size) * work;
+    const Expr is_in_proportion = less(size / 2, largest_array_ + 1);
+    // All pairs are not stored for the sake of a few repeats.
+    const Expr counts_repeats = max(is_in_proportion, less(size * few_repeats, demand.elements));
+    Expr saving = (demand.elements - size) * work * counts_repeats;
     // Arithmetic hides behind memory traffic, so another kernel pays only the larger, and some for nothing.
-    if (demand.first_stage < demand.last_stage)
+    const bool spans_stages = demand.first_stage < demand.last_stage;
+    if (spans_stages)
       saving += size * std::max(std::max(work, cost_of_byte * cone.bytes_read()) - round_trip / 2, 0);
     if (saving == 0) return false;
-    // The example of a general plan may be tiny, and should not make launches look dear.
-    const int launch = facts_.knowledge() == symbolic::Knowledge::None ? 0 : cost_of_launch;
-    const Expr is_modest = max(less(size, graph::always_modest + 1), less(size / 2, largest_array_ + 1));
+    // Between stages there are kernels anyway. The example of a general plan may be tiny, and should not make
+    // launches look dear.
+    const bool is_launch_free = spans_stages || facts_.knowledge() == symbolic::Knowledge::None;
+    const int launch = is_launch_free ? 0 : cost_of_launch;
+    const Expr is_modest = max(less(size, graph::always_modest + 1), is_in_proportion);
     return facts_.prefers(less(size * round_trip + launch, saving) * is_modest);
   }
 

@@ -15,6 +15,8 @@ using program::Node;
 using symbolic::AtomKind;
 using Index = std::vector<Expr>;
 
+constexpr std::int64_t longest_unrolled_sum = 4;
+
 /// `positions` on the axes of `shape` that are longer than 1.
 Index spread(std::span<const Expr> positions, std::span<const Expr> shape) {
   Index index(shape.size());
@@ -250,12 +252,29 @@ class Inliner {
     std::vector<Expr> extents = shape;
     for (int axis = 0; axis < std::ssize(shape); ++axis)
       if (!graph::contains(node.reduced, axis)) extents[axis] = 1;
+    const auto index_at = [&](Expr trip) {
+      const Index within = unflatten(trip, extents);
+      for (std::size_t axis = 0; axis < shape.size(); ++axis)
+        if (extents[axis] != 1) index[axis] = within[axis];
+      return index;
+    };
+    const Expr trips = product(extents);
+    // A sum over a few coordinates needs no loop, which leaves the kernel a simpler schedule.
+    if (node.reducer == program::Reducer::Sum && trips.is_constant() &&
+        trips.hint() <= longest_unrolled_sum) {
+      TermId total = add({.kind = TermKind::Scalar, .type = node.type});
+      for (std::int64_t trip = 0; trip < trips.hint(); ++trip)
+        total = add({.kind = TermKind::Apply,
+                     .type = node.type,
+                     .op = Op::Add,
+                     .math = node.math,
+                     .operands = {total, term_at(node.operands[0], index_at(trip))}});
+      return total;
+    }
+
     const TermId counter = terms_.variable(ScalarType::I64, {});
-    const Index within = unflatten(terms_.datum(counter), extents);
-    for (std::size_t axis = 0; axis < shape.size(); ++axis)
-      if (extents[axis] != 1) index[axis] = within[axis];
-    const Reduction reduction = build_reduction(node, index);
-    kernel_.folds.push_back({product(extents), counter, reduction});
+    const Reduction reduction = build_reduction(node, index_at(terms_.datum(counter)));
+    kernel_.folds.push_back({trips, counter, reduction});
 
     Term fold{.kind = TermKind::Fold, .index = std::ssize(kernel_.folds) - 1, .operands = reduction.values};
     for (const auto* terms : {&reduction.combiner.identities, &reduction.combiner.combined})

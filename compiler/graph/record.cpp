@@ -74,6 +74,20 @@ ScalarType type_from(Reducer reducer, const Handle& operand) {
   return reducer == Reducer::ArgMin || reducer == Reducer::ArgMax ? ScalarType::I64 : operand->type;
 }
 
+/// The most elements in any node beneath the operands that is in memory, or stands for one that could be.
+std::int64_t largest_source(std::span<const Handle> operands) {
+  std::vector<Node*> roots(operands.size());
+  std::ranges::transform(operands, roots.begin(), &Handle::get);
+  const std::lock_guard lock(graph_mutex());
+  Walk walk;
+  walk.start_from(roots);
+  std::int64_t largest = 0;
+  for (const Node* node : walk.nodes())
+    if (node->operands.empty() || node->reduced != 0 || node->kind == Kind::Scatter)
+      largest = std::max(largest, element_count(*node));
+  return largest;
+}
+
 /// Whether the reduction is the inner one of all pairs: its operand exists nowhere at full size, and its
 /// results form a table, which its readers should be able to take without storing it. It is decided here,
 /// once, so that the order of a float sum is the same in every kernel that computes it.
@@ -85,16 +99,37 @@ bool suits_serial_order(std::span<const Handle> operands, const Shape& result) {
   std::int64_t results = 1;
   for (const Extent extent : result) results *= extent.hint();
   if (elements / results > longest && results < results_that_fill_a_device) return false;
+  return largest_source(operands) < elements;
+}
 
-  std::vector<Node*> roots(operands.size());
-  std::ranges::transform(operands, roots.begin(), &Handle::get);
-  const std::lock_guard lock(graph_mutex());
-  Walk walk;
-  walk.start_from(roots);
-  return std::ranges::none_of(walk.nodes(), [&](const Node* node) {
-    const bool is_source = node->operands.empty() || node->reduced != 0 || node->kind == Kind::Scatter;
-    return is_source && element_count(*node) >= elements;
-  });
+/// In a reduction over all pairs of points, the axis of their few coordinates, if the result keeps it.
+std::optional<int> find_coordinate_axis(const Handle& operand, AxisSet reduced) {
+  constexpr std::int64_t fewest_elements = 1 << 16;
+  constexpr std::int64_t short_extent = 4;
+  const std::int64_t elements = element_count(*operand);
+  if (elements < fewest_elements) return std::nullopt;
+  std::optional<int> found;
+  for (int axis = 0; axis < operand->shape.rank(); ++axis) {
+    const Extent extent = operand->shape[axis];
+    if (extent.hint() == 1 || extent.hint() > short_extent) continue;
+    if (found || contains(reduced, axis) || !identical(extent, extent.hint())) return std::nullopt;
+    found = axis;
+  }
+  return found && largest_source({&operand, 1}) < elements ? found : std::nullopt;
+}
+
+/// Sibling reductions share what the coordinates have in common, and spend no lanes on so short an axis.
+Handle reduce_each_coordinate(Reducer reducer, const Handle& operand, AxisSet reduced, int coordinate_axis) {
+  Shape shape = operand->shape;
+  shape[coordinate_axis] = 1;
+  std::vector<AxisMap> axes(shape.rank());
+  for (int axis = 0; axis < shape.rank(); ++axis) axes[axis].axis = axis;
+  std::vector<Handle> parts;
+  for (std::int64_t k = 0; k < operand->shape[coordinate_axis].hint(); ++k) {
+    axes[coordinate_axis] = {.offset = k};
+    parts.push_back(reduce(reducer, view(operand, shape, axes), reduced));
+  }
+  return concat(parts, coordinate_axis);
 }
 
 /// A node for each element of a tuple, all over the same operands. They close `scope`.
@@ -204,6 +239,8 @@ Handle reduce(Reducer reducer, const Handle& operand, AxisSet axes) {
     const Bits identity = with_type(type, [&]<class T>(T) { return to_bits(static_cast<T>(is_one)); });
     return constant(type, identity, shape, *operand->device);
   }
+  if (const std::optional<int> axis = find_coordinate_axis(operand, axes))
+    return reduce_each_coordinate(reducer, operand, axes, *axis);
   return record(Kind::Reduce, type, shape, std::array{operand}, [&](Node& node) {
     node.reducer = reducer;
     node.reduced = axes;

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <map>
 #include <optional>
+#include <set>
 
 #include "compiler/program/passes.hpp"
 
@@ -70,7 +72,42 @@ class FaultTracker {
     return add({Kind::Map, type, std::move(shape), std::move(operands), op});
   }
 
-  Fault either(Fault a, Fault b) { return a && b && a != b ? map(Op::Or, {*a, *b}) : a ? a : b; }
+  /// The faults, none of them an `or`, that this one joins.
+  std::set<NodeId> causes_of(NodeId fault) const {
+    const auto found = causes_.find(fault);
+    return found == causes_.end() ? std::set{fault} : found->second;
+  }
+
+  /// Notes that the uniform fault `summary` holds whenever `fault` holds anywhere.
+  NodeId summarising(NodeId summary, NodeId fault) {
+    std::set<NodeId>& covered = covered_[summary];
+    for (const NodeId cause : causes_of(fault)) {
+      covered.insert(cause);
+      if (const auto found = covered_.find(cause); found != covered_.end())
+        covered.insert(found->second.begin(), found->second.end());
+    }
+    return summary;
+  }
+
+  /// Leaves out the causes that another covers. So once a solver has scaled a vector by its own dot product,
+  /// one `bool` says whether it is spoiled, rather than an array of them.
+  Fault either(Fault a, Fault b) {
+    if (!a || !b || a == b) return a ? a : b;
+    std::set<NodeId> causes = causes_of(*a);
+    causes.merge(causes_of(*b));
+    std::set<NodeId> needed = causes;
+    for (const NodeId cause : causes)
+      if (const auto found = covered_.find(cause); found != covered_.end())
+        std::erase_if(needed, [&](NodeId other) { return found->second.contains(other); });
+
+    const std::vector<NodeId> parts =
+        needed == causes ? std::vector{*a, *b} : std::vector(needed.begin(), needed.end());
+    NodeId joined = parts.front();
+    for (const NodeId part : std::span(parts).subspan(1)) joined = map(Op::Or, {joined, part});
+    causes_[joined] = std::move(needed);
+    return joined;
+  }
+
   Fault any(std::span<const Fault> faults) {
     Fault all;
     for (const Fault fault : faults) all = either(all, fault);
@@ -92,10 +129,9 @@ class FaultTracker {
     if (!fault) return fault;
     const std::size_t rank = result_[*fault].shape.size();
     const Fault all = along(fault, shape_of(*fault), static_cast<AxisSet>((1U << rank) - 1));
-    return add({.kind = Kind::View,
-                .type = ScalarType::Bool,
-                .operands = {*all},
-                .axes = std::vector<AxisMap>(rank)});
+    const Node lone{
+        .kind = Kind::View, .type = ScalarType::Bool, .operands = {*all}, .axes = std::vector<AxisMap>(rank)};
+    return summarising(add(lone), *all);
   }
 
   Fault along(Fault fault, std::vector<Expr> shape, AxisSet axes, bool is_serial = false) {
@@ -103,13 +139,14 @@ class FaultTracker {
     const NodeId operand = stretch(fault, shape);
     for (int axis = 0; axis < std::ssize(shape); ++axis)
       if (graph::contains(axes, axis)) shape[axis] = 1;
-    return add({.kind = Kind::Reduce,
-                .type = ScalarType::Bool,
-                .shape = shape,
-                .operands = {operand},
-                .reducer = Reducer::Max,
-                .reduced = axes,
-                .is_serial = is_serial});
+    const NodeId any_along = add({.kind = Kind::Reduce,
+                                  .type = ScalarType::Bool,
+                                  .shape = shape,
+                                  .operands = {operand},
+                                  .reducer = Reducer::Max,
+                                  .reduced = axes,
+                                  .is_serial = is_serial});
+    return is_uniform(any_along) ? summarising(any_along, *fault) : any_along;
   }
 
   /// The node's own movement of elements, applied to the faults of its first `count` operands.
@@ -216,6 +253,9 @@ class FaultTracker {
   /// For each node of the source.
   std::vector<NodeId> values_;
   std::vector<Fault> faults_;
+  /// For faults, which are nodes of the result.
+  std::map<NodeId, std::set<NodeId>> causes_;
+  std::map<NodeId, std::set<NodeId>> covered_;
 };
 
 }  // namespace

@@ -17,4 +17,5 @@ target_sources(skel_tests PRIVATE
   spellings_test.cpp
   stencil_chains_test.cpp
   views_test.cpp
+  whole_programs_test.cpp
 )
