@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 
 #include "compiler/schedule/bundle.hpp"
 #include "compiler/schedule/sort/methods.hpp"
@@ -20,22 +19,14 @@ using ir::MemoryId;
 using ir::Opcode;
 using ir::Space;
 
-int knob(const char* name, int usual) {
-  const char* text = std::getenv(name);
-  return text ? std::atoi(text) : usual;
-}
-
-const int most_steps = knob("SORT_STEPS", 64);
+constexpr int most_steps = 64;
 /// How many keys a lane reads at once where it does little with them.
-const int loads_in_flight = knob("SORT_LOADS", 8);
-const int mover_loads = knob("SORT_MOVER_LOADS", 8);
+constexpr int loads_in_flight = 4;
 /// Enough groups to fill a large GPU twice.
-const int wanted_chunks = knob("SORT_CHUNKS", 2048);
+constexpr int wanted_chunks = 2048;
 constexpr int chunks_per_section = 64;
 
-bool has_votes(const Context& context) {
-  return context.target.backend == runtime::Backend::Cuda && knob("SORT_VOTES", 1);
-}
+bool has_votes(const Context& context) { return context.target.backend == runtime::Backend::Cuda; }
 int warp_lanes(int lanes) { return std::min(lanes, ir::warp_size); }
 
 /// A row is cut into sections of chunks of tiles. In a step, each lane takes one key of a tile.
@@ -45,7 +36,7 @@ struct Tiling {
     const int warp_tables = lanes / warp_lanes(lanes) * (has_votes(sorting.context()) ? 1 : 2);
     const int room = gpu_shared_bytes(sorting.context().target) / lanes - 4 * warp_tables - 16;
     steps = std::min(room / SharedItems::item_bytes(pass), most_steps);
-    if (steps > 2 * loads_in_flight && knob("SORT_ROUND", 1)) steps -= steps % loads_in_flight;
+    if (steps > 2 * loads_in_flight) steps -= steps % loads_in_flight;
     tiles = ceil_div(sorting.length(), tile_length());
     tiles_per_chunk = min(ceil_div(sorting.rows() * tiles, wanted_chunks), tiles);
     chunks = ceil_div(tiles, tiles_per_chunk);
@@ -315,7 +306,7 @@ class Mover {
     }
     emitter_.barrier();
     read_in_batches(
-        emitter_, own, warp_lanes_, mover_loads,
+        emitter_, own, warp_lanes_, loads_in_flight,
         [&](Expr position) { return Item{pass_.read_key(emitter_, row_, position)}; },
         [&](Expr, const Item& item) {
           count_one(emitter_, cursors_, entry_for(pass_.digit(emitter_, item.key)));
@@ -337,10 +328,7 @@ class Mover {
     emitter_.barrier();
   }
 
-  void meet_warp() const {
-    emitter_.context().target.backend == runtime::Backend::Cuda ? emitter_.warp_barrier()
-                                                                : emitter_.barrier();
-  }
+  void meet_warp() const { peers_ ? emitter_.barrier() : emitter_.warp_barrier(); }
   Value own_bit() const { return 1 << convert(ScalarType::U32, emitter_.lower(member())); }
 
   /// A bit for each lane of the warp that has this digit.
