@@ -98,7 +98,7 @@ bool suits_serial_order(std::span<const Handle> operands, const Shape& result) {
   const std::int64_t elements = element_count(*operands.front());
   std::int64_t results = 1;
   for (const Extent extent : result) results *= extent.hint();
-  if (elements / results > longest && results < results_that_fill_a_device) return false;
+  if (results < results_that_fill_a_device && elements > longest * results) return false;
   return largest_source(operands) < elements;
 }
 

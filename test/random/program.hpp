@@ -57,6 +57,8 @@ struct Program {
   /// The reference device takes long over `exp` and its kin, so large programs have none.
   bool has_costly_math;
   bool has_bad_indices;
+  /// A loop cannot be split among kernels, so it may not fit a device that allows few arguments.
+  bool has_loops = true;
   Compilation compilation = Compilation::JustInTime;
 };
 

@@ -17,6 +17,8 @@
 namespace skel::test {
 namespace {
 
+constexpr int modest_arguments = 48;
+
 /// Includes both ends.
 struct Seeds {
   unsigned first;
@@ -50,6 +52,7 @@ void compare_with_reference(Scale scale, Seeds seeds, Compilation compilation = 
     if (log != nullptr) *log << "Seed " << seed << '\n' << std::flush;
     Program program = make_program(seed, scale);
     program.compilation = compilation;
+    program.has_loops = api::runtime_device().target().max_arguments > modest_arguments;
     const std::optional<std::string> report = find_disagreement(program, log);
     if (!report) continue;
     ++failures;
@@ -64,9 +67,10 @@ void compare_with_reference(Scale scale, Seeds seeds, Compilation compilation = 
 class ModestProcessor final : public runtime::HostDevice {
  public:
   ModestProcessor()
-      : HostDevice(
-            "a modest processor",
-            {.architecture = "x86-64-v2", .vector_bytes = 16, .cache_bytes = 256, .max_arguments = 48}) {}
+      : HostDevice("a modest processor", {.architecture = "x86-64-v2",
+                                          .vector_bytes = 16,
+                                          .cache_bytes = 256,
+                                          .max_arguments = modest_arguments}) {}
 
   std::shared_ptr<runtime::LoadedKernel> load(const runtime::KernelImage& image) override {
     return runtime::cpu_device().load(image);

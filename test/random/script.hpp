@@ -41,6 +41,7 @@ class Script {
   Random& numbers() { return numbers_; }
 
   int depth() const { return depth_; }
+  bool has_loops() const { return program_.has_loops; }
   bool has_costly_math() const { return program_.has_costly_math; }
   /// Whether a step may evaluate, and so whether it may have a size that depends on data, or a bad index.
   bool may_evaluate() const { return program_.compilation == Compilation::JustInTime; }

@@ -205,7 +205,7 @@ class Body {
 Value apply(Script& script, const Tracing& tracing, const char* skeleton, Values arguments,
             const Value& table) {
   // The reference device is slow over nested loops on large arrays.
-  const int loops = std::min(script.depth(), script.is_large() ? 1 : 2);
+  const int loops = !script.has_loops() ? 0 : std::min(script.depth(), script.is_large() ? 1 : 2);
   const ScalarType type = script.form().one_in(3) ? script.form().type() : arguments.back().type;
   const Value result = Body(script, std::move(arguments), table, loops).compute(type);
   return script.define(tracing.result(result.handle), type,
