@@ -12,7 +12,8 @@ using program::Kind;
 /// How many groups a sink tries, which keeps the search linear.
 constexpr std::size_t search_limit = 16;
 /// One group of lanes takes a whole row, so rows must be short, or many enough to occupy a device.
-constexpr std::int64_t longest_lone_row = 1 << 16;
+constexpr std::int64_t longest_lone_row = 1 << 13;
+constexpr std::int64_t longest_of_few_rows = 1 << 16;
 constexpr std::int64_t fewest_long_rows = 256;
 
 /// When the rest of its kernel can use a sink's value.
@@ -182,10 +183,12 @@ class Grouper {
     };
     if (!(group.load + own.load).fits(limit_)) return refuse(Refusal::TooLarge);
     if (place.form != Form::Rows || group.form == Form::Rows) return std::nullopt;
-    const Expr are_short = less(product(extents(group, true)), longest_lone_row + 1);
+    const std::int64_t longest = extents(group, false).empty() ? longest_lone_row : longest_of_few_rows;
+    const Expr are_short = less(product(extents(group, true)), longest + 1);
     const Expr are_many = less(fewest_long_rows - 1, product(extents(group, false)));
-    if (!facts_.prefers(max(are_short, are_many))) return refuse(Refusal::RowsTooLong);
-    return std::nullopt;
+    if (facts_.prefers(max(are_short, are_many))) return std::nullopt;
+    const auto reduces = [&](const Group::Member& member) { return is_collective(program_[member.node]); };
+    return Boundary{Refusal::RowsTooLong, place.group, std::ranges::find_if(group.body, reduces)->node};
   }
 
   void join(const Sink& sink, const Group& own, const Placement& place) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "compiler/schedule/loops.hpp"
 #include "compiler/schedule/splitting.hpp"
 #include "compiler/schedule/strategies.hpp"
 #include "compiler/schedule/sweep.hpp"
@@ -13,7 +14,6 @@ namespace skel::schedule {
 namespace {
 
 constexpr int lanes = 16;
-constexpr int elements_per_group = 1 << 15;
 constexpr int most_groups = 256;
 /// What a lane adds up plainly before it compensates.
 constexpr int part_length = 64;
@@ -24,6 +24,9 @@ constexpr int widest_tile = 2048;
 constexpr int fewest_rows = 128;
 constexpr int shortest_row = 32;
 constexpr int few_outputs = 4;
+
+/// Points that loop are so dear that far fewer are worth a thread.
+int points_per_group(const Kernel& kernel) { return has_loops(kernel) ? 1 << 10 : 1 << 15; }
 
 int kept_rank(const Kernel& kernel) { return static_cast<int>(kernel.extents(false).size()); }
 
@@ -117,6 +120,7 @@ void reduce_across(const ReductionGroup& group) {
 Schedule cpu_reduce(const Kernel& kernel, const Context& context) {
   const Expr outputs = product(kernel.extents(false));
   const Expr length = product(kernel.extents(true));
+  const int elements_per_group = points_per_group(kernel);
   const Expr is_long = less(shortest_row - 1, length);
   const Expr suits_along = kernel.reduces_along_memory ? is_long : is_long * less(outputs, few_outputs + 1);
   if (outputs == 1 || context.facts.prefers(suits_along)) {

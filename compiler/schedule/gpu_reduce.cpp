@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/schedule/bundle.hpp"
+#include "compiler/schedule/loops.hpp"
 #include "compiler/schedule/splitting.hpp"
 #include "compiler/schedule/strategies.hpp"
 #include "compiler/schedule/team.hpp"
@@ -211,8 +212,8 @@ Schedule gpu_reduce(const Kernel& kernel, const Context& context) {
   const Expr widest_tiles =
       ceil_div(product(kernel.extents(false)), layout.teams() * (layout.is_along ? layout.rows : layout.run));
   const Splitting splitting(kernel, layout.teams() * layout.outputs_per_lane(),
-                            std::max(shortest_split, loads_in_flight * layout.team), layout.team_step(),
-                            most_groups / max(widest_tiles, 1));
+                            std::max(shortest_split, (has_loops(kernel) ? 1 : loads_in_flight) * layout.team),
+                            layout.team_step(), most_groups / max(widest_tiles, 1));
   return schedule_reduction(kernel, context, splitting,
                             {fmt::format("{} of a group's {} lanes share each result{}", layout.team,
                                          layout.lanes, layout.width > 1 ? ", reading vectors" : ""),

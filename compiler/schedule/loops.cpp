@@ -1,6 +1,12 @@
 #include "compiler/schedule/loops.hpp"
 
+#include <algorithm>
+
 namespace skel::schedule {
+
+bool has_loops(const Kernel& kernel) {
+  return std::ranges::count(kernel.terms, fusion::TermKind::Loop, &fusion::Term::kind) != 0;
+}
 
 void emit_invariants(Point& point, std::span<const TermId> roots, std::span<const TermId> variables) {
   const std::vector<bool> is_affected = terms_affected_by(point.kernel(), variables);

@@ -5,6 +5,8 @@
 // The terms that repeat work within one point. Both give all the elements of the term's tuple.
 namespace skel::schedule {
 
+bool has_loops(const Kernel& kernel);
+
 Tuple emit_loop(Point& point, const fusion::Term& loop);
 
 /// The elements that a fold adds up plainly before it compensates. This fixes the order of its float sums:
