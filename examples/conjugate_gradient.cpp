@@ -49,7 +49,7 @@ struct Matrix {
 }  // namespace
 
 void run(CommandLine& line) {
-  const std::int64_t side = line.number("side", 256, 8);
+  const std::int64_t side = line.number("side", 300, 8);
   line.finish();
 
   const auto on_grid = [](const Array<double>& u) {
@@ -64,11 +64,9 @@ void run(CommandLine& line) {
     return segment_sum(values * take(u, columns), offsets);
   };
 
-  // Each form solves for a right-hand side that the other made.
+  const Array b = on_grid(truth);
   say("on the grid:");
-  const Array from_grid = solve(on_grid, reshape(by_rows(flatten(truth)), {side, side}));
-  check_near("the largest error", item(max(abs(from_grid - truth))), 0, 1e-5);
+  check_near("the largest error", item(max(abs(solve(on_grid, b) - truth))), 0, 1e-5);
   say("with the sparse matrix:");
-  const Array from_matrix = solve(by_rows, flatten(on_grid(truth)));
-  check_near("the largest error", item(max(abs(from_matrix - flatten(truth)))), 0, 1e-5);
+  check_near("the largest error", item(max(abs(solve(by_rows, flatten(b)) - flatten(truth)))), 0, 1e-5);
 }
