@@ -11,11 +11,6 @@ namespace {
 
 using program::Kind;
 
-int knob(const char* name, int usual) {
-  const char* text = std::getenv(name);
-  return text ? std::atoi(text) : usual;
-}
-
 // What one chain may take. A GPU is the tighter fit, but all devices split alike.
 /// Values that outlive a step, which a lane with four columns holds in registers.
 constexpr int held_value_limit = 128;
@@ -26,8 +21,10 @@ constexpr int halo_limit = 64;
 constexpr int work_limit = 512;
 /// A large array with fewer columns leaves most of a strip idle.
 constexpr int fewest_columns = 64;
-constexpr int largest_small_size = 1 << 20;
+constexpr int largest_narrow_size = 1 << 20;
+/// With fewer taps an input, or fewer reads in all, a GPU's cache serves a single stencil as well.
 constexpr int fewest_lone_taps = 4;
+constexpr int fewest_lone_reads = 1 << 26;
 
 bool is_shifted(const program::Node& node) {
   for (int axis = 0; const program::AxisMap& map : node.axes)
@@ -97,17 +94,17 @@ bool is_chain(const ChainDraft& draft) {
 /// cache.
 bool is_dense_stencil(const ChainDraft& draft, symbolic::Facts& facts) {
   const Stage& stage = draft.stages().back();
-  return draft.stages().size() == draft.inputs().size() + 1 &&
-         stage.taps.size() >=
-             knob("K_TAPS", fewest_lone_taps) * std::max<std::size_t>(draft.inputs().size(), 1) &&
+  const auto taps = std::ssize(stage.taps);
+  const auto inputs = std::ssize(draft.inputs());
+  return std::ssize(draft.stages()) == inputs + 1 && inputs > 0 && taps >= fewest_lone_taps * inputs &&
          facts.knowledge() == symbolic::Knowledge::All &&
-         facts.prefers(less(largest_small_size, product(stage.kernel.extents())));
+         facts.prefers(less(fewest_lone_reads / taps, product(stage.kernel.extents())));
 }
 
 bool is_wide_enough(const ChainDraft& draft, symbolic::Facts& facts) {
   const std::vector<Expr> extents = draft.stages().back().kernel.extents();
   return facts.prefers(
-      max(less(fewest_columns - 1, extents.back()), less(product(extents), largest_small_size + 1)));
+      max(less(fewest_columns - 1, extents.back()), less(product(extents), largest_narrow_size + 1)));
 }
 
 class Chainer {

@@ -84,6 +84,7 @@ std::string stages_text(const fusion::Kernel& kernel) {
     ++stages;
     kept += stage.kernel.stores.size() - stage.written.size();
   }
+  if (stages == 1) return "  keeps rows of its input on chip\n";
   return fmt::format("  runs {}, with {} kept on chip\n", counted(stages, "stage"), counted(kept, "result"));
 }
 

@@ -4,7 +4,7 @@ skel_add_stage(schedule schedule.cpp
   sweep.cpp team.cpp
   # The schedules.
   cpu_map.cpp gpu_map.cpp
-  cpu_chain.cpp gpu_chain.cpp stages.cpp
+  cpu_chain.cpp gpu_chain.cpp series.cpp stages.cpp
   cpu_reduce.cpp gpu_reduce.cpp
   cpu_rows.cpp gpu_rows.cpp
   cpu_scan.cpp gpu_scan.cpp mailboxes.cpp scanner.cpp

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "compiler/schedule/cpu_stores.hpp"
+#include "compiler/schedule/series.hpp"
 #include "compiler/schedule/stages.hpp"
 #include "compiler/schedule/strategies.hpp"
 #include "compiler/schedule/sweep.hpp"
@@ -18,6 +19,8 @@ using fusion::ChainLayout;
 /// Of all rings. They lie on the stack.
 constexpr int ring_bytes = 64 << 10;
 constexpr int widest_tile = 1024;
+/// Keeps tiles of most types in whole cache lines.
+constexpr int tile_multiple = 16;
 constexpr int work_per_group = 1 << 18;
 /// Enough for the threads of a large machine to finish together.
 constexpr int fewest_groups = 128;
@@ -39,14 +42,6 @@ int strip_width(const ChainLayout& layout, int lanes) {
   return round_up(tile + layout.halo, lanes);
 }
 
-/// Consecutive stages that differ only in numbers, as time steps do. They share one copy of their code.
-struct Series {
-  std::size_t first;
-  int length = 1;
-  /// The scalars that differ, each with the memory that lists them.
-  std::vector<std::pair<TermId, ir::MemoryId>> scalars;
-};
-
 /// A row of one stage of a series.
 struct Turn {
   const Series& series;
@@ -54,6 +49,12 @@ struct Turn {
   Expr member;
   /// Counted from the tile's top.
   Expr row;
+
+  /// One of the numbers that grow evenly through the series, for this stage.
+  Expr number(const std::function<Expr(std::size_t)>& of_stage) const {
+    const Expr first = of_stage(series.first);
+    return series.length == 1 ? first : first + (of_stage(series.first + 1) - first) * member;
+  }
 };
 
 class RollingRows {
@@ -64,15 +65,16 @@ class RollingRows {
         layout_(lay_out(stages_, 0)),
         emitter_(context, chain_lanes(stages_, context.target)),
         strip_(strip_width(layout_, emitter_.group_size())),
-        tiling_(kernel, (strip_ - layout_.halo) / 16 * 16) {}
+        tiling_(kernel, (strip_ - layout_.halo) / tile_multiple * tile_multiple) {}
 
   Schedule run() {
     const Expr height = choose_height();
     tiling_.locate(emitter_, height);
     streams_ = should_stream();
     declare_rings();
-    std::vector<Series> all_series = find_series();
-    for (Series& series : all_series) list_scalars(series);
+    const std::vector<Series> all_series =
+        find_series(stages_, layout_, ring_starts_, emitter_.context().algebra);
+    for (const Series& series : all_series) list_scalars(series);
     emitter_.count(0, tiling_.own_height() + layout_.steps.high - layout_.steps.low, 1, [&](Expr count) {
       count_ = count;
       for (const Series& series : all_series) {
@@ -125,62 +127,7 @@ class RollingRows {
     }
   }
 
-  /// All the numbers that may differ within a series, but for scalars. There they must grow evenly.
-  std::vector<Expr> numbers_of(std::size_t k) const {
-    const ChainLayout::Place& place = layout_.places[k];
-    std::vector<Expr> numbers = join(
-        stages_[k].kernel.extents(),
-        {place.lead, place.indent, place.rows.low, place.rows.high, place.columns.low, place.columns.high});
-    for (const fusion::Store& store : stages_[k].kernel.stores)
-      numbers.emplace_back(ring_starts_.at(store.array));
-    for (const fusion::Tap& tap : stages_[k].taps)
-      numbers.insert(numbers.end(), {ring_starts_.at(tap.array), layout_.age(k, tap.array, 0),
-                                     layout_.offset(k, tap.array, 0)});
-    return numbers;
-  }
-
-  bool are_alike(const Stage& a, const Stage& b) const {
-    const auto are_deep_alike = [&](NodeId x, NodeId y) {
-      return layout_.windows.at(x).depth == layout_.windows.at(y).depth;
-    };
-    const auto terms_match = [](const fusion::Term& x, const fusion::Term& y) {
-      return x.kind == fusion::TermKind::Scalar ? y.kind == x.kind && y.type == x.type : x == y;
-    };
-    const auto taps_match = [&](const fusion::Tap& x, const fusion::Tap& y) {
-      return x.term == y.term && x.row == y.row && x.column == y.column && are_deep_alike(x.array, y.array);
-    };
-    const auto stores_match = [&](const fusion::Store& x, const fusion::Store& y) {
-      return x.value == y.value && are_deep_alike(x.array, y.array);
-    };
-    return a.written.empty() && b.written.empty() && !a.taps.empty() && a.periodic == b.periodic &&
-           std::ranges::equal(a.kernel.terms, b.kernel.terms, terms_match) &&
-           std::ranges::equal(a.taps, b.taps, taps_match) &&
-           std::ranges::equal(a.kernel.stores, b.kernel.stores, stores_match) &&
-           regular_bounds(a, emitter_.context().algebra) == regular_bounds(b, emitter_.context().algebra);
-  }
-
-  bool continues(const Series& series, std::size_t k) const {
-    if (!are_alike(stages_[series.first], stages_[k])) return false;
-    const std::vector<Expr> first = numbers_of(series.first);
-    const std::vector<Expr> second = numbers_of(series.first + 1);
-    std::vector<Expr> expected(first.size());
-    std::ranges::transform(first, second, expected.begin(),
-                           [&](Expr a, Expr b) { return a + (b - a) * series.length; });
-    return numbers_of(k) == expected;
-  }
-
-  std::vector<Series> find_series() const {
-    std::vector<Series> all;
-    for (std::size_t k = 0; k < stages_.size(); ++k) {
-      if (!all.empty() && continues(all.back(), k))
-        ++all.back().length;
-      else
-        all.push_back({k});
-    }
-    return all;
-  }
-
-  void list_scalars(Series& series) {
+  void list_scalars(const Series& series) {
     const std::vector<fusion::Term>& terms = stages_[series.first].kernel.terms;
     for (std::size_t i = 0; i < terms.size() && series.length > 1; ++i) {
       if (terms[i].kind != fusion::TermKind::Scalar) continue;
@@ -188,28 +135,22 @@ class RollingRows {
       for (int member = 0; member < series.length; ++member)
         emitter_.write(list, member,
                        emitter_.scalar(terms[i].type, stages_[series.first + member].kernel.terms[i].index));
-      series.scalars.emplace_back(static_cast<TermId>(i), list);
+      scalar_lists_[series.first].emplace_back(static_cast<TermId>(i), list);
     }
-  }
-
-  /// One of `numbers_of`, for the stage whose turn it is.
-  static Expr number(const Turn& turn, const std::function<Expr(std::size_t)>& of_stage) {
-    const Expr first = of_stage(turn.series.first);
-    return turn.series.length == 1 ? first : first + (of_stage(turn.series.first + 1) - first) * turn.member;
   }
 
   template <class Member>
   Expr placed(const Turn& turn, Member ChainLayout::Place::* member) const {
-    return number(turn, [&](std::size_t k) { return layout_.places[k].*member; });
+    return turn.number([&](std::size_t k) { return layout_.places[k].*member; });
   }
 
   std::pair<Expr, Expr> beyond_tile(const Turn& turn, fusion::Interval ChainLayout::Place::* along) const {
-    return {number(turn, [&](std::size_t k) { return (layout_.places[k].*along).low; }),
-            number(turn, [&](std::size_t k) { return (layout_.places[k].*along).high; })};
+    return {turn.number([&](std::size_t k) { return (layout_.places[k].*along).low; }),
+            turn.number([&](std::size_t k) { return (layout_.places[k].*along).high; })};
   }
 
   Expr extent_of(const Turn& turn, std::size_t axis) const {
-    return number(turn, [&](std::size_t k) { return stages_[k].kernel.axes[axis].extent; });
+    return turn.number([&](std::size_t k) { return stages_[k].kernel.axes[axis].extent; });
   }
 
   /// Where the row of that age starts, in the ring of the array that `array_of` gives for each stage.
@@ -217,7 +158,7 @@ class RollingRows {
     const ChainLayout::Window& window = layout_.windows.at(array_of(turn.series.first));
     const Value slot = convert(ScalarType::U32, emitter_.lower(count_ + window.depth - age)) % window.depth;
     return emitter_.bind(convert(emitter_.index_type(), slot) * pitch_of(window.type)) +
-           number(turn, [&](std::size_t k) { return ring_starts_.at(array_of(k)); });
+           turn.number([&](std::size_t k) { return ring_starts_.at(array_of(k)); });
   }
 
   void take_turn(const Series& series, Expr member) {
@@ -291,13 +232,12 @@ class RollingRows {
     const Expr column = here.back() - tiling_.at(turn.row, 0).back();
     const Expr place = column + placed(turn, &ChainLayout::Place::indent);
     Point point(emitter_, body, here);
-    for (const auto& [term, list] : turn.series.scalars)
+    for (const auto& [term, list] : scalar_lists_[turn.series.first])
       point.provide(term, emitter_.read(list, turn.member));
     provide_taps(point, stage, here, is_whole, [&](std::size_t tap, int rows, int columns) {
       const auto array_of = [&](std::size_t k) { return stages_[k].taps[tap].array; };
-      const Expr age = number(turn, [&](std::size_t k) { return layout_.age(k, array_of(k), rows); });
-      const Expr offset =
-          number(turn, [&](std::size_t k) { return layout_.offset(k, array_of(k), columns); });
+      const Expr age = turn.number([&](std::size_t k) { return layout_.age(k, array_of(k), rows); });
+      const Expr offset = turn.number([&](std::size_t k) { return layout_.offset(k, array_of(k), columns); });
       return emitter_.read(memories_.at(body[stage.taps[tap].term].type),
                            row_start(turn, array_of, age) + place + offset);
     });
@@ -366,6 +306,8 @@ class RollingRows {
   bool streams_ = false;
   std::map<ScalarType, ir::MemoryId> memories_;
   std::map<NodeId, int> ring_starts_;
+  /// For each series, by its first stage: its scalars, each with the memory that lists its values.
+  std::map<std::size_t, std::vector<std::pair<TermId, ir::MemoryId>>> scalar_lists_;
   /// The steps taken so far.
   Expr count_;
 };

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
+#include <limits>
 #include <set>
 
 #include "compiler/schedule/bundle.hpp"
@@ -21,16 +21,13 @@ namespace {
 using fusion::ChainLayout;
 using fusion::Store;
 
-int knob(const char* name, int usual) {
-  const char* text = std::getenv(name);
-  return text ? std::atoi(text) : usual;
-}
-
 constexpr int fewest_lanes = 32;
 constexpr int most_lanes = 128;
 constexpr int narrowest_tile = 64;
 /// The most work in a step that is unrolled.
 constexpr int unrolled_work = 256;
+/// The most work that leaves time to take every step twice while waiting on memory.
+constexpr int light_work = 16;
 /// What OpenCL promises.
 constexpr int shared_bytes = 32 << 10;
 /// About those of a large GPU, in 32-bit words.
@@ -308,8 +305,7 @@ class StripWalk {
     for (const auto& [array, window] : windows_) registers += window.registers();
     const int resident_groups = device_registers / (registers * shape_.lanes);
     const int filling = layout_.steps.high - layout_.steps.low + fetch_distance(copies_);
-    if (knob("K_HEIGHT", 0)) return knob("K_HEIGHT", 0);
-    const int highest = filling * std::clamp(work_of(stages_), 8, 64) / 8;
+    const int highest = work_of(stages_) <= light_work ? filling : 8 * filling;
     const int whole_trips = (highest + filling + copies_ - 1) / copies_ * copies_ - filling;
     return min(max(ceil_div(tiling_.total_rows(), resident_groups), 4), whole_trips);
   }

@@ -101,6 +101,14 @@ SKEL_TEST(StencilChains, TimeStepsAreOneLaunchAndNeedNoMemory) {
   EXPECT_LE(stats().peak_bytes, 2 * u.size() * sizeof(float));
 }
 
+SKEL_TEST(StencilChains, EachStepHasItsOwnScalars) {
+  SKEL_SKIP_ON_REFERENCE();
+  check({40, 500}, 1, [](Grid u) {
+    for (int step = 0; step < 6; ++step) u = jacobi(u) * (step + 1) - step;
+    return std::vector{u};
+  });
+}
+
 SKEL_TEST(StencilChains, ExtentsAroundATile) {
   SKEL_SKIP_ON_REFERENCE();
   // The tiles of this chain are 120, 248, 504 and 1040 wide, and its result is 6 narrower than its input.
@@ -234,11 +242,17 @@ SKEL_TEST(StencilChains, ColourPictures) {
 
 SKEL_TEST(StencilChains, ALargeDenseStencilAlone) {
   SKEL_SKIP_ON_REFERENCE();
-  check({700, 1601}, 1, steps_of(1, [](const Grid& u) {
-          Grid sum = u;
-          for (int k = 0; k < 9; ++k) sum = 0.5f * sum + shift(u, {k / 3 - 1, k % 3 - 1}, border::mirror);
-          return sum;
-        }));
+  if (on("cpu")) GTEST_SKIP() << "only a GPU gives a single stencil a window";
+  const auto smoothed = [] {
+    const Grid u = noise<float>({1700, 1601});
+    Grid sum = u;
+    for (int k = 0; k < 25; ++k) sum = 0.5f * sum + shift(u, {k / 5 - 2, k % 5 - 2}, border::mirror);
+    return sum;
+  };
+  const Grid result = smoothed();
+  EXPECT_TRUE(mentions(explain(result), {"1 kernel", "strips"}));
+  const DeviceScope scope{device("cpu")};
+  EXPECT_TRUE(to_vector(result) == to_vector(smoothed()));
 }
 
 SKEL_TEST(StencilChains, ResultsGoStraightToTheCallersMemory) {
