@@ -214,6 +214,7 @@ SKEL_TEST(SegmentSum, SumsRows) {
   EXPECT_TRUE(holds(segment_sum(counting<int>({3, 2}), Array<int>{0, 2, 3}), {2, 2}, {2, 4, 4, 5}));
   EXPECT_TRUE(
       holds(segment_sum(counting<float>({200, 2}), Array<int>{0, 1, 200}), {2, 2}, {0, 1, 39'800, 39'999}));
+  EXPECT_TRUE(holds(segment_sum(counting<int>({40}), Array<int>{0, 3, 40}), {3, 777}));
   EXPECT_TRUE(holds(segment_sum(Array<int>{}, Array<int>{0, 0}), {0}));
   EXPECT_TRUE(holds(segment_sum(Array<int>{1}, Array<int>{0}), {}));
   EXPECT_TRUE(throws<ShapeError>([] { segment_sum(Array<int>{1}, Array<int>{}); },
