@@ -198,6 +198,7 @@ Answer nearest(Inputs in) {
   return {in[0].shape[0],
           [=](std::size_t, std::int64_t point) {
             std::vector<double> distances;
+            distances.reserve(centres);
             for (std::int64_t centre = 0; centre < centres; ++centre)
               distances.push_back(sum_over(0, width, [&](std::int64_t k) {
                 return std::pow(in[0].at(point * width + k) - in[1].at(centre * width + k), 2);

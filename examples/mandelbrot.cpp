@@ -47,8 +47,8 @@ void run(CommandLine& line) {
   // Under Math::fast a few points on the boundary may differ.
   const std::vector columns = to_vector(re);
   const float row = item(im(side / 3));
-  std::vector<int> expected;
-  for (const float x : columns) expected.push_back(escape_time_on_host({x, row}));
+  std::vector<int> expected(side);
+  for (std::int64_t i = 0; i < side; ++i) expected[i] = escape_time_on_host({columns[i], row});
   check_near("the share of one row that a plain loop confirms",
              item(mean(cast<float>(times(side / 3) == array(expected)))), 1, 0.02);
 }

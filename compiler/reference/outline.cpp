@@ -76,8 +76,10 @@ NodeList Outline::reach(std::span<const Handle> roots, Predicate is_entered) con
       if (seen.insert(node.get()).second) reached.push_back(node.get());
   };
   visit(roots);
-  for (std::size_t k = 0; k < reached.size(); ++k)
-    if (is_entered(*reached[k])) visit(reached[k]->operands);
+  for (std::size_t visited = 0; visited < reached.size();) {
+    const Node& node = *reached[visited++];
+    if (is_entered(node)) visit(node.operands);
+  }
   std::ranges::sort(reached, {}, [&](const Node* node) { return entries_.at(node).position; });
   return reached;
 }

@@ -17,7 +17,8 @@ template <class T>
 bool sorts_before(const Entry& left, const Entry& right) {
   const T a = from_bits<T>(left.value);
   const T b = from_bits<T>(right.value);
-  return is_nan(b) ? !is_nan(a) : a < b;
+  if (a == b || (is_nan(a) && is_nan(b))) return left.position < right.position;
+  return a < b || is_nan(b);
 }
 
 }  // namespace
@@ -35,7 +36,7 @@ Contents sort(Context& context, const graph::Node& node) {
       entries[position] = {element.bits, position};
       is_spoiled |= element.is_spoiled;
     }
-    std::ranges::stable_sort(entries, is_before);
+    std::ranges::sort(entries, is_before);
     for (const Entry& entry : entries)
       writer.put(
           {node.reducer == graph::Reducer::ArgMin ? to_bits(entry.position) : entry.value, is_spoiled});

@@ -47,7 +47,7 @@ Value taken(Script& script, const Operands& operands) {
 
 /// Many indices are bad, and a select keeps them from spoiling anything.
 Value taken_with_a_guard(Script& script, const Operands& operands) {
-  const Value x = reshaped(script, operands[0], {operands[0].size()});
+  Value x = reshaped(script, operands[0], {operands[0].size()});
   if (x.size() == 0) return x;
   const Expression index = Expression(operands[1]).as(ScalarType::I64);
   const Expression is_good(

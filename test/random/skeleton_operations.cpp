@@ -410,7 +410,7 @@ Value all_pairs_by_function(Script& script, const Operands& operands) {
   const Value pairs =
       combined(script, script.define(rows, left.type, left.name + "(all, newaxis)"),
                script.define(columns, right.type, fmt::format("transpose({})(newaxis)", right.name)));
-  const Value table = reduce_by_function(script, pairs, {2}, false);
+  Value table = reduce_by_function(script, pairs, {2}, false);
   if (script.form().one_in(2) && script.has_room_for(table.size())) return table;
   const Integers axes{random_axis(script, 2)};
   return script.form().one_in(3) ? reduce_by_function(script, table, axes, false)
