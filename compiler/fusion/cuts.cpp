@@ -116,6 +116,8 @@ struct Demand {
   /// How many elements would be computed if no reader shared any with another at a different position.
   Expr elements = 0;
   bool is_read_in_place = false;
+  /// Whether a loop gathers from it, and so may read it any number of times.
+  bool is_read_in_loop = false;
   /// The readers' kernels, as the number of reductions that each must wait for.
   int first_stage = std::numeric_limits<int>::max();
   int last_stage = 0;
@@ -148,6 +150,8 @@ std::vector<Demand> find_demands(const Program& program, const std::vector<Cut>&
     for (std::size_t k = 0; k < node.operands.size(); ++k) {
       Demand& demand = demands[index_of(node.operands[k])];
       ++demand.readers;
+      demand.is_read_in_loop |= node.kind == Kind::Gather && k == 0 && node.free_scopes != 0;
+      demand.is_read_in_loop |= own.is_read_in_loop && !is_cut;
       demand.first_stage = std::min(demand.first_stage, is_cut ? stages[i] : own.first_stage);
       demand.last_stage = std::max(demand.last_stage, is_cut ? stages[i] : own.last_stage);
       if (program[node.operands[k]].free_scopes != 0) {
@@ -197,12 +201,34 @@ class Cutter {
       const Cut cut = cuts_[i] != Cut::None ? cuts_[i] : judge(id);
       if (cut == Cut::None) continue;
       sinks.push_back({id, cut, cones_[i].load(), cones_[i].dependences()});
+      if (program_[id].kind == Kind::Loop) join_other_values(sinks.back());
       cones_[i] = Cone::of_cut(id, program_[id]);
     }
     return sinks;
   }
 
  private:
+  /// A loop's later values follow its first into a kernel, where they cost nothing more.
+  void join_other_values(Sink& sink) {
+    const Node& node = program_[sink.node];
+    const auto [first, is_new] = loops_.try_emplace(node.operands, sink.node);
+    if (is_new) return;
+    sink.load = {};
+    sink.dependences.push_back({first->second, program::whole_spread(node.shape)});
+  }
+
+  /// Storing a loop is no gain if few of its elements are wanted, and too dear if it is over all pairs.
+  bool must_run_once(const Node& loop, const Demand& demand) {
+    const Expr size = loop.size();
+    const Expr is_wanted = demand.is_read_in_loop ? 1 : less(size, 2 * demand.elements + 1);
+    return facts_.prefers(is_wanted * is_modest(size));
+  }
+
+  Expr is_in_proportion(Expr size) const { return less(size / 2, largest_array_ + 1); }
+  Expr is_modest(Expr size) const {
+    return max(less(size, graph::always_modest + 1), is_in_proportion(size));
+  }
+
   Cone grow_cone(NodeId id) {
     const Node& node = program_[id];
     Cone cone;
@@ -227,6 +253,7 @@ class Cutter {
     const Node& node = program_[id];
     const Cone& cone = cones_[index_of(id)];
     if (node.free_scopes != 0) return Cut::None;
+    if (node.kind == Kind::Loop && must_run_once(node, demands_[index_of(id)])) return Cut::Loop;
     if (cone.nesting() > view_nesting_limit) return Cut::TooLarge;
     if (node.kind == Kind::View || node.kind == Kind::Reshape || node.operands.empty()) return Cut::None;
     // Half the limit, so that any two operands still fit together.
@@ -243,9 +270,8 @@ class Cutter {
     // A test or a cast of one array, which its readers are likely to load anyway.
     if (work <= 2 * cost_of_load && cone.load().arrays == 1) return false;
     const int round_trip = 2 * cost_of_byte * size_of(node.type);
-    const Expr is_in_proportion = less(size / 2, largest_array_ + 1);
     // All pairs are not stored for the sake of a few repeats.
-    const Expr counts_repeats = max(is_in_proportion, less(size * few_repeats, demand.elements));
+    const Expr counts_repeats = max(is_in_proportion(size), less(size * few_repeats, demand.elements));
     Expr saving = (demand.elements - size) * work * counts_repeats;
     // Arithmetic hides behind memory traffic, so another kernel pays only the larger, and some for nothing.
     const bool spans_stages = demand.first_stage < demand.last_stage;
@@ -256,8 +282,7 @@ class Cutter {
     // launches look dear.
     const bool is_launch_free = spans_stages || facts_.knowledge() == symbolic::Knowledge::None;
     const int launch = is_launch_free ? 0 : cost_of_launch;
-    const Expr is_modest = max(less(size, graph::always_modest + 1), is_in_proportion);
-    return facts_.prefers(less(size * round_trip + launch, saving) * is_modest);
+    return facts_.prefers(less(size * round_trip + launch, saving) * is_modest(size));
   }
 
   const Program& program_;
@@ -267,6 +292,8 @@ class Cutter {
   std::vector<Cut> cuts_;
   std::vector<Cone> cones_;
   std::vector<Demand> demands_;
+  /// The first value of each loop to be cut, by the loop's operands.
+  std::map<std::vector<NodeId>, NodeId> loops_;
   Expr largest_array_ = 0;
 };
 

@@ -17,6 +17,9 @@ enum class Cut : std::uint8_t {
   ScatterBase,
   /// Its readers would repeat more work than storing it costs.
   Repeated,
+  /// Its cost is unknown, so it runs once, with all its values. It stays in registers if its readers can join
+  /// it.
+  Loop,
   /// With its readers it would pass the limits of one kernel.
   TooLarge,
 };

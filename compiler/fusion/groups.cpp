@@ -126,7 +126,7 @@ class Grouper {
       } else if (spread == program::whole_spread(own.domain)) {
         (source->known == Known::AlongScan ? needs.scan : needs.point) = node;
       } else {
-        const bool was_chosen = source->cut == Cut::Repeated;
+        const bool was_chosen = source->cut == Cut::Repeated || source->cut == Cut::Loop;
         return Boundary{was_chosen ? Refusal::RecomputeCostsMore : Refusal::ReadAtOtherPositions, index,
                         node};
       }

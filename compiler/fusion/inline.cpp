@@ -1,5 +1,7 @@
 #include "compiler/fusion/inline.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 #include <map>
@@ -15,6 +17,8 @@ using program::Node;
 using symbolic::AtomKind;
 using Index = std::vector<Expr>;
 
+/// Building terms recurses, and so does emitting them. Cuts keep all else far shallower than this.
+constexpr int depth_limit = 10'000;
 constexpr std::int64_t longest_unrolled_sum = 4;
 
 /// `positions` on the axes of `shape` that are longer than 1.
@@ -113,6 +117,7 @@ class Inliner {
     const std::size_t count = tuple_size(node);
     Reduction reduction{
         .reducer = node.reducer, .values = terms_at(operands.first(count), index), .math = node.math};
+    reduction.checks_indices = node.checks_indices;
     if (node.reducer == program::Reducer::ArgMin || node.reducer == program::Reducer::ArgMax) {
       const std::vector<Expr>& shape = program_[operands[0]].shape;
       for (int axis = 0; axis < std::ssize(shape); ++axis)
@@ -176,7 +181,13 @@ class Inliner {
     const Index index = trim(reader_index, program_[id].shape);
     std::tuple key(id, index, context_of(program_[id]));
     if (const auto found = known_.find(key); found != known_.end()) return found->second;
-    return known_[std::move(key)] = build(id, index);
+    if (++depth_ > depth_limit)
+      throw CompileError(fmt::format(
+          "a loop's body or a combiner is over {} operations deep; write repeated steps with for_loop",
+          depth_limit));
+    const TermId term = build(id, index);
+    --depth_;
+    return known_[std::move(key)] = term;
   }
 
   TermId build(NodeId id, const Index& index) {
@@ -287,7 +298,8 @@ class Inliner {
                 .type = node.type,
                 .op = node.op,
                 .math = node.math,
-                .operands = terms_at(node.operands, index)});
+                .operands = terms_at(node.operands, index),
+                .checks_indices = node.checks_indices});
   }
 
   TermId build_view(const Node& node, const Index& index) {
@@ -335,6 +347,7 @@ class Inliner {
   std::set<NodeId> own_;
   Kernel kernel_;
   TermTable terms_;
+  int depth_ = 0;
   Index everywhere_;
   Index kept_;
   std::map<int, Frame> frames_;

@@ -207,16 +207,19 @@ std::vector<TermId> body_terms(const Kernel& kernel, Reach reach) {
 
 std::string kernel_name(const Kernel& kernel) {
   constexpr std::size_t operations_in_name = 4;
-  constexpr std::array form_names{"map", "scatter", "", "rows", "scan", "sort", "chain"};
+  constexpr std::array form_names{"map", "scatter", "map", "rows", "scan", "sort", "chain"};
   std::vector<Op> operations;
   for (const Kernel* part : kernel.parts())
     for (const Term& term : part->terms)
-      if (term.kind == TermKind::Apply && std::ranges::count(operations, term.op) == 0)
+      if (term.kind == TermKind::Apply && !term.checks_indices &&
+          std::ranges::count(operations, term.op) == 0)
         operations.push_back(term.op);
   std::ranges::stable_sort(operations, std::greater(), [](Op op) { return info(op).cost; });
   operations.resize(std::min(operations.size(), operations_in_name));
-  std::string text(kernel.form == Form::Reduce ? program::name_of(kernel.reductions.front().reducer)
-                                               : form_names[index_of(kernel.form)]);
+  const auto own = std::ranges::find(kernel.reductions, false, &Reduction::checks_indices);
+  std::string text(kernel.form == Form::Reduce && own != kernel.reductions.end()
+                       ? program::name_of(own->reducer)
+                       : form_names[index_of(kernel.form)]);
   for (const Op op : operations) (text += '_') += info(op).name;
   return text;
 }

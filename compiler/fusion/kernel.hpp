@@ -73,6 +73,7 @@ struct Term {
   bool is_usual = false;
   /// Which element of a tuple it is. The terms for one tuple's elements follow one another.
   int component = 0;
+  bool checks_indices = false;
   /// A load's `index` axis by axis, without those of extent 1. It lasts until the axes are arranged.
   std::vector<Expr> positions;
 
@@ -115,6 +116,7 @@ struct Reduction {
   Combiner combiner;
   /// In a kernel of `Form::Rows`, the pass that makes it. It uses only results of earlier passes.
   int phase = 0;
+  bool checks_indices = false;
 };
 
 /// A reduction within one point, which takes its elements in order as `counter` runs through [0, `length`).

@@ -67,6 +67,12 @@ Shared& shared() {
   return pthread_atfork(drain, resume_parent, resume_child);
 }();
 
+/// Launches on the host are over when they return, so its statuses can be read without waiting.
+bool is_known_to_be_good(const runtime::Buffer& status, const runtime::Device& device) {
+  return status.size() != 0 && device.has_host_memory() &&
+         static_cast<graph::Spoiled>(status.host_bytes().front()) == graph::Spoiled::Nothing;
+}
+
 /// One evaluation on one device. It holds the graph's lock but for compiling and launching, during which its
 /// outputs are in flight, and other threads that need them wait.
 class Evaluation {
@@ -142,8 +148,10 @@ class Evaluation {
     // Operands first, since storing a node may free those beneath it.
     std::size_t status = slot + work_->has_status.size();
     for (std::size_t k = 0; Node * output : work_->selection.kept_outputs()) {
-      graph::store(*output, std::move(work_->slots[slot++]),
-                   work_->has_status[k++] ? std::move(work_->slots[status++]) : runtime::Buffer());
+      runtime::Buffer own_status =
+          work_->has_status[k++] ? std::move(work_->slots[status++]) : runtime::Buffer();
+      if (is_known_to_be_good(own_status, *output->device)) own_status = {};
+      graph::store(*output, std::move(work_->slots[slot++]), std::move(own_status));
     }
   }
 

@@ -12,6 +12,8 @@ namespace {
 
 using fusion::Refusal;
 
+constexpr std::string_view index_checks = "checks for bad indices";
+
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
@@ -33,11 +35,15 @@ std::string operations_text(const fusion::Kernel& kernel) {
   std::map<std::string_view, int> counts;
   for (const fusion::Kernel* part : kernel.parts()) {
     for (const fusion::Term& term : part->terms) {
-      if (term.kind == fusion::TermKind::Apply) ++counts[info(term.op).name];
+      if (term.checks_indices)
+        counts[index_checks] = 1;
+      else if (term.kind == fusion::TermKind::Apply)
+        ++counts[info(term.op).name];
       if (term.kind == fusion::TermKind::Position) ++counts["gather"];
       if (term.kind == fusion::TermKind::Loop && term.component == 0) ++counts["loop"];
     }
   }
+  if (std::ranges::any_of(kernel.reductions, &fusion::Reduction::checks_indices)) counts[index_checks] = 1;
   std::vector<std::string> words;
   words.reserve(counts.size());
   for (const auto& [name, count] : counts)
@@ -45,8 +51,10 @@ std::string operations_text(const fusion::Kernel& kernel) {
   const auto add = [&](std::string_view role, program::Reducer reducer) {
     words.push_back(fmt::format("the {} {}", role, program::name_of(reducer)));
   };
-  for (const fusion::Fold& fold : kernel.folds) add("inner reduction", fold.reduction.reducer);
+  for (const fusion::Fold& fold : kernel.folds)
+    if (!fold.reduction.checks_indices) add("inner reduction", fold.reduction.reducer);
   for (const fusion::Reduction& reduction : kernel.reductions) {
+    if (reduction.checks_indices) continue;
     if (kernel.form == fusion::Form::Sort)
       words.emplace_back("the sort");
     else
@@ -105,7 +113,8 @@ std::string_view split_text(fusion::Split split) {
 }
 
 std::string reason_text(const Scheduled& scheduled, const fusion::Boundary& boundary) {
-  const std::string_view operation = operation_name(scheduled.program[boundary.node]);
+  const program::Node& node = scheduled.program[boundary.node];
+  const std::string_view operation = node.checks_indices ? "check for bad indices" : operation_name(node);
   switch (boundary.refusal) {
     case Refusal::ReductionMustFinish:
       return fmt::format(
@@ -113,6 +122,10 @@ std::string reason_text(const Scheduled& scheduled, const fusion::Boundary& boun
           "row by row",
           operation);
     case Refusal::RowsTooLong:
+      if (node.size() == 1)
+        return fmt::format(
+            "it needs that kernel's {} of a whole large array, which the whole device must finish first",
+            operation);
       return fmt::format(
           "it needs that kernel's {}, whose rows are too long and too few for a group of lanes to take each; "
           "storing the result lets the whole device share both passes",

@@ -92,7 +92,8 @@ Scheduled run_pipeline(std::span<const std::uint64_t> words, std::span<const Exp
       return result;
   }
   throw CompileError(
-      fmt::format("a kernel needs more than the {} arguments that this device allows; eval a part of it",
+      fmt::format("a kernel needs more than the {} arguments that this device allows; put a loop's many "
+                  "scalars in an array, and read them with at",
                   options.target.max_arguments));
 }
 

@@ -27,8 +27,10 @@ bool does_work(const Node& node) {
          node.free_scopes == 0;
 }
 
-bool is_worth_keeping(const Node& node, int repeats, std::int64_t largest_source) {
-  if (repeats == 0 || !does_work(node)) return false;
+bool is_worth_keeping(const Node& node, int repeats, Purpose purpose, std::int64_t largest_source) {
+  // Once stored, spoiled elements are known by their bits, which in a narrow type good ones often share.
+  const bool would_blur_faults = node.is_fallible && size_of(node.type) < 4;
+  if (!does_work(node) || (purpose != Purpose::Flush && (repeats == 0 || would_blur_faults))) return false;
   return graph::is_modest(element_count(node), largest_source) || (repeats >= patience && fits_easily(node));
 }
 
@@ -62,9 +64,7 @@ void Selection::choose(std::span<Node* const> roots, Purpose purpose) {
   for (Node* node : nodes() | std::views::reverse) {
     const State& state = states_[node->position];
     if (!state.survives || node->kind == Kind::Stored) continue;
-    bool is_kept = is_always_kept(*node) ||
-                   is_worth_keeping(*node, std::max<int>(state.repeats, purpose == Purpose::Flush ? 1 : 0),
-                                    largest_source);
+    bool is_kept = is_always_kept(*node) || is_worth_keeping(*node, state.repeats, purpose, largest_source);
     if (is_kept || state.is_root) outputs_.push_back(node);
     if (state.is_root && !is_kept) {
       has_foreign_output_ = purpose == Purpose::CopyOut && !node->is_fallible;

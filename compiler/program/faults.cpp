@@ -26,8 +26,10 @@ class FaultTracker {
 
   Program run() {
     std::vector<NodeId> statuses;
+    const std::vector<bool> is_value = find_values();
     for (const Node& original : source_.nodes) {
       Node node = original;
+      node.checks_indices = !is_value[values_.size()];
       std::vector<Fault> faults;
       for (NodeId& operand : node.operands) {
         faults.push_back(faults_[index_of(operand)]);
@@ -37,14 +39,14 @@ class FaultTracker {
         values_.push_back(node.operands[0]);
         faults_.push_back(either(either(faults[0], faults[1]), node.operands[1]));
       } else if (node.has_status) {
-        values_.push_back(add(node));
+        values_.push_back(keep(node));
         const Expr number = std::ssize(source_.inputs) + std::ssize(statuses);
         statuses.push_back(add({.kind = Kind::Stored, .type = ScalarType::U8, .value = number}));
         faults_.emplace_back(read_status(values_.back(), statuses.back()));
       } else {
         const bool is_clean = std::ranges::none_of(faults, &Fault::has_value);
         faults_.push_back(is_clean ? std::nullopt : propagate(node, faults));
-        values_.push_back(add(std::move(node)));
+        values_.push_back(keep(std::move(node)));
       }
     }
     for (const NodeId id : source_.inputs) result_.inputs.push_back(values_[index_of(id)]);
@@ -55,7 +57,29 @@ class FaultTracker {
   }
 
  private:
-  NodeId add(Node node) { return append_node(result_, std::move(node)); }
+  /// The nodes that the outputs need for more than checks.
+  std::vector<bool> find_values() const {
+    std::vector<bool> is_value(source_.nodes.size());
+    for (const NodeId id : source_.outputs) is_value[index_of(id)] = true;
+    for (std::size_t i = is_value.size(); i-- > 0;) {
+      const Node& node = source_.nodes[i];
+      if (!is_value[i]) continue;
+      for (const NodeId operand :
+           std::span(node.operands).first(node.kind == Kind::Check ? 1 : node.operands.size()))
+        is_value[index_of(operand)] = true;
+    }
+    return is_value;
+  }
+
+  NodeId keep(Node node) {
+    // A tuple's nodes must stay alike, and other kinds are not shown as work.
+    node.checks_indices &= node.kind == Kind::Map || (node.reduced != 0 && node.reducer != Reducer::Custom);
+    return append_node(result_, std::move(node));
+  }
+  NodeId add(Node node) {
+    node.checks_indices = true;
+    return keep(std::move(node));
+  }
   std::vector<Expr> shape_of(NodeId id) const { return result_[id].shape; }
   bool is_uniform(NodeId id) const { return squeeze(result_[id].shape).empty(); }
 
@@ -161,6 +185,11 @@ class FaultTracker {
   Fault propagate(Node& node, std::span<const Fault> faults) {
     switch (node.kind) {
       case Kind::Map:
+        if ((node.op == Op::And || node.op == Op::Or) && node.type == ScalarType::Bool && faults[1]) {
+          // As in C++, the second operand counts only where the first leaves the answer open.
+          const NodeId is_open = node.op == Op::And ? node.operands[0] : map(Op::Not, {node.operands[0]});
+          return either(faults[0], map(Op::And, {is_open, *faults[1]}));
+        }
         if (node.op != Op::Select || (!faults[1] && !faults[2])) return any(faults);
         return either(faults[0],
                       map(Op::Select, {node.operands[0], or_clean(faults[1]), or_clean(faults[2])}));

@@ -44,6 +44,8 @@ struct Node {
   Reducer reducer = Reducer::Sum;
   AxisSet reduced = 0;
   bool is_serial = false;
+  /// Whether it only looks for bad indices, which `explain` should not show as the user's own work.
+  bool checks_indices = false;
   int component = 0;
   int scope = 0;
   /// Kept by `append_node`.

@@ -59,7 +59,7 @@ void MapInterpreter::run(const graph::Node& node, std::span<const Column* const>
 void MapInterpreter::apply(TapeEntry entry, std::span<StackEntry> operands) {
   const ScalarType type = operands.front().type;
   Column& a = operands.front().column;
-  const Column& b = operands[operands.size() / 2].column;
+  Column& b = operands[operands.size() / 2].column;
   const Column& c = operands.back().column;
   switch (entry.op) {
     case Op::BitCast: break;
@@ -68,6 +68,9 @@ void MapInterpreter::apply(TapeEntry entry, std::span<StackEntry> operands) {
       for (std::size_t i = 0; i < a.size(); ++i) a[i] = choose(a[i], b[i], c[i]);
       break;
     default:
+      if (type == ScalarType::Bool && (entry.op == Op::And || entry.op == Op::Or))
+        for (std::size_t i = 0; i < a.size(); ++i)
+          b[i].is_spoiled &= (a[i].bits != 0) == (entry.op == Op::And);
       if (!try_exact(entry.op, type, a, b, c)) approximate(entry.op, type, a, b);
       for (std::size_t i = 0; i < a.size(); ++i) a[i].is_spoiled |= b[i].is_spoiled || c[i].is_spoiled;
   }

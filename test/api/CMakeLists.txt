@@ -1,11 +1,13 @@
 target_sources(skel_tests PRIVATE
   arrays_test.cpp
+  bad_indices_test.cpp
   devices_test.cpp
   elementwise_test.cpp
   errors_test.cpp
   fusion_test.cpp
   irregular_test.cpp
   limits_test.cpp
+  loop_fusion_test.cpp
   npy_test.cpp
   pairs_test.cpp
   random_numbers_test.cpp

@@ -84,7 +84,9 @@ SKEL_TEST(Rows, AResultUsedAlongAnotherAxisWaitsForItsKernel) {
 SKEL_TEST(Rows, OneLongRowIsSharedByTheWholeDevice) {
   SKEL_SKIP_ON_REFERENCE();
   const Array x = scattered({1 << 20});
-  EXPECT_TRUE(mentions(explain(x - mean(x)), {"2 kernels", "too long and too few"}));
+  EXPECT_TRUE(mentions(explain(x - mean(x)), {"2 kernels", "sum of a whole large array"}));
+  const Array rows = reshape(x, {4, -1});
+  EXPECT_TRUE(mentions(explain(rows - max(rows, 1, keepdims)), {"max, whose rows are too long and too few"}));
 }
 
 }  // namespace
