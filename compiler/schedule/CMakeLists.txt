@@ -7,7 +7,8 @@ skel_add_stage(schedule schedule.cpp
   cpu_chain.cpp gpu_chain.cpp series.cpp stages.cpp
   cpu_reduce.cpp gpu_reduce.cpp
   cpu_rows.cpp gpu_rows.cpp
-  cpu_scan.cpp gpu_scan.cpp mailboxes.cpp scanner.cpp
+  scan/cpu_across.cpp scan/cpu_along.cpp scan/gpu_group.cpp scan/gpu_scan.cpp scan/gpu_tile.cpp scan/mailboxes.cpp
+  scan/scanner.cpp
   cpu_scatter.cpp gpu_scatter.cpp scatters.cpp
   pairs.cpp cpu_pairs.cpp gpu_pairs.cpp
   sort/sort.cpp sort/sorting.cpp sort/radix_pass.cpp

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "compiler/schedule/bundle.hpp"
 #include "compiler/schedule/scatters.hpp"
 #include "compiler/schedule/strategies.hpp"
@@ -11,8 +13,8 @@ namespace {
 constexpr int cuda_shared_bytes = 44 << 10;
 constexpr int opencl_shared_bytes = 32 << 10;
 /// Several times what a large GPU holds at once, so that the last groups to run leave little of it idle.
-const int most_groups = knob("SG", 4096);
-const int elements_per_lane = knob("SE", 16);
+constexpr int most_groups = 4096;
+constexpr int elements_per_lane = 8;
 
 }  // namespace
 
@@ -23,11 +25,13 @@ Schedule gpu_scatter(const Kernel& kernel, const Context& context) {
   const int lanes = gpu_group_size(context.target);
   Emitter emitter(context, lanes);
   const bool is_cuda = context.target.backend == runtime::Backend::Cuda;
-  const Scatters scatters(emitter, kernel, is_cuda ? knob("SB", cuda_shared_bytes) : opencl_shared_bytes);
+  const Scatters scatters(emitter, kernel, is_cuda ? cuda_shared_bytes : opencl_shared_bytes);
   const bool has_private = scatters.least_share() != 0;
 
-  // Atomics on an array are quickest when neighbouring lanes make neighbouring ones, so they take no vectors.
-  int width = has_private && knob("SW", 1) ? bundle_width(kernel, axis) : 1;
+  // Atomics are quickest when neighbouring lanes make neighbouring ones, which vectors would spread apart.
+  const bool has_columns = std::ranges::any_of(
+      kernel.scatters, [](const fusion::Scatter& scatter) { return scatter.column.varies(); });
+  int width = has_private && !has_columns ? bundle_width(kernel, axis) : 1;
   if (width > 1) {
     const Expr rows_are_whole = axis == 0 ? 1 : equal(extents.back() % width, 0);
     if (!context.facts.holds(alignment_condition(kernel, axis, width) * rows_are_whole)) width = 1;

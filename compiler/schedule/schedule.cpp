@@ -63,7 +63,9 @@ Schedule schedule(const Kernel& kernel, const Context& context) {
   switch (kernel.form) {
     case fusion::Form::Map: break;
     case fusion::Form::Chain: return (is_cpu ? cpu_chain : gpu_chain)(kernel, context);
-    case fusion::Form::Scan: return (is_cpu ? cpu_scan : gpu_scan)(kernel, context);
+    case fusion::Form::Scan:
+      if (!is_cpu) return gpu_scan(kernel, context);
+      return (kernel.reduces_along_memory ? cpu_scan_along : cpu_scan_across)(kernel, context);
     case fusion::Form::Scatter: return (is_cpu ? cpu_scatter : gpu_scatter)(kernel, context);
     case fusion::Form::Reduce: return (is_cpu ? cpu_reduce : gpu_reduce)(kernel, context);
     case fusion::Form::Rows: return (is_cpu ? cpu_rows : gpu_rows)(kernel, context);

@@ -21,7 +21,8 @@ Schedule cpu_tiled_map(const Kernel& kernel, const Transposition& transposition,
 Schedule cpu_chain(const Kernel& kernel, const Context& context);
 Schedule cpu_reduce(const Kernel& kernel, const Context& context);
 Schedule cpu_rows(const Kernel& kernel, const Context& context);
-Schedule cpu_scan(const Kernel& kernel, const Context& context);
+Schedule cpu_scan_along(const Kernel& kernel, const Context& context);
+Schedule cpu_scan_across(const Kernel& kernel, const Context& context);
 Schedule cpu_scatter(const Kernel& kernel, const Context& context);
 Schedule cpu_sort(const Kernel& kernel, const Context& context);
 

@@ -1,8 +1,7 @@
 // Scans and scatters in shapes that reach each schedule, and the edges of its tiles.
 
-#include <cmath>
 #include <cstdint>
-#include <functional>
+#include <string>
 #include <tuple>
 #include <vector>
 
@@ -14,6 +13,7 @@ namespace {
 
 /// The positions that a group takes at once in a scan of 32-bit values.
 constexpr int gpu_tile = 3840;
+constexpr int cuda_row_tile = 2 * gpu_tile;
 constexpr int cpu_chunk = 16384;
 
 /// Whole numbers below `limit` with no pattern, so that a wrong neighbour shows.
@@ -67,10 +67,11 @@ SKEL_TEST(ScanShapes, OperandsKeepTheirOrder) {
 
 SKEL_CORE_TEST(ScanShapes, OneRowOfAnyLength) {
   SKEL_SKIP_ON_REFERENCE();
-  for (const int tile : {1, 16, 1024, gpu_tile, 4 * gpu_tile, cpu_chunk, 5 * gpu_tile, 2 * cpu_chunk})
+  for (const int tile : {1, 16, 1024, gpu_tile, cuda_row_tile, 4 * gpu_tile, 4 * cuda_row_tile,
+                         5 * cuda_row_tile, cpu_chunk, 2 * cpu_chunk})
     for (const int length : {tile - 1, tile, tile + 1}) check_sums({length}, 0);
-  // Several times as far as a tile looks back.
-  EXPECT_EQ(check_sums({3'000'017}, 0), on("opencl") ? 2 : 1);
+  // Beyond twice as far as a tile looks back.
+  EXPECT_EQ(check_sums({8'000'009}, 0), on("opencl") ? 2 : 1);
 }
 
 SKEL_TEST(ScanShapes, RowsAlongMemory) {
@@ -100,6 +101,7 @@ SKEL_TEST(ScanShapes, RowsAcrossMemory) {
                              {257, 257},
                              {1031, 1031},
                              {20'011, 13},
+                             {67, 12'809},
                              {300'007, 2},
                              {150'001, 3}})
     check_sums(shape, 0);
@@ -151,7 +153,8 @@ SKEL_TEST(ScanShapes, FloatSumsRepeatAndNeedLittleScratch) {
 
 SKEL_CORE_TEST(ScanShapes, FiltersKeepTheirOrder) {
   SKEL_SKIP_ON_REFERENCE();
-  for (const int length : {2, 17, gpu_tile + 1, cpu_chunk + 1, 1'100'009}) {
+  for (const int length :
+       {2, 17, gpu_tile + 1, 2 * cpu_chunk - 1, 2 * cpu_chunk, 2 * cpu_chunk + 1, 300'007}) {
     for (const int limit : {0, 50, 100}) {
       check([&] {
         const Array x = noise<float>({length}, 100);
@@ -159,6 +162,23 @@ SKEL_CORE_TEST(ScanShapes, FiltersKeepTheirOrder) {
       });
     }
   }
+}
+
+SKEL_TEST(ScanShapes, RunningCountsReachTheirConsumers) {
+  SKEL_SKIP_ON_REFERENCE();
+  for (const Shape& shape : {Shape{3, 40'009}, {2'200'013}}) {
+    check([&] {
+      const Array x = noise<int>(shape, 100);
+      return Array(select(x < 90, cumsum(cast<std::int64_t>(x < 30)), cast<std::int64_t>(x)));
+    });
+  }
+}
+
+SKEL_TEST(ScanShapes, ALongRowIsOneCudaKernel) {
+  const Array x = noise<float>({100'003}, 4);
+  const std::string ptx = emit("code", "cuda:sm_90", cumsum(x * sqrt(x)));
+  ASSERT_NE(ptx.find(".entry"), std::string::npos);
+  EXPECT_EQ(ptx.find(".entry"), ptx.rfind(".entry"));
 }
 
 template <class T>

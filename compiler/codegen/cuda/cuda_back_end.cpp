@@ -120,7 +120,6 @@ class CudaBackEnd final : public BackEnd {
       case Opcode::ShuffleFrom:
       case Opcode::Ballot:
       case Opcode::WarpBarrier: return lower_warp_operation(builder, kernel_, instruction, operands);
-      case Opcode::Prefetch: return assembly(builder, "prefetch.global.L2 [$0];", "l", operands);
       case Opcode::Fence: return fence_device(builder);
       case Opcode::AtomicAdd:
       case Opcode::AtomicMin:
@@ -198,15 +197,8 @@ class CudaBackEnd final : public BackEnd {
   /// `membar` is sequentially consistent, which is more than a ticket needs, but LLVM offers nothing weaker.
   Value* fence_device(IrBuilder& builder) const {
     const char* text = sm_ >= first_sm_with_scoped_fences ? "fence.acq_rel.gpu;" : "membar.gl;";
-    return assembly(builder, text, "~{memory}", {});
-  }
-
-  static Value* assembly(IrBuilder& builder, const char* text, const char* constraints, Operands operands) {
-    llvm::SmallVector<llvm::Type*> parameters;
-    for (const Value* operand : operands) parameters.push_back(operand->getType());
-    auto* type = llvm::FunctionType::get(builder.getVoidTy(), parameters, /*isVarArg=*/false);
-    return builder.CreateCall(llvm::InlineAsm::get(type, text, constraints, /*hasSideEffects=*/true),
-                              operands);
+    auto* type = llvm::FunctionType::get(builder.getVoidTy(), /*isVarArg=*/false);
+    return builder.CreateCall(llvm::InlineAsm::get(type, text, "~{memory}", /*hasSideEffects=*/true));
   }
 
   const ir::Function& kernel_;

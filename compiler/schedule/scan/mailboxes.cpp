@@ -1,4 +1,4 @@
-#include "compiler/schedule/mailboxes.hpp"
+#include "compiler/schedule/scan/mailboxes.hpp"
 
 namespace skel::schedule {
 namespace {

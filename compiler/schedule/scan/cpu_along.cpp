@@ -3,60 +3,16 @@
 #include <algorithm>
 #include <bit>
 
-#include "compiler/schedule/cpu_stores.hpp"
-#include "compiler/schedule/mailboxes.hpp"
-#include "compiler/schedule/scanner.hpp"
-#include "compiler/schedule/scatters.hpp"
+#include "compiler/schedule/scan/cpu_scan.hpp"
+#include "compiler/schedule/scan/mailboxes.hpp"
+#include "compiler/schedule/scan/scanner.hpp"
 #include "compiler/schedule/strategies.hpp"
 
-// The constants here fix the order of float sums, so none depends on the processor or on its threads.
 namespace skel::schedule {
 namespace {
 
-constexpr int lanes = 16;
-/// What a group keeps on its stack.
-constexpr int buffer_bytes = 64 << 10;
 /// What is added up plainly before a compensation.
-constexpr int longest_part = 64 * lanes;
-
-constexpr int widest_tile = 1024;
-/// Rows of so many columns are read one at a time, in arrays of so many points.
-constexpr int wide_row = 256;
-constexpr int large_array = 1 << 16;
-/// Otherwise a lane keeps its part in a register for this many rows.
-constexpr int rows_per_part = 32;
-/// With fewer tiles of columns than this, the rows are split too.
-constexpr int enough_groups = 8;
-constexpr int most_groups = 64;
-/// Shorter splits would make their aggregates a large share of the memory.
-constexpr int shortest_split = 128;
-
-/// Makes the stores and scatters of points whose scans are known.
-class Sinks {
- public:
-  /// It may stream only if the stores are consecutive along `axis`.
-  Sinks(Emitter& emitter, const Kernel& kernel, std::optional<int> axis) {
-    const auto is_consecutive = [&](const fusion::Store& store) {
-      return stride(store.index, *axis) == Expr(1);
-    };
-    if (axis && !kernel.stores.empty() && std::ranges::all_of(kernel.stores, is_consecutive))
-      stores_.emplace(emitter, kernel);
-  }
-
-  std::optional<Expr> skew() const { return stores_ ? stores_->skew() : std::nullopt; }
-  std::string_view description() const { return stores_ ? stores_->description() : ""; }
-
-  void make(Point& point, const Sweep::Step& step) const {
-    if (stores_)
-      stores_->make(point, step);
-    else
-      point.store(step.kernel.stores);
-    for (const fusion::Scatter& scatter : step.kernel.scatters) scatter_directly(point, scatter);
-  }
-
- private:
-  std::optional<Stores> stores_;
-};
+constexpr int longest_part = 64 * scan_lanes;
 
 /// A range of the flat positions, with the rows one after another. It is scanned into a buffer that stays in
 /// the cache, and delivered once the total before it is known.
@@ -82,13 +38,13 @@ class Chunk {
     return scanner_.settle(total.get());
   }
 
-  void deliver(Expr number, const Tuple& initial, const Sinks& sinks) const {
+  void deliver(Expr number, const Tuple& initial, const ScanSinks& sinks) const {
     const TupleArray total = TupleArray::variable(emitter_, initial);
     for_each_part(number, [&](const Part& part) { deliver(part, total, sinks); });
   }
 
   /// For a chunk that starts a row. Taking turns part by part lets reading overlap with writing.
-  void scan_and_deliver(Expr number, const Sinks& sinks) const {
+  void scan_and_deliver(Expr number, const ScanSinks& sinks) const {
     const TupleArray total = TupleArray::variable(emitter_, scanner_.empty_total());
     for_each_part(number, [&](Part part) {
       part.origin = part.begin;
@@ -118,18 +74,18 @@ class Chunk {
       const Expr place = step.coordinates.back();
       const Expr reach = sweep_.packs_rows() ? emitter_.lesser(place, emitter_.lane()) : emitter_.lane();
       Point point(emitter_, step.kernel, step.coordinates);
-      const Tuple own = in_row_.scan_warp(in_row_.lift(point, place), 1, lanes, reach);
+      const Tuple own = in_row_.scan_warp(in_row_.lift(point, place), 1, scan_lanes, reach);
       const Expr lead = place - emitter_.lane();
       buffer_.set(continued(carry.get(), own, lead), step.position - part.origin);
       // If the last lane is idle, a row or the part ends here, and nothing uses the carry.
-      const Value last = emitter_.lower(lanes - 1);
+      const Value last = emitter_.lower(scan_lanes - 1);
       carry.set(continued(carry.get(), shuffle_from(own, last),
                           emitter_.bind(shuffle_from(emitter_.lower(lead), last))));
     });
     emitter_.barrier();
   }
 
-  void deliver(const Part& part, const TupleArray& total, const Sinks& sinks) const {
+  void deliver(const Part& part, const TupleArray& total, const ScanSinks& sinks) const {
     const Tuple before = in_row_.settle(total.get());
     sweep_.run({}, part.begin, part.end, sinks.skew(), [&](const Sweep::Step& step) {
       Point point(emitter_, step.kernel, step.coordinates);
@@ -249,18 +205,20 @@ class LookBack {
   Mailboxes totals_;
 };
 
-Schedule scan_along(const Kernel& kernel, const Context& context) {
+}  // namespace
+
+Schedule cpu_scan_along(const Kernel& kernel, const Context& context) {
   const auto capacity =
-      static_cast<int>(std::bit_floor<unsigned>(buffer_bytes / part_bytes(kernel, context, false)));
+      static_cast<int>(std::bit_floor<unsigned>(scan_buffer_bytes / part_bytes(kernel, context, false)));
   const Expr row = max(kernel.axes.back().extent, 1);
   const Expr length = capacity - less(row, capacity) * (capacity % row);
   const bool takes_whole_rows = context.facts.holds(less(row, capacity + 1));
   const Expr chunks = ceil_div(product(kernel.extents()), length);
 
   Schedule schedule;
-  Emitter emitter(context, lanes);
+  Emitter emitter(context, scan_lanes);
   const Scanner scanner(emitter, kernel, kernel.axes.size() > 1);
-  const Sinks sinks(emitter, kernel, static_cast<int>(kernel.axes.size()) - 1);
+  const ScanSinks sinks(emitter, kernel, static_cast<int>(kernel.axes.size()) - 1);
   const Chunk chunk(emitter, kernel, scanner, takes_whole_rows ? longest_part : capacity, length);
   if (takes_whole_rows) {
     chunk.scan_and_deliver(emitter.group(), sinks);
@@ -272,160 +230,12 @@ Schedule scan_along(const Kernel& kernel, const Context& context) {
     chunk.deliver(number, look_back.run(chunk, number), sinks);
   }
   schedule.description =
-      fmt::format("{} lanes scan {}{}", lanes,
+      fmt::format("{} lanes scan {}{}", scan_lanes,
                   takes_whole_rows ? "whole rows"
                                    : fmt::format("chunks of {}, which look back at earlier ones", capacity),
                   sinks.description());
   schedule.launches.push_back(emitter.launch(chunks));
   return schedule;
-}
-
-/// A scan across memory, where each lane has columns of its own. A group takes a tile of them, whose totals
-/// stay in the first-level cache.
-struct Columns {
-  Columns(const Kernel& kernel, const Context& context)
-      : count(product(kernel.extents(false))),
-        length(kernel.axes.back().extent),
-        inner(kernel.extents(false).back()),
-        is_wide(context.facts.prefers(less(wide_row - 1, inner) * less(large_array - 1, count * length))),
-        width(static_cast<int>(std::bit_floor<unsigned>(
-            std::min(buffer_bytes / 2 / part_bytes(kernel, context, false), widest_tile)))),
-        stretch(is_wide ? max(inner, 1) : max(count, 1)),
-        tiles_per_stretch(ceil_div(stretch, width)),
-        tiles(count / stretch * tiles_per_stretch) {}
-
-  Expr count;
-  Expr length;
-  Expr inner;
-  bool is_wide;
-  int width;
-  /// No tile crosses a multiple of this. A wide tile's rows are then consecutive in memory.
-  Expr stretch;
-  Expr tiles_per_stretch;
-  Expr tiles;
-};
-
-class ColumnTile {
- public:
-  ColumnTile(Emitter& emitter, const Kernel& kernel, const Scanner& scanner, const Columns& columns,
-             Expr number)
-      : emitter_(emitter),
-        kernel_(kernel),
-        scanner_(scanner),
-        columns_(columns),
-        totals_(emitter, scanner.empty_total(), ir::Space::Shared, columns.width) {
-    const Expr stretch = number / columns.tiles_per_stretch;
-    begin_ = emitter.bind(
-        emitter.lower(stretch * columns.stretch + number % columns.tiles_per_stretch * columns.width));
-    end_ = emitter.lesser(begin_ + columns.width, (stretch + 1) * columns.stretch);
-  }
-
-  Tuple total(Expr column) const { return totals_.get(column - begin_); }
-  void set_total(Expr column, const Tuple& total) const { totals_.set(total, column - begin_); }
-
-  void for_each_column(const std::function<void(Expr)>& body) const {
-    emitter_.count(begin_, end_, lanes, [&](Expr first) {
-      emitter_.when(emitter_.below(first + emitter_.lane(), end_), [&] { body(first + emitter_.lane()); });
-    });
-    emitter_.barrier();
-  }
-
-  /// Adds rows [begin, end) to the totals, and delivers them to `sinks` if there are any.
-  void walk(Expr begin, Expr end, const Sinks* sinks) const {
-    const Sweep sweep(emitter_, kernel_, 0, static_cast<int>(kernel_.axes.size()) - 1);
-    const int rows_at_once = columns_.is_wide ? 1 : rows_per_part;
-    emitter_.count(begin, end, rows_at_once, [&](Expr first) {
-      sweep.run({}, begin_, end_, skew(first, sinks), [&](const Sweep::Step& step) {
-        const Tuple before = total(step.position);
-        const TupleArray part = TupleArray::variable(emitter_, scanner_.identity());
-        const auto take = [&](Expr row) {
-          Point point(emitter_, step.kernel, join(step.coordinates, {row}));
-          part.set(scanner_.combine(part.get(), scanner_.lift(point, row)));
-          if (sinks == nullptr) return;
-          scanner_.provide(point, scanner_.combine(scanner_.settle(before), part.get()));
-          sinks->make(point, step);
-        };
-        if (rows_at_once == 1)
-          take(first);
-        else
-          emitter_.count(first, emitter_.lesser(first + rows_at_once, end), 1, take);
-        set_total(step.position, scanner_.accumulate(before, part.get()));
-      });
-      emitter_.barrier();
-    });
-  }
-
- private:
-  std::optional<Expr> skew(Expr row, const Sinks* sinks) const {
-    const std::optional<Expr> of_array = sinks != nullptr ? sinks->skew() : std::nullopt;
-    if (!of_array) return std::nullopt;
-    Point first(emitter_, kernel_, join(unflatten(begin_, kernel_.extents(false)), {row}));
-    return *of_array + first.at(kernel_.stores.front().index) - begin_;
-  }
-
-  Emitter& emitter_;
-  const Kernel& kernel_;
-  const Scanner& scanner_;
-  const Columns& columns_;
-  TupleArray totals_;
-  Expr begin_;
-  Expr end_;
-};
-
-Schedule scan_across(const Kernel& kernel, const Context& context) {
-  const Columns columns(kernel, context);
-  const Expr shortest = max(large_array / max(min(columns.count, columns.width), 1), shortest_split);
-  const bool is_split = context.facts.prefers(less(columns.tiles, enough_groups) *
-                                              less(enough_groups * shortest, 2 * columns.length));
-  const Expr span =
-      is_split ? max(ceil_div(columns.length * columns.tiles, most_groups), shortest) : columns.length;
-  const Expr spans = is_split ? max(ceil_div(columns.length, max(span, 1)), 1) : 1;
-
-  Schedule schedule{fmt::format("each of {} lanes has its own rows", lanes)};
-  if (is_split)
-    schedule.description +=
-        fmt::format("; one launch reduces {} splits, and a second scans them", spans.hint());
-  for (const bool reduces : {true, false}) {
-    if (reduces && !is_split) continue;
-    Emitter emitter(context, lanes);
-    const Scanner scanner(emitter, kernel, false);
-    const Expr split = is_split ? emitter.bind(emitter.lower(emitter.group() / columns.tiles)) : 0;
-    const ColumnTile tile(emitter, kernel, scanner, columns, emitter.group() - split * columns.tiles);
-    const auto aggregates = [&] {
-      return scratch_tuples(emitter, schedule, scanner.identity(),
-                            reduces ? ir::Space::Output : ir::Space::Input, spans * columns.count);
-    };
-    tile.for_each_column([&](Expr column) {
-      const TupleArray total = TupleArray::variable(emitter, scanner.empty_total());
-      if (is_split && !reduces)
-        emitter.count(0, split, 1, [&](Expr earlier) {
-          total.set(scanner.accumulate(total.get(), aggregates().get(earlier * columns.count + column)));
-        });
-      tile.set_total(column, total.get());
-    });
-    const Expr end = emitter.lesser((split + 1) * span, columns.length);
-    if (reduces) {
-      tile.walk(split * span, end, nullptr);
-      tile.for_each_column([&](Expr column) {
-        aggregates().set(scanner.settle(tile.total(column)), split * columns.count + column);
-      });
-    } else {
-      const Sinks sinks(
-          emitter, kernel,
-          columns.is_wide ? std::optional(static_cast<int>(kernel.axes.size()) - 2) : std::nullopt);
-      tile.walk(split * span, end, &sinks);
-      schedule.description += sinks.description();
-    }
-    // Nothing follows the last split.
-    schedule.launches.push_back(emitter.launch((reduces ? spans - 1 : spans) * columns.tiles));
-  }
-  return schedule;
-}
-
-}  // namespace
-
-Schedule cpu_scan(const Kernel& kernel, const Context& context) {
-  return (kernel.reduces_along_memory ? scan_along : scan_across)(kernel, context);
 }
 
 }  // namespace skel::schedule

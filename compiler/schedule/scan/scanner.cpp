@@ -1,4 +1,4 @@
-#include "compiler/schedule/scanner.hpp"
+#include "compiler/schedule/scan/scanner.hpp"
 
 namespace skel::schedule {
 

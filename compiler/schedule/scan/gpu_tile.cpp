@@ -1,0 +1,201 @@
+#include "compiler/schedule/scan/gpu_tile.hpp"
+
+#include "compiler/schedule/scatters.hpp"
+
+namespace skel::schedule {
+namespace {
+
+/// With fewer columns than this, lanes that read their own runs would waste most of each memory transaction.
+constexpr int fewest_direct_columns = 16;
+
+/// The last tile moves back rather than leave the array, so that its loads are at constant distances too.
+Expr origin_of(const ScanGroup& group, Expr begin) {
+  return group.emitter.lesser(begin, max(group.layout.positions - group.layout.tile(), 0));
+}
+
+/// Memory is quickest when neighbouring lanes take neighbouring points, but a scan when each lane has a run
+/// of its own. Where those differ, the parts change lanes in shared memory, on the way in and on the way out.
+class RunTile final : public ScanTile {
+ public:
+  RunTile(const ScanGroup& group, Expr begin, Expr end)
+      : group_(group),
+        layout_(group.layout),
+        is_staged_(layout_.run > 1 && layout_.width < fewest_direct_columns) {
+    Emitter& emitter = group.emitter;
+    const Scanner& scanner = group.scanner;
+    first_ =
+        emitter.bind(emitter.lower(origin_of(group, begin) + group.member * (is_staged_ ? 1 : layout_.run)));
+    begin_ = emitter.lower(begin - first_);
+    const bool fits = emitter.context().facts.holds(less(layout_.tile() - 1, layout_.positions));
+    if (!fits || layout_.crosses_rows) end_ = emitter.lower(end - first_);
+    points_.reserve(layout_.run);
+    for (int k = 0; k < layout_.run; ++k) {
+      const Expr position =
+          fits ? first_ + offset(k) : emitter.lesser(first_ + offset(k), layout_.positions - 1);
+      const Coordinates coordinates = group.coordinates(position);
+      Point& point = points_.emplace_back(emitter, group.kernel, coordinates);
+      parts_.push_back(
+          select(begin_ <= offset(k), scanner.lift(point, coordinates.back()), scanner.identity()));
+    }
+    if (is_staged_) {
+      stage_.emplace(emitter, parts_.front(), ir::Space::Shared, layout_.lanes * layout_.run);
+      for (int k = 0; k < layout_.run; ++k) stage_->set(parts_[k], point_slot(k));
+      emitter.barrier();
+      for (int k = 0; k < layout_.run; ++k) parts_[k] = stage_->get(run_slot(k));
+    }
+    for (int k = 1; k < layout_.run; ++k) parts_[k] = scanner.combine(parts_[k - 1], parts_[k]);
+    sums_ = group.scan_team(parts_.back());
+  }
+
+  const Tuple& aggregate() const override { return sums_.aggregate; }
+
+  void prepare() override {
+    if (layout_.team() > 1)
+      for (Tuple& part : parts_) part = group_.scanner.combine(sums_.before, part);
+    if (!stage_) return;
+    for (int k = 0; k < layout_.run; ++k) stage_->set(parts_[k], run_slot(k));
+    group_.emitter.barrier();
+  }
+
+  void deliver(const Tuple& total) override {
+    Emitter& emitter = group_.emitter;
+    const Scanner& scanner = group_.scanner;
+    const std::vector<TermId> sinks = sink_terms(group_.kernel);
+    for (int k = 0; k < layout_.run; ++k) {
+      scanner.provide(points_[k], scanner.combine(scanner.settle(total),
+                                                  stage_ ? stage_->get(point_slot(k)) : parts_[k]));
+      points_[k].values(sinks);
+    }
+    for (int k = 0; k < layout_.run; ++k) {
+      Value is_wanted = (begin_ <= offset(k)) & group_.has_column();
+      if (end_) is_wanted = is_wanted & (*end_ > offset(k));
+      emitter.when(is_wanted, [&] { points_[k].store(group_.kernel.stores); });
+      for (const fusion::Scatter& scatter : group_.kernel.scatters)
+        scatter_directly(points_[k], scatter, is_wanted);
+    }
+  }
+
+ private:
+  int offset(int k) const { return k * (is_staged_ ? layout_.team() : 1); }
+  Expr point_slot(int k) const { return group_.emitter.lane() + k * layout_.lanes; }
+  Expr run_slot(int k) const { return (group_.member * layout_.run + k) * layout_.width + group_.team; }
+
+  const ScanGroup& group_;
+  const ScanLayout& layout_;
+  bool is_staged_;
+  /// The lane's first position, and the range of offsets from it that are the tile's own. Its end is absent
+  /// if no offset can reach it.
+  Expr first_;
+  Value begin_;
+  std::optional<Value> end_;
+  std::vector<Point> points_;
+  std::vector<Tuple> parts_;
+  std::optional<TupleArray> stage_;
+  ScanGroup::Sums sums_;
+};
+
+/// A tile for a scan that only counts where a condition holds. A warp takes 32 points a turn and votes on
+/// them, and lane k keeps the votes of turn k, so nothing passes through shared memory.
+class CountingTile final : public ScanTile {
+ public:
+  CountingTile(const ScanGroup& group, Expr begin)
+      : group_(group), condition_(*group.layout.counted), origin_(origin_of(group, begin)) {
+    Emitter& emitter = group.emitter;
+    const ScanLayout& layout = group.layout;
+    const Value lane = emitter.lower(emitter.lane());
+    const Value in_warp = convert(ScalarType::U32, lane & (ir::warp_size - 1));
+
+    first_ = emitter.bind(emitter.lower(origin_) + lane + (lane & -ir::warp_size) * (layout.run - 1));
+    begin_ = emitter.lower(begin - first_);
+    own_bit_ = in_warp.like(1) << in_warp;
+    votes_ = in_warp.like(0);
+    points_.reserve(layout.run);
+    for (int k = 0; k < layout.run; ++k) {
+      Point& point = points_.emplace_back(emitter, group.kernel, coordinates(k));
+      votes_ = select(equal(in_warp, k), ballot(point.value(condition_)), votes_);
+    }
+    // The votes that the last tile shares with the one before are not its own.
+    const Value shared = begin_ + convert(lane.type(), in_warp) * (1 - ir::warp_size);
+    const Value kept = in_warp.like(-1) << convert(ScalarType::U32, max(shared, 0));
+    votes_ = select(shared < ir::warp_size, votes_ & kept, in_warp.like(0));
+    sums_ = group.scan_team({count(votes_)});
+  }
+
+  const Tuple& aggregate() const override { return sums_.aggregate; }
+
+  void deliver(const Tuple& total) override {
+    Emitter& emitter = group_.emitter;
+    const Kernel& kernel = group_.kernel;
+    const Value before = total.front() + sums_.before.front();
+    const auto inform = [&](Point& point, Expr turn) {
+      const Value votes = shuffle_from(votes_, emitter.lower(turn));
+      point.provide(condition_, not_equal(votes & own_bit_, 0));
+      group_.scanner.provide(point,
+                             {shuffle_from(before, emitter.lower(turn)) + count(votes & (own_bit_ * 2 - 1))});
+      return begin_ <= emitter.lower(turn * ir::warp_size);
+    };
+    for (int k = 0; k < group_.layout.run; ++k) {
+      const Value is_wanted = inform(points_[k], k);
+      emitter.when(is_wanted, [&] { points_[k].store(kernel.stores); });
+      for (const fusion::Scatter& scatter : kernel.scatters)
+        if (!follows_position(scatter)) scatter_directly(points_[k], scatter, is_wanted);
+    }
+    for (const fusion::Scatter& scatter : kernel.scatters) {
+      if (!follows_position(scatter)) continue;
+      const Expr first_row =
+          Point(emitter, kernel, group_.coordinates(origin_)).at(kernel[scatter.row].index);
+      emitter.when(
+          emitter.below(first_row, scatter.rows) & emitter.below(0, first_row + group_.layout.tile()), [&] {
+            emitter.count(0, group_.layout.run, 1, [&](Expr turn) {
+              Point point(emitter, kernel, coordinates(turn));
+              scatter_directly(point, scatter, inform(point, turn));
+            });
+          });
+    }
+  }
+
+ private:
+  Coordinates coordinates(Expr turn) const { return group_.coordinates(first_ + turn * ir::warp_size); }
+
+  /// Whether the scatter's row is the position plus a constant, as where it keeps the final count. A tile can
+  /// then tell at once that it has no part in it.
+  bool follows_position(const fusion::Scatter& scatter) const {
+    const fusion::Term& row = group_.kernel[scatter.row];
+    return row.kind == fusion::TermKind::Index && is_signed(row.type) &&
+           size_of(row.type) >= size_of(group_.emitter.index_type()) && !row.index.is_indirect() &&
+           stride(row.index, std::ssize(group_.kernel.axes) - 1) == Expr(1);
+  }
+
+  Value count(Value votes) const {
+    return convert(group_.scanner.identity().front().type(), unary(ir::Opcode::Popcount, votes));
+  }
+
+  const ScanGroup& group_;
+  TermId condition_;
+  Expr origin_;
+  /// The lane's first position, and how far from it the tile's own begin.
+  Expr first_;
+  Value begin_;
+  Value own_bit_;
+  Value votes_;
+  std::vector<Point> points_;
+  ScanGroup::Sums sums_;
+};
+
+}  // namespace
+
+std::unique_ptr<ScanTile> scan_tile(const ScanGroup& group, Expr begin, Expr end) {
+  if (group.layout.counted) return std::make_unique<CountingTile>(group, begin);
+  return std::make_unique<RunTile>(group, begin, end);
+}
+
+std::optional<TermId> counted_condition(const Kernel& kernel) {
+  if (kernel.reductions.size() != 1 || kernel.reductions.front().reducer != program::Reducer::Sum)
+    return std::nullopt;
+  const fusion::Term& addend = kernel[kernel.reductions.front().values.front()];
+  const bool counts = addend.kind == fusion::TermKind::Apply && addend.op == Op::Cast &&
+                      !is_float(addend.type) && kernel[addend.operands.front()].type == ScalarType::Bool;
+  return counts ? std::optional(addend.operands.front()) : std::nullopt;
+}
+
+}  // namespace skel::schedule
