@@ -61,7 +61,7 @@ inline constexpr int warp_size = 32;
   X(ShuffleFrom)  /* value, then an integer: from that lane of the warp, modulo its size. */                 \
   /* CUDA only; all lanes of the warp take part. The first two give a u32 with a bit for each lane. */       \
   X(Ballot)       /* The lanes whose bool is true. */                                                        \
-  X(MatchAny)     /* The lanes whose integer equals this lane's. */                                          \
+  X(MatchAny)     /* The lanes whose integer equals this lane's; in the low `immediate` bits if not 0. */    \
   X(WarpBarrier)  /* As `Barrier`, within the warp. */                                                       \
   /* Other groups that see the lane's later accesses see its earlier ones, given a fence of their own. */    \
   /* OpenCL promises that only within the group. */                                                          \

@@ -59,27 +59,6 @@ class CudaMemory final : public MemorySource {
   std::shared_ptr<Context> context_;
 };
 
-/// Goes through the driver's linker, which several threads can use at once. Given PTX to load, the driver
-/// would compile for one thread at a time.
-Result compile_and_load(const Driver& driver, const KernelImage& image, ModuleHandle& module,
-                        std::string& log) {
-  std::array options{JitOption::ErrorLogBuffer, JitOption::ErrorLogBufferSize};
-  std::array<void*, 2> settings{log.data(), reinterpret_cast<void*>(log.size() - 1)};
-  if (std::getenv("SORT_NO_LINK"))
-    return driver.load_module(&module, image.code.c_str(), options.size(), options.data(), settings.data());
-  LinkHandle link = nullptr;
-  Result result = driver.create_link(options.size(), options.data(), settings.data(), &link);
-  if (result != Result::Success) return result;
-  result = driver.add_to_link(link, JitInput::Ptx, image.code.c_str(), image.code.size() + 1,
-                              image.name.c_str(), 0, nullptr, nullptr);
-  void* binary = nullptr;
-  std::size_t bytes = 0;
-  if (result == Result::Success) result = driver.complete_link(link, &binary, &bytes);
-  if (result == Result::Success) result = driver.load_module(&module, binary, 0, nullptr, nullptr);
-  driver.destroy_link(link);
-  return result;
-}
-
 class CudaKernel final : public LoadedKernel {
  public:
   /// Throws `MemoryError` if the code does not fit on the device.
@@ -87,7 +66,10 @@ class CudaKernel final : public LoadedKernel {
     const Driver& driver = context.driver();
     const Context::Scope scope(context);
     std::string log(8192, '\0');
-    Result result = compile_and_load(driver, image, module_, log);
+    std::array options{JitOption::ErrorLogBuffer, JitOption::ErrorLogBufferSize};
+    std::array<void*, 2> settings{log.data(), reinterpret_cast<void*>(log.size() - 1)};
+    Result result =
+        driver.load_module(&module_, image.code.c_str(), options.size(), options.data(), settings.data());
     if (result == Result::Success) {
       result = driver.find_function(&function_, module_, image.name.c_str());
       if (result == Result::Success) return;

@@ -15,13 +15,11 @@ enum class DeviceId : int {};
 enum class DevicePointer : std::uint64_t {};
 using ContextHandle = struct OpaqueContext*;
 using StreamHandle = struct OpaqueStream*;
-using LinkHandle = struct OpaqueLink*;
 using ModuleHandle = struct OpaqueModule*;
 using FunctionHandle = struct OpaqueFunction*;
 
 enum class Attribute : int { L2CacheSize = 38, CapabilityMajor = 75, CapabilityMinor = 76 };
 enum class JitOption : int { ErrorLogBuffer = 5, ErrorLogBufferSize = 6 };
-enum class JitInput : int { Ptx = 1 };
 enum class StreamFlags : unsigned { NonBlocking = 1 };
 /// The keys in the `extra` list of `cuLaunchKernel`.
 enum class LaunchKey : std::uintptr_t { End = 0, BufferPointer = 1, BufferSize = 2 };
@@ -47,11 +45,6 @@ enum class LaunchKey : std::uintptr_t { End = 0, BufferPointer = 1, BufferSize =
   X(fill_words,         cuMemsetD32Async,         DevicePointer, unsigned, std::size_t, StreamHandle)        \
   X(copy_to_device,     cuMemcpyHtoDAsync_v2,     DevicePointer, const void*, std::size_t, StreamHandle)     \
   X(copy_to_host,       cuMemcpyDtoHAsync_v2,     void*, DevicePointer, std::size_t, StreamHandle)           \
-  X(create_link,        cuLinkCreate_v2,          unsigned, JitOption*, void**, LinkHandle*)                 \
-  X(add_to_link,        cuLinkAddData_v2,         LinkHandle, JitInput, const void*, std::size_t,            \
-                                                  const char*, unsigned, JitOption*, void**)                 \
-  X(complete_link,      cuLinkComplete,           LinkHandle, void**, std::size_t*)                          \
-  X(destroy_link,       cuLinkDestroy,            LinkHandle)                                                \
   X(load_module,        cuModuleLoadDataEx,       ModuleHandle*, const void*, unsigned, JitOption*, void**)  \
   X(unload_module,      cuModuleUnload,           ModuleHandle)                                              \
   X(find_function,      cuModuleGetFunction,      FunctionHandle*, ModuleHandle, const char*)                \

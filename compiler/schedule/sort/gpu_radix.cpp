@@ -34,6 +34,7 @@ struct Tiling {
   explicit Tiling(const RadixPass& pass) : lanes(gpu_group_size(pass.sorting().context().target)) {
     const Sorting& sorting = pass.sorting();
     const int warp_tables = lanes / warp_lanes(lanes) * (has_votes(sorting.context()) ? 1 : 2);
+    // A lane has a word in each warp's tables, and at most 16 bytes for its displacement and sums.
     const int room = gpu_shared_bytes(sorting.context().target) / lanes - 4 * warp_tables - 16;
     steps = std::min(room / SharedItems::item_bytes(pass), most_steps);
     if (steps > 2 * loads_in_flight) steps -= steps % loads_in_flight;
