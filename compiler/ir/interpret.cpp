@@ -33,8 +33,9 @@ To converted(From value) {
   if constexpr (std::floating_point<From> && std::integral<To> && !std::same_as<To, bool>) {
     // The IR leaves this case unspecified, but C++ leaves it undefined.
     using Limits = std::numeric_limits<To>;
-    const From end = From{2} * static_cast<From>(Limits::max() / 2 + 1);
-    if (!(std::trunc(value) >= static_cast<From>(Limits::min()) && value < end)) return Limits::max() / 3;
+    const From end = std::ldexp(From{1}, Limits::digits);
+    const To arbitrary = Limits::max() / 3;
+    if (!(std::trunc(value) >= static_cast<From>(Limits::min()) && value < end)) return arbitrary;
   }
   return static_cast<To>(value);
 }

@@ -201,6 +201,7 @@ void separate_scatter_bases(Program& program, Facts& /*facts*/) {
   for (const Node& node : program.nodes)
     for (const NodeId operand : node.operands) ++uses[operand];
   std::vector<bool> needs_copy;
+  needs_copy.reserve(program.nodes.size());
   for (const Node& node : program.nodes)
     needs_copy.push_back(scatter_base(node) && uses[node.operands[2]] > 1);
   rebuild(program, [&, i = std::size_t{0}](Program& result, Node node) mutable {

@@ -54,7 +54,7 @@ void relate_offsets(const Program& program, Facts& facts, Values& values) {
   }
   for (const auto& [key, entry] : reads) {
     if (entry.offsets.size() < 2) continue;
-    Expr anchor = entry.is_shifted ? 0 : entry.offsets.front();
+    const Expr anchor = entry.is_shifted ? 0 : entry.offsets.front();
     for (const Expr offset : entry.offsets) {
       if (offset.is_constant()) continue;
       const std::int64_t distance = (offset - anchor).hint();

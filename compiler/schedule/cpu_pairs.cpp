@@ -58,12 +58,12 @@ class Strip {
   void walk(Expr begin, Expr end, int stride, const std::function<void(int vector, Point&)>& visit) const {
     emitter_.count(begin, end, stride, [&](Expr first) {
       std::vector<Point> points;
+      points.reserve(stride * vectors_in_strip);
       for (int i = 0; i < stride * vectors_in_strip; ++i)
         points.push_back(
             point_at(clamped(i % vectors_in_strip), emitter_.lesser(first + i / vectors_in_strip, end - 1)));
-      std::vector<std::vector<Tuple>> results;
-      for (std::size_t f = 0; f < folds_.size(); ++f)
-        results.push_back(compute(folds_[f], copies_[f], points));
+      std::vector<std::vector<Tuple>> results(folds_.size());
+      for (std::size_t f = 0; f < folds_.size(); ++f) results[f] = compute(folds_[f], copies_[f], points);
       for (int i = 0; i < std::ssize(points); ++i) {
         const int vector = i % vectors_in_strip;
         emitter_.when(emitter_.below(first + i / vectors_in_strip, end), [&] {

@@ -18,6 +18,7 @@ constexpr std::size_t side_limit = 2;
 std::vector<bool> terms_along(const Kernel& kernel, int axis) {
   const auto moves = [&](Expr index) { return stride(index, axis) != Expr(0); };
   std::vector<bool> varies;
+  varies.reserve(kernel.terms.size());
   for (const fusion::Term& term : kernel.terms) {
     varies.push_back(moves(term.index) || std::ranges::any_of(term.bounds, moves, &fusion::Bound::position) ||
                      std::ranges::any_of(term.operands,

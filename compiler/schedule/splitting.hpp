@@ -25,7 +25,7 @@ struct Splitting {
 /// One group's part of a reduction: the means to pass its results on, whether or not they are final.
 class ReductionGroup {
  public:
-  ReductionGroup(Emitter& emitter, const Kernel& kernel, const Splitting& splitting, bool is_split);
+  ReductionGroup(Emitter& group_emitter, const Kernel& group_kernel, const Splitting& shares, bool is_split);
 
   /// Hands over this split's part for an output.
   void deliver(Expr output, const Tuple& part) const;
