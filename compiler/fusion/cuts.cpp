@@ -122,6 +122,8 @@ struct Demand {
   int first_stage = std::numeric_limits<int>::max();
   int last_stage = 0;
   int readers = 0;
+  /// Those that wrap or mirror their index.
+  int periodic_readers = 0;
 };
 
 /// How many elements of an operand one pass over the node computes, if it does not read them in place.
@@ -150,6 +152,8 @@ std::vector<Demand> find_demands(const Program& program, const std::vector<Cut>&
     for (std::size_t k = 0; k < node.operands.size(); ++k) {
       Demand& demand = demands[index_of(node.operands[k])];
       ++demand.readers;
+      if (node.border == program::Border::Wrap || node.border == program::Border::Mirror)
+        ++demand.periodic_readers;
       demand.is_read_in_loop |= node.kind == Kind::Gather && k == 0 && node.free_scopes != 0;
       demand.is_read_in_loop |= own.is_read_in_loop && !is_cut;
       demand.first_stage = std::min(demand.first_stage, is_cut ? stages[i] : own.first_stage);
@@ -282,6 +286,9 @@ class Cutter {
     // launches look dear.
     const bool is_launch_free = spans_stages || facts_.knowledge() == symbolic::Knowledge::None;
     const int launch = is_launch_free ? 0 : cost_of_launch;
+    // Each such reader copies the code, and nested divisions are slow to compile however small the array.
+    if (demand.periodic_readers > 1 && cone.nesting() > 1 && work >= cost_of_loop / 4)
+      return facts_.prefers(is_modest(size));
     return facts_.prefers(less(size * round_trip + launch, saving) * is_modest(size));
   }
 
