@@ -1,17 +1,11 @@
 #pragma once
 
-#include <cstdlib>
+#include <optional>
 #include <string_view>
 
 #include "compiler/schedule/point.hpp"
 
 namespace skel::schedule {
-
-// TEMPORARY: for tuning.
-inline int knob(const char* name, int usual) {
-  const char* text = std::getenv((std::string("SKEL_KNOB_") + name).c_str());
-  return text != nullptr ? std::atoi(text) : usual;
-}
 
 /// The terms that the kernel's stores and scatters take at a point.
 std::vector<TermId> sink_terms(const Kernel& kernel);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "compiler/schedule/bundle.hpp"
-#include "compiler/schedule/scatters.hpp"
 
 namespace skel::schedule {
 namespace {
@@ -27,7 +26,7 @@ int choose_lanes(const Kernel& kernel, const Context& context, const ScanLayout&
   const bool is_light = bundle_count(kernel, 1, longest_run + 1) > longest_run &&
                         2 * lanes * bytes * (longest_run + 1) <= shared_bytes;
   if (context.target.backend == runtime::Backend::Cuda && is_light && !layout.crosses_rows) {
-    if (kernel.reduces_along_memory) return knob("L", 2 * lanes);
+    if (kernel.reduces_along_memory) return 2 * lanes;
     const Expr suits_widest = less(many_columns - 1, layout.columns) *
                               less(layout.columns, plenty_of_columns + 1) * less(short_row, layout.length) *
                               less(2 * lanes / smallest_team, kernel.extents(false).back());
@@ -63,7 +62,6 @@ ScanLayout::ScanLayout(const Kernel& kernel, const Context& context, bool joins_
   // lane.
   const int room = shared_bytes / (std::min(lanes, gpu_group_size(context.target)) * bytes);
   run = std::max(std::min(bundle_count(kernel, 1, longest_run + 1), room) - 2, 0) | 1;
-  run = knob("K", run);
   if (kernel.reduces_along_memory) return;
   width = choose_width(kernel, *this, context.facts);
   if (team() == 1 && context.facts.prefers(less(length, 7))) run = std::min(run, 3);

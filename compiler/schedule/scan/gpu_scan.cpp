@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "compiler/schedule/bundle.hpp"
 #include "compiler/schedule/scan/gpu_tile.hpp"
 #include "compiler/schedule/scan/mailboxes.hpp"
-#include "compiler/schedule/scatters.hpp"
 #include "compiler/schedule/strategies.hpp"
 
 namespace skel::schedule {
@@ -73,7 +71,6 @@ Schedule scan_with_look_back(const Kernel& kernel, const Context& context, const
   Schedule schedule{"one pass, in which each tile looks back at earlier ones"};
   const Expr groups = ceil_div(layout.positions, layout.tile()) * layout.column_tiles();
   Emitter emitter(context, layout.lanes);
-  emitter.set_resident_groups(knob("R", 0));
   const ScanGroup group(emitter, kernel, layout);
   const Scanner& scanner = group.scanner;
   const Mailboxes aggregates(emitter, schedule, scanner.identity(), groups * layout.width);
@@ -88,7 +85,7 @@ Schedule scan_with_look_back(const Kernel& kernel, const Context& context, const
   emitter.when(group.leads_team(), [&] { aggregates.post(place(group.span), tile->aggregate()); });
   tile->prepare();
 
-  const Expr farthest = group.span - knob("W", layout.team());
+  const Expr farthest = group.span - layout.team();
   const TupleArray prefix(emitter, scanner.empty_total(), ir::Space::Shared, layout.width);
   emitter.when(group.leads_team(), [&] {
     prefix.set(
@@ -154,13 +151,7 @@ Schedule gpu_scan(const Kernel& kernel, const Context& context) {
     const bool looks_back =
         context.target.backend == runtime::Backend::Cuda && layout.width <= most_look_back_columns;
     strategy = looks_back ? scan_with_look_back : scan_in_two_passes;
-    const std::optional<TermId> counted =
-        looks_back && layout.width == 1 ? counted_condition(kernel) : std::nullopt;
-    const int turns = knob("VK", bundle_count(kernel, 1, ir::warp_size));
-    if (counted && context.facts.holds(less(layout.lanes * turns, layout.length))) {
-      layout.counted = counted;
-      layout.run = turns;
-    }
+    if (looks_back) count_by_votes(layout, kernel, context.facts);
   }
   Schedule schedule = strategy(kernel, context, layout);
   schedule.description =

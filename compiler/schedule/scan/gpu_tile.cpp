@@ -1,5 +1,9 @@
 #include "compiler/schedule/scan/gpu_tile.hpp"
 
+#include <algorithm>
+#include <numeric>
+
+#include "compiler/schedule/bundle.hpp"
 #include "compiler/schedule/scatters.hpp"
 
 namespace skel::schedule {
@@ -7,6 +11,10 @@ namespace {
 
 /// With fewer columns than this, lanes that read their own runs would waste most of each memory transaction.
 constexpr int fewest_direct_columns = 16;
+/// Of the 48 KiB that CUDA allows.
+constexpr int kept_bytes = 40 << 10;
+constexpr int turns_at_once = 4;
+constexpr int resident_lanes = 1024;
 
 /// The last tile moves back rather than leave the array, so that its loads are at constant distances too.
 Expr origin_of(const ScanGroup& group, Expr begin) {
@@ -94,8 +102,29 @@ class RunTile final : public ScanTile {
   ScanGroup::Sums sums_;
 };
 
+/// The `bool` whose running count is the kernel's only scan, if there is one.
+std::optional<TermId> counted_condition(const Kernel& kernel) {
+  if (kernel.reductions.size() != 1 || kernel.reductions.front().reducer != program::Reducer::Sum)
+    return std::nullopt;
+  const fusion::Term& addend = kernel[kernel.reductions.front().values.front()];
+  const bool counts = addend.kind == fusion::TermKind::Apply && addend.op == Op::Cast &&
+                      !is_float(addend.type) && kernel[addend.operands.front()].type == ScalarType::Bool;
+  return counts ? std::optional(addend.operands.front()) : std::nullopt;
+}
+
+/// The loads that the sinks are sure to make, given the count and its condition.
+std::vector<TermId> loads_of_sinks(Kernel kernel, TermId condition) {
+  kernel.terms[index_of(condition)] = {.kind = fusion::TermKind::Scalar, .type = ScalarType::Bool};
+  std::vector<TermId> loads = terms_beneath(kernel, sink_terms(kernel), fusion::Reach::Always);
+  std::erase_if(loads, [&](TermId id) {
+    return kernel[id].kind != fusion::TermKind::Load || kernel[id].index.is_indirect();
+  });
+  return loads;
+}
+
 /// A tile for a scan that only counts where a condition holds. A warp takes 32 points a turn and votes on
-/// them, and lane k keeps the votes of turn k, so nothing passes through shared memory.
+/// them, and lane k keeps the votes of turn k. What the sinks load waits in shared memory, so that they can
+/// be a loop.
 class CountingTile final : public ScanTile {
  public:
   CountingTile(const ScanGroup& group, Expr begin)
@@ -107,12 +136,21 @@ class CountingTile final : public ScanTile {
 
     first_ = emitter.bind(emitter.lower(origin_) + lane + (lane & -ir::warp_size) * (layout.run - 1));
     begin_ = emitter.lower(begin - first_);
+    // Left to itself, the driver saves registers by waiting for some loads before it starts the rest.
+    emitter.set_resident_groups(resident_lanes / layout.lanes);
     own_bit_ = in_warp.like(1) << in_warp;
     votes_ = in_warp.like(0);
-    points_.reserve(layout.run);
+    for (const TermId load : loads_of_sinks(group.kernel, condition_))
+      kept_.push_back({load, emitter.shared(group.kernel[load].type, layout.tile())});
+    std::vector<Point> points;
     for (int k = 0; k < layout.run; ++k) {
-      Point& point = points_.emplace_back(emitter, group.kernel, coordinates(k));
-      votes_ = select(equal(in_warp, k), ballot(point.value(condition_)), votes_);
+      Point& point = points.emplace_back(emitter, group.kernel, coordinates(k));
+      point.value(condition_);
+      for (const auto& [load, memory] : kept_) point.value(load);
+    }
+    for (int k = 0; k < layout.run; ++k) {
+      votes_ = select(equal(in_warp, k), ballot(points[k].value(condition_)), votes_);
+      for (const auto& [load, memory] : kept_) emitter.write(memory, slot(k), points[k].value(load));
     }
     // The votes that the last tile shares with the one before are not its own.
     const Value shared = begin_ + convert(lane.type(), in_warp) * (1 - ir::warp_size);
@@ -127,19 +165,25 @@ class CountingTile final : public ScanTile {
     Emitter& emitter = group_.emitter;
     const Kernel& kernel = group_.kernel;
     const Value before = total.front() + sums_.before.front();
-    const auto inform = [&](Point& point, Expr turn) {
+    const auto point_at = [&](Expr turn) {
+      Point point(emitter, kernel, coordinates(turn));
       const Value votes = shuffle_from(votes_, emitter.lower(turn));
       point.provide(condition_, not_equal(votes & own_bit_, 0));
+      for (const auto& [load, memory] : kept_) point.provide(load, emitter.read(memory, slot(turn)));
       group_.scanner.provide(point,
                              {shuffle_from(before, emitter.lower(turn)) + count(votes & (own_bit_ * 2 - 1))});
-      return begin_ <= emitter.lower(turn * ir::warp_size);
+      return point;
     };
-    for (int k = 0; k < group_.layout.run; ++k) {
-      const Value is_wanted = inform(points_[k], k);
-      emitter.when(is_wanted, [&] { points_[k].store(kernel.stores); });
-      for (const fusion::Scatter& scatter : kernel.scatters)
-        if (!follows_position(scatter)) scatter_directly(points_[k], scatter, is_wanted);
-    }
+    const int at_once = std::gcd(group_.layout.run, turns_at_once);
+    emitter.count(0, group_.layout.run, at_once, [&](Expr first) {
+      std::vector<Point> points;
+      for (int k = 0; k < at_once; ++k) points.emplace_back(point_at(first + k)).values(sink_terms(kernel));
+      for (int k = 0; k < at_once; ++k) {
+        emitter.when(is_own(first + k), [&] { points[k].store(kernel.stores); });
+        for (const fusion::Scatter& scatter : kernel.scatters)
+          if (!follows_position(scatter)) scatter_directly(points[k], scatter, is_own(first + k));
+      }
+    });
     for (const fusion::Scatter& scatter : kernel.scatters) {
       if (!follows_position(scatter)) continue;
       const Expr first_row =
@@ -147,14 +191,21 @@ class CountingTile final : public ScanTile {
       emitter.when(
           emitter.below(first_row, scatter.rows) & emitter.below(0, first_row + group_.layout.tile()), [&] {
             emitter.count(0, group_.layout.run, 1, [&](Expr turn) {
-              Point point(emitter, kernel, coordinates(turn));
-              scatter_directly(point, scatter, inform(point, turn));
+              Point point = point_at(turn);
+              scatter_directly(point, scatter, is_own(turn));
             });
           });
     }
   }
 
  private:
+  struct Kept {
+    TermId load;
+    ir::MemoryId memory;
+  };
+
+  Expr slot(Expr turn) const { return turn * group_.layout.lanes + group_.emitter.lane(); }
+  Value is_own(Expr turn) const { return begin_ <= group_.emitter.lower(turn * ir::warp_size); }
   Coordinates coordinates(Expr turn) const { return group_.coordinates(first_ + turn * ir::warp_size); }
 
   /// Whether the scatter's row is the position plus a constant, as where it keeps the final count. A tile can
@@ -178,7 +229,7 @@ class CountingTile final : public ScanTile {
   Value begin_;
   Value own_bit_;
   Value votes_;
-  std::vector<Point> points_;
+  std::vector<Kept> kept_;
   ScanGroup::Sums sums_;
 };
 
@@ -189,13 +240,17 @@ std::unique_ptr<ScanTile> scan_tile(const ScanGroup& group, Expr begin, Expr end
   return std::make_unique<RunTile>(group, begin, end);
 }
 
-std::optional<TermId> counted_condition(const Kernel& kernel) {
-  if (kernel.reductions.size() != 1 || kernel.reductions.front().reducer != program::Reducer::Sum)
-    return std::nullopt;
-  const fusion::Term& addend = kernel[kernel.reductions.front().values.front()];
-  const bool counts = addend.kind == fusion::TermKind::Apply && addend.op == Op::Cast &&
-                      !is_float(addend.type) && kernel[addend.operands.front()].type == ScalarType::Bool;
-  return counts ? std::optional(addend.operands.front()) : std::nullopt;
+void count_by_votes(ScanLayout& layout, const Kernel& kernel, symbolic::Facts& facts) {
+  const std::optional<TermId> condition = layout.width == 1 ? counted_condition(kernel) : std::nullopt;
+  if (!condition) return;
+  int bytes = 0;
+  for (const TermId load : loads_of_sinks(kernel, *condition)) bytes += size_of(kernel[load].type);
+  int turns =
+      std::min(bundle_count(kernel, 1, ir::warp_size), kept_bytes / std::max(bytes * layout.lanes, 1));
+  if (turns > turns_at_once) turns -= turns % turns_at_once;
+  if (turns == 0 || !facts.holds(less(layout.lanes * turns, layout.length))) return;
+  layout.counted = condition;
+  layout.run = turns;
 }
 
 }  // namespace skel::schedule

@@ -22,7 +22,7 @@ class ScanTile {
 /// The tile at `begin`, in a span that stops at `end`.
 std::unique_ptr<ScanTile> scan_tile(const ScanGroup& group, Expr begin, Expr end);
 
-/// The `bool` whose running count is the kernel's only scan, if there is one.
-std::optional<TermId> counted_condition(const Kernel& kernel);
+/// Changes a layout for long rows on CUDA to count by votes, if that is all that the kernel's scans do.
+void count_by_votes(ScanLayout& layout, const Kernel& kernel, symbolic::Facts& facts);
 
 }  // namespace skel::schedule
