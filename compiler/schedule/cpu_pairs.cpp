@@ -66,12 +66,17 @@ class Strip {
       for (std::size_t f = 0; f < folds_.size(); ++f) results[f] = compute(folds_[f], copies_[f], points);
       for (int i = 0; i < std::ssize(points); ++i) {
         const int vector = i % vectors_in_strip;
-        emitter_.when(emitter_.below(first + i / vectors_in_strip, end), [&] {
-          emitter_.when(is_real(vector), [&] {
-            Point point = point_at(position(vector), first + i / vectors_in_strip);
-            for (std::size_t f = 0; f < folds_.size(); ++f) point.provide(folds_[f].term, results[f][i]);
-            visit(vector, point);
-          });
+        const Expr along = first + i / vectors_in_strip;
+        const auto finish = [&](Point point) {
+          for (std::size_t f = 0; f < folds_.size(); ++f) point.provide(folds_[f].term, results[f][i]);
+          visit(vector, point);
+        };
+        emitter_.when(emitter_.below(along, end), [&] {
+          // Only stores need a mask: what lanes beyond the edge reduce is dropped.
+          if (kernel_.stores.empty())
+            finish(points[i]);
+          else
+            emitter_.when(is_real(vector), [&] { finish(point_at(position(vector), along)); });
         });
       }
     });
@@ -180,7 +185,7 @@ void reduce_strips(const ReductionGroup& group, std::span<const PairFold> folds,
       const std::vector parts = TupleArray::variables(emitter, monoid.identity(), vectors_in_strip);
       strip.walk(begin, emitter.lesser(begin + part_length, group.end), stride,
                  [&](int vector, Point& point) {
-                   parts[vector].set(monoid.combine(parts[vector].get(), monoid.lift(point)));
+                   parts[vector].set(monoid.combine_in_order(parts[vector].get(), monoid.lift(point)));
                    point.store(group.kernel.stores);
                  });
       for (int vector = 0; vector < vectors_in_strip; ++vector)

@@ -220,8 +220,8 @@ void reduce_tiles(const ReductionGroup& group, std::span<const PairFold> folds, 
     for (int row = 0; row < rows; ++row) {
       Tuple part = monoid.identity();
       for (int column = 0; column < shape.per_lane[1]; ++column)
-        part =
-            select(tile.is_real(1, column), monoid.combine(part, monoid.lift(tile.point(row, column))), part);
+        part = select(tile.is_real(1, column),
+                      monoid.combine_in_order(part, monoid.lift(tile.point(row, column))), part);
       totals[row].set(monoid.accumulate(totals[row].get(), part));
     }
     tile.store();

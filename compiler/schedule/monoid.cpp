@@ -58,6 +58,11 @@ void Monoid::add_field(const fusion::Reduction& reduction) {
   size_ += reduction.values.size() + (fields_.back().has_position() ? 1 : 0);
 }
 
+ScalarType Monoid::position_type() const {
+  const Context& context = emitter_.context();
+  return context.facts.holds(context.has_narrow_indices) ? ScalarType::I32 : ScalarType::I64;
+}
+
 Value Monoid::identity(const Field& field) const {
   if (field.reducer == Reducer::Sum) return emitter_.constant(field.type, 0);
   if (field.reducer == Reducer::Prod) return emitter_.constant(field.type, 1);
@@ -71,7 +76,7 @@ Tuple Monoid::identity() const {
       extend(part, Point(emitter_, kernel_, {}).values(field.source->combiner.identities));
     else
       part.push_back(identity(field));
-    if (field.has_position()) part.push_back(extreme(emitter_, emitter_.index_type(), true));
+    if (field.has_position()) part.push_back(extreme(emitter_, position_type(), true));
   }
   return part;
 }
@@ -91,7 +96,8 @@ Tuple Monoid::lift(Point& point) const {
     } else {
       part.push_back(convert(field.type, element));
     }
-    if (field.has_position()) part.push_back(emitter_.lower(point.at(field.source->position)));
+    if (field.has_position())
+      part.push_back(convert(position_type(), emitter_.lower(point.at(field.source->position))));
   }
   return part;
 }
@@ -124,6 +130,21 @@ Tuple Monoid::combine(const Field& field, const Tuple& a, const Tuple& b) const 
 Tuple Monoid::combine(const Tuple& a, const Tuple& b) const {
   Tuple part;
   for (const Field& field : fields_) extend(part, combine(field, a, b));
+  return part;
+}
+
+Tuple Monoid::combine_in_order(const Tuple& a, const Tuple& b) const {
+  Tuple part;
+  for (const Field& field : fields_) {
+    // No float has the identity's key. An integer may equal the identity, and must then win by its position.
+    if (!field.has_position() || !is_float(field.element)) {
+      extend(part, combine(field, a, b));
+      continue;
+    }
+    const std::size_t k = field.first;
+    extend(part, select(field.seeks_least() ? b[k] < a[k] : a[k] < b[k], Tuple{b[k], b[k + 1]},
+                        Tuple{a[k], a[k + 1]}));
+  }
   return part;
 }
 

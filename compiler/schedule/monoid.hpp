@@ -26,6 +26,8 @@ class Monoid {
   Tuple lift(Point& point) const;
   /// `a` is the earlier.
   Tuple combine(const Tuple& a, const Tuple& b) const;
+  /// The same where all of `b`'s elements come after `a`'s in the operand, which settles ties at no cost.
+  Tuple combine_in_order(const Tuple& a, const Tuple& b) const;
 
   Tuple empty_total() const;
   Tuple accumulate(const Tuple& total, const Tuple& part) const;
@@ -55,6 +57,7 @@ class Monoid {
   };
 
   void add_field(const fusion::Reduction& reduction);
+  ScalarType position_type() const;
   Value identity(const Field& field) const;
   Tuple combine(const Field& field, const Tuple& a, const Tuple& b) const;
   Tuple finish(const Field& field, const Tuple& part) const;
