@@ -67,6 +67,15 @@ Expr alignment_condition(const Kernel& kernel, int axis, int width) {
   return condition;
 }
 
+int flat_bundle_width(const Kernel& kernel, symbolic::Facts& facts) {
+  if (kernel.axes.empty()) return 1;
+  const int axis = static_cast<int>(kernel.axes.size()) - 1;
+  const int width = bundle_width(kernel, axis);
+  if (width == 1) return 1;
+  const Expr rows_are_whole = axis == 0 ? 1 : equal(kernel.axes.back().extent % width, 0);
+  return facts.holds(alignment_condition(kernel, axis, width) * rows_are_whole) ? width : 1;
+}
+
 Bundle::Bundle(Emitter& emitter, const Kernel& kernel, Coordinates first, int axis, int width)
     : emitter_(&emitter), kernel_(&kernel), axis_(axis) {
   points_.emplace_back(emitter, kernel, first);

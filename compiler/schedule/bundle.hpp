@@ -20,6 +20,10 @@ int bundle_count(const Kernel& kernel, int width, int elements);
 /// multiple of `width` along `axis`.
 Expr alignment_condition(const Kernel& kernel, int axis, int width);
 
+/// The `bundle_width` for lanes that take the kernel's flat range in order, or 1 if bundles would not be
+/// aligned.
+int flat_bundle_width(const Kernel& kernel, symbolic::Facts& facts);
+
 /// Points that follow one another along an axis, whose consecutive accesses are single vector instructions.
 class Bundle {
  public:

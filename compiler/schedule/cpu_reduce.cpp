@@ -22,8 +22,6 @@ constexpr int rows_per_part = 8;
 constexpr int widest_tile = 2048;
 /// Shorter splits would make the partial results a large share of the memory.
 constexpr int fewest_rows = 128;
-constexpr int shortest_row = 32;
-constexpr int few_outputs = 4;
 
 /// Points that loop are so dear that far fewer are worth a thread.
 int points_per_group(const Kernel& kernel) { return has_loops(kernel) ? 1 << 10 : 1 << 15; }
@@ -58,15 +56,12 @@ void reduce_along(const ReductionGroup& group) {
   const std::optional<Expr> skew =
       group.splitting.reduced_extents.size() > 1 ? std::optional<Expr>(0) : std::nullopt;
   for_each_output(group, [&](Expr output) {
-    const TupleArray total = TupleArray::variable(emitter, monoid.empty_total());
-    emitter.count(group.begin, group.end, lanes * part_length, [&](Expr begin) {
-      const TupleArray part = TupleArray::variable(emitter, monoid.identity());
-      sweep.run(unflatten(output, group.splitting.kept_extents), begin,
-                emitter.lesser(begin + lanes * part_length, group.end), skew,
+    const auto add_range = [&](Expr begin, Expr end, const TupleArray& part) {
+      sweep.run(unflatten(output, group.splitting.kept_extents), begin, end, skew,
                 [&](const Sweep::Step& step) { add_point(group, step.kernel, step.coordinates, part); });
-      total.set(monoid.accumulate(total.get(), part.get()));
-    });
-    const Tuple result = combine_lanes(group, monoid.settle(total.get()));
+    };
+    const Tuple result =
+        combine_lanes(group, monoid.reduce_in_parts(group.begin, group.end, lanes * part_length, add_range));
     emitter.when(emitter.below(emitter.lane(), 1), [&] { group.deliver(output, result); });
   });
 }
@@ -121,9 +116,7 @@ Schedule cpu_reduce(const Kernel& kernel, const Context& context) {
   const Expr outputs = product(kernel.extents(false));
   const Expr length = product(kernel.extents(true));
   const int elements_per_group = points_per_group(kernel);
-  const Expr is_long = less(shortest_row - 1, length);
-  const Expr suits_along = kernel.reduces_along_memory ? is_long : is_long * less(outputs, few_outputs + 1);
-  if (outputs == 1 || context.facts.prefers(suits_along)) {
+  if (lanes_share_results(kernel, context.facts)) {
     // Interleaved outputs share a group, so that their memory is read once.
     const Expr tile = !kernel.reduces_along_memory ? few_outputs
                       : outputs == 1               ? 1

@@ -16,22 +16,8 @@ constexpr int lanes_along = 16;
 constexpr int elements_per_group = 1 << 14;
 /// What a lane adds up plainly before it compensates.
 constexpr int part_length = 64;
-constexpr int shortest_row = 32;
-constexpr int few_outputs = 4;
 /// Dear terms are kept on the stack between passes, for rows up to this length.
 constexpr int longest_carried_row = 1 << 14;
-
-/// Adds up [0, length) in parts of `span` positions, each of which `add_range` adds to a variable.
-Tuple reduce_in_parts(Emitter& emitter, const Monoid& monoid, Expr length, int span,
-                      const std::function<void(Expr, Expr, const TupleArray&)>& add_range) {
-  const TupleArray total = TupleArray::variable(emitter, monoid.empty_total());
-  emitter.count(0, length, span, [&](Expr begin) {
-    const TupleArray part = TupleArray::variable(emitter, monoid.identity());
-    add_range(begin, emitter.lesser(begin + span, length), part);
-    total.set(monoid.accumulate(total.get(), part.get()));
-  });
-  return monoid.settle(total.get());
-}
 
 /// The lanes share a row.
 class SharedRow {
@@ -117,7 +103,7 @@ class SharedRow {
         part.set(monoid.combine(part.get(), monoid.lift(point)));
       });
     };
-    const Tuple part = reduce_in_parts(emitter_, monoid, length_, lanes_along * part_length, add_range);
+    const Tuple part = monoid.reduce_in_parts(0, length_, lanes_along * part_length, add_range);
     return Team(emitter_, lanes_along, true).combine(monoid, {part}).front();
   }
 
@@ -156,8 +142,8 @@ void run_own_row(Emitter& emitter, const Kernel& kernel, const Coordinates& kept
   };
   while (!phases.are_done()) {
     const Monoid& monoid = phases.monoid();
-    phases.advance(reduce_in_parts(
-        emitter, monoid, product(extents), part_length, [&](Expr begin, Expr end, const TupleArray& part) {
+    phases.advance(monoid.reduce_in_parts(
+        0, product(extents), part_length, [&](Expr begin, Expr end, const TupleArray& part) {
           for_each_point(begin, end,
                          [&](Point& point) { part.set(monoid.combine(part.get(), monoid.lift(point))); });
         }));
@@ -173,9 +159,7 @@ void run_own_row(Emitter& emitter, const Kernel& kernel, const Coordinates& kept
 Schedule cpu_rows(const Kernel& kernel, const Context& context) {
   const Expr outputs = product(kernel.extents(false));
   const Expr length = product(kernel.extents(true));
-  const Expr is_long = less(shortest_row - 1, length);
-  const Expr suits_along = kernel.reduces_along_memory ? is_long : is_long * less(outputs, few_outputs + 1);
-  const bool is_along = outputs == 1 || context.facts.prefers(suits_along);
+  const bool is_along = lanes_share_results(kernel, context.facts);
   Emitter emitter(context, is_along ? lanes_along : choose_lanes(kernel, context.target));
   const int rows_at_once = is_along ? 1 : emitter.group_size();
   const Expr rows = max(elements_per_group / max(length * rows_at_once, 1), 1) * rows_at_once;

@@ -10,8 +10,6 @@ namespace {
 using ir::Opcode;
 using symbolic::AtomKind;
 
-ScalarType unsigned_like(ScalarType type) { return scalar_type(TypeClass::Unsigned, size_of(type)); }
-
 /// On the CPU, 64-bit indices cost nothing, and let the vectoriser see which lanes are consecutive.
 ScalarType choose_index_type(const Context& context) {
   const bool is_gpu = context.target.backend != runtime::Backend::Cpu;

@@ -11,6 +11,8 @@ namespace skel::schedule {
 
 using ir::Value;
 
+inline ScalarType unsigned_like(ScalarType type) { return scalar_type(TypeClass::Unsigned, size_of(type)); }
+
 /// Writes one launch. It turns index expressions into instructions, leaving all that is uniform in them to
 /// the host as arguments, so that the code depends on no extent.
 class Emitter : public ir::Builder {

@@ -197,7 +197,7 @@ class StripWalk {
     const auto walk_tile = [&](bool is_interior, int copies) {
       walk(is_interior, copies);
       // Without this, PoCL sends all lanes the first one's way at the branches after the last barrier.
-      emitter_.emit({.opcode = ir::Opcode::Barrier});
+      emitter_.barrier();
     };
     if (const std::optional<Value> is_interior = test_interior())
       emitter_.branch(*is_interior, [&] { walk_tile(true, copies_); }, [&] { walk_tile(false, 1); });
@@ -228,12 +228,12 @@ class StripWalk {
     emitter_.count(layout_.steps.low - ahead, end, copies, [&](Expr step) {
       for (const std::vector<Fetched>& loads : fetched) {
         compute(step, is_interior);
-        emitter_.emit({.opcode = ir::Opcode::Barrier});
+        emitter_.barrier();
         for (std::size_t k = 0; k < stages_.size(); ++k)
           if (stages_[k].taps.empty()) bring_in(k, step + 1, emitter_.lesser(step + ahead, end - 1), loads);
         for (const auto& [array, window] : windows_) window.publish();
         for (const auto& [array, row] : exits_) send_out(array, row);
-        emitter_.emit({.opcode = ir::Opcode::Barrier});
+        emitter_.barrier();
         for (std::size_t k = 0; k < stages_.size(); ++k) write_row(k, step + layout_.places[k].lead);
         step += 1;
       }

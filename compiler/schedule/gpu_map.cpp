@@ -20,11 +20,7 @@ Schedule gpu_map(const Kernel& kernel, const Context& context) {
   const std::vector<Expr> extents = kernel.extents();
   const Expr size = product(extents);
   const int axis = static_cast<int>(extents.size()) - 1;
-  int width = extents.empty() ? 1 : bundle_width(kernel, axis);
-  if (width > 1) {
-    const Expr rows_are_whole = axis == 0 ? 1 : equal(extents.back() % width, 0);
-    if (!context.facts.holds(alignment_condition(kernel, axis, width) * rows_are_whole)) width = 1;
-  }
+  const int width = flat_bundle_width(kernel, context.facts);
   const int count = extents.empty() ? 1 : bundle_count(kernel, width, elements_per_lane);
   const int lanes = gpu_group_size(context.target);
   const int tile = lanes * width * count;
@@ -91,7 +87,7 @@ Schedule gpu_tiled_map(const Kernel& kernel, const Transposition& transposition,
     for (int i = 0; i < std::ssize(values); ++i)
       emitter.write(staged.back(), x * pitch + y + i * rows_at_once, values[i]);
   }
-  emitter.emit({.opcode = ir::Opcode::Barrier});
+  emitter.barrier();
 
   emitter.count(0, side, rows_at_once * unrolled, [&](Expr first_row) {
     const auto row = [&](int i) { return first_row + y + i * rows_at_once; };

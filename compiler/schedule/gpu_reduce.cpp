@@ -13,7 +13,6 @@
 namespace skel::schedule {
 namespace {
 
-constexpr int warp = 32;
 /// Several times what a large GPU holds at once, so that the last groups to run leave little of it idle.
 constexpr int most_groups = 2048;
 /// What a lane adds up plainly before it compensates.
@@ -45,7 +44,8 @@ struct Layout {
 
 int choose_team(bool is_along, Expr outputs, Expr length, symbolic::Facts& facts) {
   if (is_along && outputs == 1) return 256;
-  if (is_along) return facts.prefers(less(length, 129)) ? 8 : facts.prefers(less(length, 2049)) ? warp : 256;
+  if (is_along)
+    return facts.prefers(less(length, 129)) ? 8 : facts.prefers(less(length, 2049)) ? ir::warp_size : 256;
   // A lane works alone where there is little to share, or where the outputs fill the GPU by themselves.
   if (facts.prefers(max(less(length, 17), less(1 << 19, outputs)))) return 1;
   return facts.prefers(less(outputs, 17)) ? 64 : 8;
@@ -63,7 +63,7 @@ Layout choose_layout(const Kernel& kernel, const Context& context) {
     // The teams of a group then read the same elements too, from the first-level cache.
     layout = {.is_along = true,
               .lanes = layout.lanes,
-              .team = std::min(warp, layout.lanes),
+              .team = std::min(ir::warp_size, layout.lanes),
               .rows = bundle_count(kernel, 4, 16)};
   }
   layout.axis = static_cast<int>(layout.is_along ? kernel.axes.size() : kept.size()) - 1;

@@ -12,7 +12,6 @@
 namespace skel::schedule {
 namespace {
 
-constexpr int warp = 32;
 constexpr int most_held_bytes = 128;
 /// The most work that a lane has as straight-line code.
 constexpr int most_held_work = 4096;
@@ -34,12 +33,14 @@ int choose_team(bool is_along, int lanes, Expr outputs, Expr length, symbolic::F
   int team = 1;
   if (is_along) {
     // Within a warp, sharing costs only shuffles.
-    while (team < lanes && facts.prefers(less(team * (team < warp ? 8 : 16), length))) team *= 2;
+    while (team < lanes && facts.prefers(less(team * (team < ir::warp_size ? 8 : 16), length))) team *= 2;
     return team;
   }
   if (facts.prefers(less(length, 17))) return team;
   // Fewer neighbouring rows in a group waste more of each memory access, but make more groups.
-  const int teams = facts.prefers(less(outputs, 5)) ? 4 : facts.prefers(less(outputs, 8192)) ? 8 : warp;
+  const int teams = facts.prefers(less(outputs, 5))      ? 4
+                    : facts.prefers(less(outputs, 8192)) ? 8
+                                                         : ir::warp_size;
   return std::max(lanes / teams, 1);
 }
 
@@ -155,18 +156,11 @@ class Lane {
         take(runs);
       });
     };
-    const int span = layout_.team * part_length;
-    while (!phases_.are_done()) {
-      const Monoid& monoid = phases_.monoid();
-      const TupleArray total = TupleArray::variable(emitter_, monoid.empty_total());
-      emitter_.count(0, length_, span, [&](Expr begin) {
-        const TupleArray part = TupleArray::variable(emitter_, monoid.identity());
-        for_each_batch(begin, emitter_.lesser(begin + span, length_),
-                       [&](std::span<Run> runs) { part.set(add(runs, part.get())); });
-        total.set(monoid.accumulate(total.get(), part.get()));
-      });
-      conclude_pass(monoid.settle(total.get()));
-    }
+    const auto add_range = [&](Expr begin, Expr end, const TupleArray& part) {
+      for_each_batch(begin, end, [&](std::span<Run> runs) { part.set(add(runs, part.get())); });
+    };
+    while (!phases_.are_done())
+      conclude_pass(phases_.monoid().reduce_in_parts(0, length_, layout_.team * part_length, add_range));
     if (!kernel_.stores.empty()) for_each_batch(0, length_, [&](std::span<Run> runs) { store(runs); });
   }
 

@@ -31,11 +31,7 @@ Schedule gpu_scatter(const Kernel& kernel, const Context& context) {
   // Atomics are quickest when neighbouring lanes make neighbouring ones, which vectors would spread apart.
   const bool has_columns = std::ranges::any_of(
       kernel.scatters, [](const fusion::Scatter& scatter) { return scatter.column.varies(); });
-  int width = has_private && !has_columns ? bundle_width(kernel, axis) : 1;
-  if (width > 1) {
-    const Expr rows_are_whole = axis == 0 ? 1 : equal(extents.back() % width, 0);
-    if (!context.facts.holds(alignment_condition(kernel, axis, width) * rows_are_whole)) width = 1;
-  }
+  const int width = has_private && !has_columns ? flat_bundle_width(kernel, context.facts) : 1;
   const int count = extents.empty() ? 1 : bundle_count(kernel, width, has_private ? elements_per_lane : 4);
   const int tile = lanes * width * count;
   const Expr share =

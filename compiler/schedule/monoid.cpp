@@ -174,6 +174,16 @@ Tuple Monoid::settle(Tuple total) const {
   return total;
 }
 
+Tuple Monoid::reduce_in_parts(Expr begin, Expr end, int span, const RangeAdder& add_range) const {
+  const TupleArray total = TupleArray::variable(emitter_, empty_total());
+  emitter_.count(begin, end, span, [&](Expr first) {
+    const TupleArray part = TupleArray::variable(emitter_, identity());
+    add_range(first, emitter_.lesser(first + span, end), part);
+    total.set(accumulate(total.get(), part.get()));
+  });
+  return settle(total.get());
+}
+
 Tuple Monoid::finish(const Field& field, const Tuple& part) const {
   const auto first = part.begin() + static_cast<std::ptrdiff_t>(field.first);
   if (field.reducer == Reducer::Custom) return {first, first + std::ssize(field.source->values)};

@@ -7,6 +7,7 @@
 namespace skel::schedule {
 
 using Tuple = std::vector<Value>;
+class TupleArray;
 
 Tuple select(Value condition, Tuple a, const Tuple& b);
 
@@ -32,6 +33,11 @@ class Monoid {
   Tuple empty_total() const;
   Tuple accumulate(const Tuple& total, const Tuple& part) const;
   Tuple settle(Tuple total) const;
+
+  /// Adds positions [begin, end) to a part.
+  using RangeAdder = std::function<void(Expr begin, Expr end, const TupleArray& part)>;
+  /// The settled total of [begin, end), taken in parts of `span` positions.
+  Tuple reduce_in_parts(Expr begin, Expr end, int span, const RangeAdder& add_range) const;
 
   /// The reductions' results, one after another, in their own types.
   Tuple finish(const Tuple& part) const;

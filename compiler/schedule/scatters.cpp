@@ -42,9 +42,7 @@ Value identity_of(ir::Builder& builder, Reducer reducer, ScalarType type) {
   });
 }
 
-Value bits_of(Value value) {
-  return bit_cast(scalar_type(TypeClass::Unsigned, size_of(value.type())), value);
-}
+Value bits_of(Value value) { return bit_cast(unsigned_like(value.type()), value); }
 
 struct Destination {
   Destination(Point& point, const Scatter& scatter) {

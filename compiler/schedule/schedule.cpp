@@ -70,7 +70,6 @@ Schedule schedule(const Kernel& kernel, const Context& context) {
     case fusion::Form::Reduce: return (is_cpu ? cpu_reduce : gpu_reduce)(kernel, context);
     case fusion::Form::Rows: return (is_cpu ? cpu_rows : gpu_rows)(kernel, context);
     case fusion::Form::Sort: return (is_cpu ? cpu_sort : gpu_sort)(kernel, context);
-    default: throw CompileError("there is no schedule for " + kernel.name);
   }
   if (const std::optional<Transposition> transposition = find_transposition(kernel, context.facts))
     return (is_cpu ? cpu_tiled_map : gpu_tiled_map)(kernel, *transposition, context);

@@ -61,7 +61,7 @@ Tuple ReductionGroup::gather(Expr output, Expr first, Expr step) const {
 Value ReductionGroup::is_last() const {
   const ir::MemoryId tickets = emitter.buffer(Tickets{}, ir::Space::Exchange, ScalarType::U32);
   const ir::MemoryId waiting = emitter.shared(ScalarType::U32, 1);
-  emitter.emit({.opcode = ir::Opcode::Barrier});
+  emitter.barrier();
   emitter.when(emitter.below(emitter.lane(), 1), [&] {
     const Value others = emitter.scalar(ScalarType::U32, splitting.splits - 1);
     emitter.write(waiting, 0, others);
@@ -75,7 +75,7 @@ Value ReductionGroup::is_last() const {
       emitter.when(equal(ticket, others), [&] { emitter.write(tickets, tile_, ticket.like(0)); });
     });
   });
-  emitter.emit({.opcode = ir::Opcode::Barrier});
+  emitter.barrier();
   return equal(emitter.read(waiting, 0), 0);
 }
 

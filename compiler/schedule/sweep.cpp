@@ -14,6 +14,14 @@ int choose_lanes(const Kernel& kernel, const runtime::Target& target) {
   return std::clamp(registers * target.vector_bytes / widest, 8, 64);
 }
 
+bool lanes_share_results(const Kernel& kernel, symbolic::Facts& facts) {
+  constexpr int shortest_shared_row = 32;
+  const Expr outputs = product(kernel.extents(false));
+  const Expr is_long = less(shortest_shared_row - 1, product(kernel.extents(true)));
+  return outputs == 1 ||
+         facts.prefers(kernel.reduces_along_memory ? is_long : is_long * less(outputs, few_outputs + 1));
+}
+
 Sweep::Sweep(Emitter& emitter, const Kernel& kernel, int first_axis, int end_axis,
              std::span<const fusion::Bound> assumed)
     : emitter_(emitter), kernel_(kernel), interior_{kernel} {

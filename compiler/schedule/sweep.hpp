@@ -11,6 +11,12 @@ namespace skel::schedule {
 /// The vector lanes for a kernel whose order of operations does not depend on them.
 int choose_lanes(const Kernel& kernel, const runtime::Target& target);
 
+/// Up to this many results that lie side by side in memory are still too few to fill the lanes.
+inline constexpr int few_outputs = 4;
+
+/// Whether the lanes should share each of a reduction's results, rather than have results of their own.
+bool lanes_share_results(const Kernel& kernel, symbolic::Facts& facts);
+
 /// The CPU's loop over a row-major range of some of a kernel's axes, a vector of lanes at a time.
 ///
 /// It goes row by row, so that nothing is divided in the inner loop. Whole vectors in the interior take a

@@ -5,14 +5,13 @@
 namespace skel::schedule {
 namespace {
 
-constexpr int warp = 32;
 /// How many parts a lane reads from shared memory between two barriers.
 constexpr int widest_exchange = 8;
 
 int shuffle_reach(const Emitter& emitter) {
   switch (emitter.context().target.backend) {
     case runtime::Backend::Cpu: return emitter.group_size();
-    case runtime::Backend::Cuda: return warp;
+    case runtime::Backend::Cuda: return ir::warp_size;
     default: return 0;
   }
 }
@@ -38,8 +37,7 @@ std::vector<Tuple> Team::combine(const Monoid& monoid, std::vector<Tuple> parts)
   for (; distance < std::min(span, shuffle_reach(emitter_)); distance *= 2) {
     for (Tuple& part : parts) {
       Tuple other;
-      for (const Value value : part)
-        other.push_back(emitter_.emit(ir::Opcode::ShuffleXor, value.type(), {value}, distance));
+      for (const Value value : part) other.push_back(shuffle_xor(value, distance));
       part = monoid.combine(part, other);
     }
   }

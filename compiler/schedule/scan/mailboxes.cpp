@@ -7,8 +7,6 @@ using enum ScalarType;
 
 constexpr std::uint64_t arrival_mark = std::uint64_t{1} << 32;
 
-ScalarType unsigned_like(ScalarType type) { return scalar_type(TypeClass::Unsigned, size_of(type)); }
-
 int words_for(ScalarType type) { return size_of(type) == 8 ? 2 : 1; }
 
 int words_for(const Tuple& tuple) {
