@@ -1,14 +1,8 @@
 find_path(SKEL_OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
 find_path(SKEL_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
-add_library(skel_runtime SHARED
-  cpu/cpu_device.cpp cpu/host_device.cpp cpu/native_linker.cpp cpu/thread_pool.cpp
-  cuda/context.cpp cuda/cuda_device.cpp cuda/driver.cpp
-  device/counters.cpp device/registry.cpp device/target.cpp
-  memory/buffer.cpp memory/host_memory.cpp memory/pool.cpp
-  opencl/loader.cpp opencl/opencl_device.cpp opencl/queue.cpp
-  plan/call.cpp plan/executable.cpp plan/format.cpp plan/formula.cpp plan/validate.cpp
-  support/driver_library.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(skel_runtime SHARED ${sources})
 add_library(skel::runtime ALIAS skel_runtime)
 
 target_compile_features(skel_runtime PUBLIC cxx_std_20)

@@ -3,10 +3,10 @@
 #include <vector>
 
 #include "compiler/api/checks.hpp"
-#include "compiler/api/device_access.hpp"
 #include "compiler/api/indices.hpp"
 #include "compiler/api/view.hpp"
 #include "compiler/graph/record.hpp"
+#include "runtime/api/device_access.hpp"
 
 namespace skel::detail::untyped {
 namespace {

@@ -2,6 +2,8 @@
 
 #include "skel/detail/list.hpp"
 
+#include "runtime/device/device.hpp"
+
 namespace skel::api {
 
 std::string cpp_name(ScalarType type) {

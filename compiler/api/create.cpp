@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include "compiler/api/checks.hpp"
-#include "compiler/api/device_access.hpp"
 #include "compiler/api/transfer.hpp"
 #include "compiler/graph/record.hpp"
 #include "compiler/jit/evaluate.hpp"
+#include "runtime/api/device_access.hpp"
+#include "runtime/device/device.hpp"
 #include "skel/functions.hpp"
 #include "skel/views.hpp"
 

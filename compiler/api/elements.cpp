@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "compiler/api/device_access.hpp"
 #include "compiler/api/view.hpp"
 #include "compiler/graph/record.hpp"
+#include "runtime/api/device_access.hpp"
 #include "skel/detail/argument.hpp"
 #include "skel/detail/statement.hpp"
 

@@ -4,8 +4,8 @@
 #include <bit>
 
 #include "compiler/api/checks.hpp"
-#include "compiler/api/device_access.hpp"
 #include "compiler/graph/record.hpp"
+#include "runtime/api/device_access.hpp"
 #include "skel/detail/argument.hpp"
 
 // Conversions to floating point use integer arithmetic alone. The processor's would obey the caller's

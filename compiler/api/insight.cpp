@@ -2,7 +2,6 @@
 
 #include "compiler/api/transfer.hpp"
 #include "compiler/jit/insight.hpp"
-#include "runtime/device/counters.hpp"
 
 namespace skel {
 
@@ -14,16 +13,5 @@ std::string detail::untyped::emit(std::string_view stage, std::string_view targe
                                   const std::vector<Handle>& roots) {
   return jit::emit(jit::parse_stage("emit", stage), runtime::parse_target(target), api::nodes_of(roots));
 }
-
-RuntimeStats stats() {
-  const runtime::Counters& counters = runtime::counters();
-  return {.launches = counters.launches,
-          .compiles = counters.compiles,
-          .allocations = counters.allocations,
-          .bytes_copied = counters.bytes_copied,
-          .peak_bytes = runtime::peak_bytes()};
-}
-
-void reset_stats() { runtime::reset_counters(); }
 
 }  // namespace skel

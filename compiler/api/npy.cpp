@@ -11,9 +11,9 @@
 #include <system_error>
 
 #include "compiler/api/checks.hpp"
-#include "compiler/api/device_access.hpp"
 #include "compiler/api/npy_header.hpp"
 #include "compiler/api/transfer.hpp"
+#include "runtime/api/device_access.hpp"
 #include "skel/views.hpp"
 
 namespace skel::detail::untyped {

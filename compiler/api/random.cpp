@@ -4,10 +4,10 @@
 #include <numbers>
 
 #include "compiler/api/checks.hpp"
-#include "compiler/api/device_access.hpp"
 #include "compiler/api/elements.hpp"
 #include "compiler/api/number.hpp"
 #include "compiler/graph/record.hpp"
+#include "runtime/api/device_access.hpp"
 
 // The seed is the key of Philox4x32-10, and the user's counter is the low half of its counter.
 namespace skel::detail::untyped {

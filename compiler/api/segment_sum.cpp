@@ -5,6 +5,7 @@
 #include "compiler/api/indices.hpp"
 #include "compiler/api/view.hpp"
 #include "compiler/graph/record.hpp"
+#include "runtime/device/device.hpp"
 #include "skel/irregular.hpp"
 
 // A loop over each segment gathers its rows, so whatever produces them fuses into it. Long segments are dealt

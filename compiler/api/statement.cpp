@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "compiler/api/checks.hpp"
-#include "compiler/api/device_access.hpp"
 #include "compiler/graph/record.hpp"
+#include "runtime/api/device_access.hpp"
 #include "skel/detail/argument.hpp"
 
 namespace skel::detail {

@@ -3,9 +3,9 @@
 #include <atomic>
 
 #include "compiler/api/checks.hpp"
-#include "compiler/api/device_access.hpp"
 #include "compiler/api/elements.hpp"
 #include "compiler/api/view.hpp"
+#include "runtime/api/device_access.hpp"
 
 namespace skel::detail {
 namespace {

@@ -6,6 +6,7 @@
 #include "compiler/api/checks.hpp"
 #include "compiler/graph/record.hpp"
 #include "compiler/jit/evaluate.hpp"
+#include "runtime/device/device.hpp"
 
 namespace skel::api {
 namespace {

@@ -6,6 +6,8 @@
 #include "compiler/fusion/inline.hpp"
 #include "compiler/fusion/stencils.hpp"
 
+#include <utility>
+
 namespace skel::fusion {
 namespace {
 

@@ -8,6 +8,8 @@
 
 #include "compiler/fusion/terms.hpp"
 
+#include <utility>
+
 namespace skel::fusion {
 namespace {
 

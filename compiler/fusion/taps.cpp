@@ -5,6 +5,8 @@
 
 #include "compiler/symbolic/analysis.hpp"
 
+#include <utility>
+
 namespace skel::fusion {
 namespace {
 

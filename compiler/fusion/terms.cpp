@@ -2,6 +2,8 @@
 
 #include "compiler/symbolic/analysis.hpp"
 
+#include "skel/shape.hpp"
+
 namespace skel::fusion {
 namespace {
 

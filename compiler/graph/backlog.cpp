@@ -4,6 +4,7 @@
 
 #include "compiler/graph/trace.hpp"
 #include "compiler/graph/walk.hpp"
+#include "runtime/device/device.hpp"
 
 namespace skel::graph {
 namespace {

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <set>
 #include <thread>
+#include "runtime/device/device.hpp"
 
 namespace skel::graph {
 namespace {

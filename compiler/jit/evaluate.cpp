@@ -12,6 +12,7 @@
 #include "compiler/jit/plan_cache.hpp"
 #include "compiler/jit/selection.hpp"
 #include "compiler/reference/reference.hpp"
+#include "runtime/device/device.hpp"
 
 namespace skel::jit {
 namespace {

@@ -6,6 +6,8 @@
 #include "compiler/jit/explain.hpp"
 #include "compiler/jit/selection.hpp"
 
+#include "runtime/device/device.hpp"
+
 namespace skel::jit {
 namespace {
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "skel/shape.hpp"
+
 namespace skel::program {
 namespace {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/graph/node.hpp"
+#include "compiler/graph/kinds.hpp"
 #include "compiler/symbolic/expr.hpp"
 
 // The graph as the compiler sees it: one operation a node, with symbolic extents, and no tie to the arrays

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "skel/shape.hpp"
+
 namespace skel::program {
 namespace {
 

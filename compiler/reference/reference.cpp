@@ -9,6 +9,7 @@
 #include "compiler/reference/sort.hpp"
 #include "compiler/reference/tuples.hpp"
 #include "runtime/cpu/float_environment.hpp"
+#include "runtime/device/device.hpp"
 
 namespace skel::reference {
 namespace {

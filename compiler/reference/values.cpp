@@ -1,6 +1,7 @@
 #include "compiler/reference/values.hpp"
 
 #include <limits>
+#include "runtime/device/device.hpp"
 
 namespace skel::reference {
 

@@ -9,6 +9,8 @@
 #include "compiler/schedule/strategies.hpp"
 #include "compiler/schedule/sweep.hpp"
 
+#include <utility>
+
 // A group takes a tile row by row. Each stage in turn makes one row of the strip, into a ring of rows that
 // stays in the cache.
 namespace skel::schedule {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <utility>
+
 namespace skel::schedule {
 
 int choose_lanes(const Kernel& kernel, const runtime::Target& target) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstdint>
 #include <iosfwd>
 #include <string>
 #include <string_view>
@@ -15,6 +16,15 @@ namespace detail {
 struct DeviceAccess;
 }
 
+/// What drives a device.
+enum class DeviceKind : std::uint8_t { none, cpu, cuda, opencl, reference, group };
+
+/// What sort of hardware a device is, whatever drives it. `any` is for requests.
+enum class DeviceClass : std::uint8_t { any, cpu, gpu, fpga, dataflow };
+
+/// In <skel/device_info.hpp>.
+struct DeviceInfo;
+
 /// A place where arrays live and kernels run. Copies refer to the same device, which lasts until exit.
 class Device {
  public:
@@ -28,6 +38,13 @@ class Device {
   std::string name() const;
   /// The hardware's own name.
   std::string description() const;
+  DeviceKind kind() const;
+  DeviceInfo info() const;
+  /// The devices of a group, in order. Any other device is its own one member.
+  std::vector<Device> members() const;
+
+  /// Waits for all work that was started here.
+  void synchronize() const;
 
   bool operator==(const Device&) const = default;
 
@@ -43,7 +60,8 @@ class Device {
 /// Writes the name.
 std::ostream& operator<<(std::ostream& out, const Device& device);
 
-/// Opens "cpu", "cuda[:n]", "opencl[:n]" or "reference". A `DeviceError` says why one is absent.
+/// Opens "cpu", "cuda[:n]", "opencl[:n]" or "reference", or a group such as "cuda:0,cpu", "cpu*3",
+/// "cuda:0@2GiB" or "mpi". A `DeviceError` says why one is absent.
 Device device(std::string_view text);
 
 /// Every device present: CUDA devices, the CPU, OpenCL devices, then `reference`.

@@ -24,6 +24,11 @@ struct DeviceError : Error {
   using Error::Error;
 };
 
+/// Arguments that do not fit a kernel or a task, or options that contradict each other.
+struct ArgumentError : Error {
+  using Error::Error;
+};
+
 /// A kernel that could not be built.
 struct CompileError : Error {
   using Error::Error;

@@ -1,14 +1,14 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "skel/array.hpp"
 #include "skel/detail/ranges.hpp"
+#include "skel/stats.hpp"
 
-// Shows what the compiler makes of a program, and what running it has cost.
+// Shows what the compiler makes of a program.
 namespace skel {
 
 namespace detail::untyped {
@@ -29,23 +29,5 @@ template <detail::ArrayOrRange... X>
 std::string emit(std::string_view stage, std::string_view target, X&&... arrays) {
   return detail::untyped::emit(stage, target, detail::handles_of(arrays...));
 }
-
-/// Totals over all threads and devices since the last `reset_stats`.
-struct RuntimeStats {
-  std::int64_t launches = 0;
-  /// Kernels compiled.
-  std::int64_t compiles = 0;
-  /// Those that reached the system or the driver, not those that the pool served.
-  std::int64_t allocations = 0;
-  /// Between memories.
-  std::int64_t bytes_copied = 0;
-  /// The most that live arrays and scratch took, on the fullest device.
-  std::int64_t peak_bytes = 0;
-};
-
-RuntimeStats stats();
-
-/// Zeroes the counts, and lowers `peak_bytes` to what is live.
-void reset_stats();
 
 }  // namespace skel

@@ -127,13 +127,13 @@ class CudaDevice final : public Device {
   void write(const Buffer& to, std::span<const std::byte> from) override {
     if (from.empty()) return;
     context_->write(pointer_to(to.native()), from);
-    counters().bytes_copied += std::ssize(from);
+    counters().count_transfer(from.size());
   }
 
   void read(const Buffer& from, std::span<std::byte> to) override {
     if (to.empty()) return synchronize();
     context_->read(pointer_to(from.native()), to);
-    counters().bytes_copied += std::ssize(to);
+    counters().count_transfer(to.size());
   }
 
   void synchronize() override { context_->synchronize(); }

@@ -13,7 +13,7 @@ std::int64_t peak_bytes() { return static_cast<std::int64_t>(Pool::highest_peak(
 
 void reset_counters() {
   Counters& totals = counters();
-  totals.launches = totals.compiles = totals.allocations = totals.bytes_copied = 0;
+  totals.launches = totals.compiles = totals.allocations = totals.bytes_copied = totals.transfers = 0;
   Pool::reset_peaks();
 }
 

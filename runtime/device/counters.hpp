@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 
 namespace skel::runtime {
@@ -11,6 +12,13 @@ struct Counters {
   std::atomic<std::int64_t> compiles;
   std::atomic<std::int64_t> allocations;
   std::atomic<std::int64_t> bytes_copied;
+  std::atomic<std::int64_t> transfers;
+
+  /// Notes one copy between memories.
+  void count_transfer(std::size_t bytes) {
+    bytes_copied.fetch_add(static_cast<std::int64_t>(bytes), std::memory_order_relaxed);
+    transfers.fetch_add(1, std::memory_order_relaxed);
+  }
 };
 
 Counters& counters();

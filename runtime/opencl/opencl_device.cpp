@@ -164,7 +164,7 @@ class OpenClDevice final : public Device {
     queue_->check(queue_->loader().write(queue_->handles().queue, to_handle(to.native()), CL_TRUE, 0,
                                          from.size(), from.data(), 0, nullptr, nullptr),
                   "copy to the device");
-    counters().bytes_copied += std::ssize(from);
+    counters().count_transfer(from.size());
   }
 
   void read(const Buffer& from, std::span<std::byte> to) override {
@@ -172,7 +172,7 @@ class OpenClDevice final : public Device {
     queue_->check(queue_->loader().read(queue_->handles().queue, to_handle(from.native()), CL_TRUE, 0,
                                         to.size(), to.data(), 0, nullptr, nullptr),
                   "copy from the device");
-    counters().bytes_copied += std::ssize(to);
+    counters().count_transfer(to.size());
   }
 
   void synchronize() override {

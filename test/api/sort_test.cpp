@@ -4,9 +4,9 @@
 #include <limits>
 #include <random>
 
-#include "compiler/api/device_access.hpp"
 #include "compiler/codegen/codegen.hpp"
 #include "compiler/jit/ahead_of_time.hpp"
+#include "runtime/api/device_access.hpp"
 #include "runtime/plan/call.hpp"
 #include "test/support/checks.hpp"
 #include "test/support/device_test.hpp"

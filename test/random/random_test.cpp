@@ -7,7 +7,7 @@
 #include <iostream>
 #include <string_view>
 
-#include "compiler/api/device_access.hpp"
+#include "runtime/api/device_access.hpp"
 #include "runtime/cpu/cpu_device.hpp"
 #include "runtime/cpu/host_device.hpp"
 #include "runtime/support/parse.hpp"

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <skel/read.hpp>
 
-#include "compiler/api/device_access.hpp"
 #include "compiler/codegen/codegen.hpp"
 #include "compiler/jit/ahead_of_time.hpp"
 #include "compiler/jit/evaluate.hpp"
+#include "runtime/api/device_access.hpp"
 #include "runtime/device/registry.hpp"
 #include "runtime/plan/call.hpp"
 #include "test/random/operations.hpp"

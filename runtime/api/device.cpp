@@ -3,7 +3,7 @@
 #include <ostream>
 #include <utility>
 
-#include "compiler/api/device_access.hpp"
+#include "runtime/api/device_access.hpp"
 #include "runtime/device/registry.hpp"
 
 namespace skel {

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "skel/detail/scalar_type.hpp"
+
+namespace skel::runtime {
+
+/// How a kernel takes a parameter: by value, or as a pointer into that kind of memory.
+enum class Passing : std::uint8_t { Value, Global, Constant, Local };
+
+/// A value, or what a pointer points at.
+struct ValueType {
+  /// As the source spells it.
+  std::string name;
+  /// For a number or a vector of numbers, under any typedef.
+  std::optional<detail::ScalarType> scalar;
+  /// Zero for `void`, and where the compiler does not tell.
+  std::uint32_t size = 0;
+  std::uint32_t alignment = 1;
+};
+
+struct Parameter {
+  std::string name;
+  Passing passing = Passing::Value;
+  ValueType type;
+  /// Whether the kernel is known not to write through it.
+  bool is_read_only = false;
+};
+
+using Extents3 = std::array<std::size_t, 3>;
+
+struct KernelSignature {
+  std::string name;
+  std::vector<Parameter> parameters;
+  /// From `reqd_work_group_size`.
+  std::optional<Extents3> required_group;
+};
+
+}  // namespace skel::runtime
