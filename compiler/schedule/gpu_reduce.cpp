@@ -76,11 +76,9 @@ Layout choose_layout(const Kernel& kernel, const Context& context) {
   return layout;
 }
 
-/// What one lane does in a group. Its parts are a list, with one for each of its outputs.
+/// What one lane does in a group.
 class Lane {
  public:
-  using Parts = std::vector<Tuple>;
-
   Lane(const ReductionGroup& group, const Layout& layout)
       : group_(group),
         emitter_(group.emitter),
@@ -103,16 +101,22 @@ class Lane {
           totals[i].set(monoid_.accumulate(totals[i].get(), parts[i].get()));
       });
     });
-    conclude(totals, &ReductionGroup::deliver);
+    const auto part_of = [&](Expr i) {
+      Tuple part = monoid_.settle(totals.front().get());
+      for (int k = 1; k < std::ssize(totals); ++k)
+        part = select(equal(emitter_.lower(i), k), monoid_.settle(totals[k].get()), part);
+      return part;
+    };
+    conclude(part_of, &ReductionGroup::deliver);
   }
 
   void merge() {
-    const Variables parts = variables(monoid_.identity());
-    emitter_.when(has_output_, [&] {
-      for (int i = 0; i < std::ssize(parts); ++i)
-        parts[i].set(group_.gather(output(i), team_.member(), layout_.team));
-    });
-    conclude(parts, &ReductionGroup::complete);
+    const auto part_of = [&](Expr i) {
+      const TupleArray part = TupleArray::variable(emitter_, monoid_.identity());
+      emitter_.when(has_output_, [&] { part.set(group_.gather(output(i), team_.member(), layout_.team)); });
+      return part.get();
+    };
+    conclude(part_of, &ReductionGroup::complete);
   }
 
  private:
@@ -124,7 +128,7 @@ class Lane {
   }
 
   /// Rows beyond the last repeat it.
-  Expr output(int i) const {
+  Expr output(Expr i) const {
     return layout_.rows == 1 ? output_ + i : emitter_.lesser(output_ + i, group_.splitting.outputs - 1);
   }
 
@@ -181,18 +185,18 @@ class Lane {
     });
   }
 
-  void conclude(const Variables& own, void (ReductionGroup::*hand_over)(Expr, const Tuple&) const) const {
-    Parts parts;
-    for (const TupleArray& variable : own) parts.push_back(monoid_.settle(variable.get()));
-    parts = team_.combine(monoid_, std::move(parts));
-    emitter_.when(has_output_ & emitter_.below(team_.member(), 1), [&] {
-      for (int i = 0; i < std::ssize(parts); ++i) {
-        const Value is_real = i == 0 || layout_.rows == 1
-                                  ? has_output_.like(true)
-                                  : emitter_.below(output_ + i, group_.splitting.outputs);
-        emitter_.when(is_real, [&] { (group_.*hand_over)(output_ + i, parts[i]); });
-      }
-    });
+  /// Combines the members' parts for each of the lane's outputs in turn. A team does that in a loop, since
+  /// copies of the exchange would be much of the driver's time to compile.
+  void conclude(const std::function<Tuple(Expr)>& part_of,
+                void (ReductionGroup::*hand_over)(Expr, const Tuple&) const) const {
+    const auto conclude_one = [&](Expr i) {
+      const Tuple part = team_.combine(monoid_, {part_of(i)}).front();
+      const Value is_real = layout_.rows == 1 ? has_output_ : emitter_.below(output_ + i, group_.splitting.outputs);
+      emitter_.when(is_real & emitter_.below(team_.member(), 1), [&] { (group_.*hand_over)(output_ + i, part); });
+    };
+    const int count = layout_.outputs_per_lane();
+    if (layout_.team > 1 && count > 1) return emitter_.count(0, count, 1, conclude_one);
+    for (int i = 0; i < count; ++i) conclude_one(i);
   }
 
   const ReductionGroup& group_;

@@ -9,8 +9,11 @@ namespace {
 using program::Reducer;
 
 /// Extremes of floats are found among integer keys, which takes one quick instruction an element, and
-/// orders zeros and NaN as the language does.
-ScalarType combining_type(Reducer reducer, ScalarType element) {
+/// orders zeros and NaN as the language does. CUDA has such an instruction for `float` itself.
+ScalarType combining_type(Reducer reducer, ScalarType element, runtime::Backend backend) {
+  if (backend == runtime::Backend::Cuda && element == ScalarType::F32 &&
+      (reducer == Reducer::Min || reducer == Reducer::Max))
+    return element;
   if (reducer == Reducer::Sum || reducer == Reducer::Prod || reducer == Reducer::Custom) return element;
   if (element == ScalarType::Bool) return ScalarType::U8;
   return is_float(element) ? scalar_type(TypeClass::Signed, size_of(element)) : element;
@@ -20,7 +23,11 @@ void extend(Tuple& tuple, const Tuple& more) { tuple.insert(tuple.end(), more.be
 
 Value extreme(ir::Builder& builder, ScalarType type, bool highest) {
   return with_type(type, [&]<class T>(T) {
-    return builder.constant(type, highest ? std::numeric_limits<T>::max() : std::numeric_limits<T>::lowest());
+    using Limits = std::numeric_limits<T>;
+    if constexpr (Limits::has_infinity)
+      return builder.constant(type, highest ? Limits::infinity() : -Limits::infinity());
+    else
+      return builder.constant(type, highest ? Limits::max() : Limits::lowest());
   });
 }
 
@@ -54,7 +61,7 @@ Monoid::Monoid(Emitter& emitter, const Kernel& kernel, const fusion::Fold& fold)
 void Monoid::add_field(const fusion::Reduction& reduction) {
   const ScalarType element = kernel_[reduction.values.front()].type;
   fields_.push_back(
-      {&reduction, reduction.reducer, element, combining_type(reduction.reducer, element), size_});
+      {&reduction, reduction.reducer, element, combining_type(reduction.reducer, element, emitter_.context().target.backend), size_});
   size_ += reduction.values.size() + (fields_.back().has_position() ? 1 : 0);
 }
 

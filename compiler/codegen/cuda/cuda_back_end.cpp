@@ -69,7 +69,7 @@ void keep_loops_rolled(llvm::Function& function) {
   };
   const llvm::LoopInfo loops{llvm::DominatorTree(function)};
   for (llvm::Loop* loop : loops.getLoopsInPreorder())
-    if (llvm::none_of(loop->blocks(), reads_exchange)) loop->setLoopAlreadyUnrolled();
+    if (!loop->isInnermost() || llvm::none_of(loop->blocks(), reads_exchange)) loop->setLoopAlreadyUnrolled();
 }
 
 class CudaBackEnd final : public BackEnd {
