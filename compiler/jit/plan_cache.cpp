@@ -1,19 +1,14 @@
 #include "compiler/jit/plan_cache.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <future>
-#include <map>
-#include <set>
 #include <string_view>
 #include <unordered_map>
 
 #include "compiler/codegen/codegen.hpp"
 #include "compiler/jit/assemble.hpp"
 #include "compiler/jit/compiler_thread.hpp"
+#include "compiler/jit/kernel_cache.hpp"
 #include "compiler/jit/stage.hpp"
-#include "runtime/cpu/thread_pool.hpp"
-#include "runtime/device/counters.hpp"
 
 namespace skel::jit {
 namespace {
@@ -21,7 +16,6 @@ namespace {
 /// A cache that reaches its limit starts afresh. Only a program that makes new graphs without end gets there.
 constexpr std::size_t structure_limit = 4096;
 constexpr std::size_t variant_limit = 64;
-constexpr std::size_t kernel_limit = 4096;
 /// Once guesses about a structure have failed this often, it gets a plan that makes none.
 constexpr int wrong_guess_limit = 2;
 
@@ -57,17 +51,7 @@ struct Structure {
   int wrong_guesses = 0;
 };
 
-struct CachedKernel {
-  /// Without its code.
-  runtime::KernelImage image;
-  std::shared_ptr<runtime::LoadedKernel> loaded;
-};
-
-struct Cache {
-  std::unordered_map<Key, Structure, KeyHash> structures;
-  /// By their IR's text, since different graphs and variants often schedule the same kernel.
-  std::map<std::pair<runtime::Device*, std::string>, CachedKernel> kernels;
-};
+using Cache = std::unordered_map<Key, Structure, KeyHash>;
 
 /// Never destroyed, because global arrays may be evaluated at exit.
 Cache& cache() {
@@ -89,46 +73,6 @@ std::size_t bind(const runtime::Plan& plan, const graph::Signature& signature,
   return std::ranges::find_if(plan.guards, fails) - plan.guards.begin();
 }
 
-CachedKernel load_kernel(const ir::Function& function, runtime::Device& device) {
-  std::pair key(&device, to_string(function));
-  {
-    const std::lock_guard lock(graph::graph_mutex());
-    if (const auto found = cache().kernels.find(key); found != cache().kernels.end()) return found->second;
-  }
-  CachedKernel kernel{codegen::compile(function, device.target())};
-  kernel.loaded = device.load(kernel.image);
-  kernel.image.code = {};
-  ++runtime::counters().compiles;
-  const std::lock_guard lock(graph::graph_mutex());
-  if (cache().kernels.size() == kernel_limit) cache().kernels.clear();
-  return cache().kernels[std::move(key)] = std::move(kernel);
-}
-
-/// Fills the cache with a plan's kernels, compiling those that it lacks side by side.
-void compile_together(const Scheduled& scheduled, runtime::Device& device) {
-  std::vector<const ir::Function*> functions;
-  for (const schedule::Schedule& placed : scheduled.schedules)
-    for (const schedule::Launch& launch : placed.launches) functions.push_back(&launch.function);
-  if (functions.size() < 2) return;
-  std::set<std::string> seen;
-  std::erase_if(functions, [&](const ir::Function* function) {
-    const std::pair key(&device, to_string(*function));
-    const std::lock_guard lock(graph::graph_mutex());
-    return cache().kernels.contains(key) || !seen.insert(key.second).second;
-  });
-
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t k = next++; k < functions.size(); k = next++) load_kernel(*functions[k], device);
-  };
-  std::vector<std::future<void>> helpers;
-  while (std::ssize(helpers) + 1 <
-         std::min<std::int64_t>(std::ssize(functions), runtime::configured_thread_count()))
-    helpers.push_back(std::async([&] { on_compiler_thread(work); }));
-  work();
-  for (std::future<void>& helper : helpers) helper.get();
-}
-
 Variant compile_variant(const PlanRequest& request, symbolic::Knowledge knowledge) {
   runtime::Device& device = *request.device;
   symbolic::Algebra algebra;
@@ -140,28 +84,32 @@ Variant compile_variant(const PlanRequest& request, symbolic::Knowledge knowledg
   std::vector<Expr> conditions(facts.classes().begin(), facts.classes().end());
   conditions.insert(conditions.end(), facts.guesses().begin(), facts.guesses().end());
   if (device.has_host_memory()) codegen::install_native_linker();
-  compile_together(scheduled, device);
+  std::vector<const ir::Function*> functions;
+  for (const schedule::Schedule& placed : scheduled.schedules)
+    for (const schedule::Launch& launch : placed.launches) functions.push_back(&launch.function);
+  std::vector<runtime::KernelImage> images;
   std::vector<std::shared_ptr<runtime::LoadedKernel>> loaded;
-  runtime::Plan plan = assemble(scheduled, device.target().backend, request.signature.parameters.size(),
-                                conditions, [&](const ir::Function& function) {
-                                  CachedKernel kernel = load_kernel(function, device);
-                                  loaded.push_back(std::move(kernel.loaded));
-                                  return kernel.image;
-                                });
+  for (CachedKernel& kernel : load_kernels(functions, device)) {
+    images.push_back(std::move(kernel.image));
+    loaded.push_back(std::move(kernel.loaded));
+  }
+  runtime::Plan plan =
+      assemble(scheduled, device.target().backend, request.signature.parameters.size(), conditions,
+               [image = images.begin()](const ir::Function&) mutable { return *image++; });
   return {std::make_shared<runtime::Executable>(std::move(plan), device, std::move(loaded)),
           facts.classes().size()};
 }
 
 symbolic::Knowledge knowledge_for(const PlanRequest& request) {
   const std::lock_guard lock(graph::graph_mutex());
-  const auto found = cache().structures.find(key_of(request));
-  const bool may_guess = found == cache().structures.end() || found->second.wrong_guesses < wrong_guess_limit;
+  const auto found = cache().find(key_of(request));
+  const bool may_guess = found == cache().end() || found->second.wrong_guesses < wrong_guess_limit;
   return may_guess ? symbolic::Knowledge::All : symbolic::Knowledge::NoGuesses;
 }
 
 void add_variant(const PlanRequest& request, Variant variant) {
   const std::lock_guard lock(graph::graph_mutex());
-  auto& structures = cache().structures;
+  auto& structures = cache();
   auto found = structures.find(key_of(request));
   if (found == structures.end()) {
     if (structures.size() == structure_limit) structures.clear();
@@ -177,8 +125,8 @@ void add_variant(const PlanRequest& request, Variant variant) {
 }  // namespace
 
 SharedPlan find_plan(const PlanRequest& request, std::vector<std::int64_t>& values) {
-  const auto found = cache().structures.find(key_of(request));
-  if (found == cache().structures.end()) return nullptr;
+  const auto found = cache().find(key_of(request));
+  if (found == cache().end()) return nullptr;
   std::vector<Variant>& variants = found->second.variants;
   bool has_wrong_guess = false;
   for (auto variant = variants.begin(); variant != variants.end(); ++variant) {

@@ -191,8 +191,10 @@ class Lane {
                 void (ReductionGroup::*hand_over)(Expr, const Tuple&) const) const {
     const auto conclude_one = [&](Expr i) {
       const Tuple part = team_.combine(monoid_, {part_of(i)}).front();
-      const Value is_real = layout_.rows == 1 ? has_output_ : emitter_.below(output_ + i, group_.splitting.outputs);
-      emitter_.when(is_real & emitter_.below(team_.member(), 1), [&] { (group_.*hand_over)(output_ + i, part); });
+      const Value is_real =
+          layout_.rows == 1 ? has_output_ : emitter_.below(output_ + i, group_.splitting.outputs);
+      emitter_.when(is_real & emitter_.below(team_.member(), 1),
+                    [&] { (group_.*hand_over)(output_ + i, part); });
     };
     const int count = layout_.outputs_per_lane();
     if (layout_.team > 1 && count > 1) return emitter_.count(0, count, 1, conclude_one);

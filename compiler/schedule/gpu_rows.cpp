@@ -12,6 +12,10 @@
 namespace skel::schedule {
 namespace {
 
+/// More would be no faster, and the driver's time to compile grows with them.
+constexpr int elements_per_lane = 8;
+/// With twice as many, a lane would have too few registers for its share of a long row.
+constexpr int widest_cuda_team = 512;
 constexpr int most_held_bytes = 128;
 /// The most work that a lane has as straight-line code.
 constexpr int most_held_work = 4096;
@@ -29,11 +33,13 @@ struct Layout {
   std::optional<int> held_steps;
 };
 
-int choose_team(bool is_along, int lanes, Expr outputs, Expr length, symbolic::Facts& facts) {
+int choose_team(bool is_along, Expr outputs, Expr length, const Context& context) {
+  symbolic::Facts& facts = context.facts;
+  const int lanes = gpu_group_size(context.target);
   int team = 1;
   if (is_along) {
-    // Within a warp, sharing costs only shuffles.
-    while (team < lanes && facts.prefers(less(team * (team < ir::warp_size ? 8 : 16), length))) team *= 2;
+    const int widest = context.target.backend == runtime::Backend::Cuda ? widest_cuda_team : lanes;
+    while (team < widest && facts.prefers(less(team * elements_per_lane, length))) team *= 2;
     return team;
   }
   if (facts.prefers(less(length, 17))) return team;
@@ -50,7 +56,7 @@ Layout choose_layout(const Kernel& kernel, const Context& context) {
   const Expr length = product(kernel.extents(true));
   const int axis = static_cast<int>(kernel.axes.size()) - 1;
   Layout layout{.is_along = outputs == 1 || kernel.reduces_along_memory};
-  layout.team = choose_team(layout.is_along, gpu_group_size(context.target), outputs, length, facts);
+  layout.team = choose_team(layout.is_along, outputs, length, context);
   const int run = layout.is_along ? std::min(bundle_width(kernel, axis), 4) : 1;
   if (facts.prefers(equal(kernel.axes.back().extent % run, 0))) layout.run = run;
   // A general plan may meet rows that runs do not divide.
@@ -178,7 +184,7 @@ class Lane {
 
 Schedule gpu_rows(const Kernel& kernel, const Context& context) {
   const Layout layout = choose_layout(kernel, context);
-  Emitter emitter(context, gpu_group_size(context.target));
+  Emitter emitter(context, std::max(layout.team, gpu_group_size(context.target)));
   Lane(emitter, kernel, layout).run();
   return {fmt::format("{} lanes take each row, {}", layout.team,
                       layout.held_steps ? "which stays in their registers" : "reading it in each pass"),

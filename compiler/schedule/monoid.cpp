@@ -60,8 +60,8 @@ Monoid::Monoid(Emitter& emitter, const Kernel& kernel, const fusion::Fold& fold)
 
 void Monoid::add_field(const fusion::Reduction& reduction) {
   const ScalarType element = kernel_[reduction.values.front()].type;
-  fields_.push_back(
-      {&reduction, reduction.reducer, element, combining_type(reduction.reducer, element, emitter_.context().target.backend), size_});
+  fields_.push_back({&reduction, reduction.reducer, element,
+                     combining_type(reduction.reducer, element, emitter_.context().target.backend), size_});
   size_ += reduction.values.size() + (fields_.back().has_position() ? 1 : 0);
 }
 
