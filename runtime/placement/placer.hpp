@@ -15,14 +15,14 @@ namespace skel::runtime::placement {
 class Placer {
  public:
   /// Throws `ArgumentError` for a bad policy or too many devices.
-  Placer(std::vector<DeviceOffer> devices, const Scheduling& scheduling, Decisions& decisions);
+  Placer(const std::vector<DeviceOffer>& devices, const Scheduling& scheduling, Decisions& decisions);
   ~Placer();
 
   /// Asks for a device for a task that is ready to run. Throws `MemoryError` if it could never fit.
   void request(TaskId task, Demand demand);
   /// A task that was placed has ended, well or badly.
   void finish(TaskId task);
-  /// The data's copies on those devices were freed.
+  /// The data's copies on those devices were freed, or will be when the running tasks that use them end.
   void drop(DataId data, DeviceSet devices = every_device);
   /// Answers `Decisions::evict`.
   void evicted(DataId data, std::size_t device);
