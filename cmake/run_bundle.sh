@@ -22,7 +22,7 @@ END
 
 run_tests() {
   local program failed=()
-  (($# == 0)) || SKEL_TEST_DEVICES=$(IFS=,; echo "$*")
+  (($# == 0)) || SKEL_TEST_DEVICES=$*
   # compute-sanitizer hangs on a child that GoogleTest starts with clone, as it does by default.
   export GTEST_DEATH_TEST_USE_FORK=1
   export SKEL_TEST_DEVICES GTEST_BRIEF=${GTEST_BRIEF:-1}

@@ -121,7 +121,7 @@ class Evaluation {
   std::size_t launch(runtime::Device& device, std::span<std::byte> destination) {
     auto& [selection, request, values, slots, expendable, has_status] = *work_;
     request.signature.describe(selection.nodes(), selection.outputs());
-    request.device = &device;
+    request.device = &device.hardware();
     request.has_foreign_output = selection.has_foreign_output();
     SharedPlan plan = find_plan(request, values);
     expendable.clear();
@@ -139,7 +139,7 @@ class Evaluation {
     slots.resize(plan->plan().slot_count);
     if (request.has_foreign_output)
       slots[input_count + selection.outputs().size() - 1] = runtime::Buffer::wrap(destination);
-    plan->run(values, slots, expendable);
+    plan->run(device, values, slots, expendable);
     lock_.lock();
     return input_count;
   }

@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "runtime/api/device_access.hpp"
+#include "runtime/device/group.hpp"
 #include "runtime/device/registry.hpp"
+#include "skel/device_info.hpp"
 
 namespace skel {
 namespace {
@@ -20,6 +22,32 @@ runtime::Device& Device::open(std::string_view text) { return runtime::open_devi
 std::string Device::name() const { return implementation_->name(); }
 
 std::string Device::description() const { return implementation_->description(); }
+
+DeviceKind Device::kind() const {
+  if (implementation_->group()) return DeviceKind::group;
+  switch (implementation_->target().backend) {
+    case runtime::Backend::Cpu: return DeviceKind::cpu;
+    case runtime::Backend::Cuda: return DeviceKind::cuda;
+    case runtime::Backend::OpenCl: return DeviceKind::opencl;
+    case runtime::Backend::Reference: break;
+  }
+  return DeviceKind::reference;
+}
+
+DeviceInfo Device::info() const { return implementation_->info(); }
+
+std::vector<Device> Device::members() const {
+  const runtime::Group* group = implementation_->group();
+  if (!group) return {*this};
+  std::vector<Device> local;
+  for (const runtime::Member& member : group->members())
+    if (member.device) local.push_back(Device(*member.device));
+  return local;
+}
+
+void Device::synchronize() const {
+  if (implementation_->group() || implementation_->is_started()) implementation_->synchronize();
+}
 
 std::ostream& operator<<(std::ostream& out, const Device& device) { return out << device.name(); }
 

@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
 
 #include "runtime/cpu/float_environment.hpp"
+#include "runtime/mpi/launch.hpp"
 #include "runtime/support/parse.hpp"
 #include "skel/error.hpp"
 
@@ -20,6 +22,12 @@ constexpr std::size_t worker_stack_bytes = std::size_t{4} << 20;
 /// Enough to even out the threads' finishing times, and few enough that claiming them costs nothing.
 constexpr std::int64_t batches_per_share = 64;
 
+int cores_of(pid_t process) {
+  cpu_set_t cores;
+  if (sched_getaffinity(process, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+  return static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, most_threads));
+}
+
 }  // namespace
 
 int configured_thread_count() {
@@ -30,9 +38,9 @@ int configured_thread_count() {
           fmt::format("SKEL_THREADS is \"{}\", but must be a number from 1 to {}", text, most_threads));
     return static_cast<int>(count);
   }
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-  return static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, most_threads));
+  const auto ranks = static_cast<int>(mpi::ranks_on_machine());
+  // Ranks share the launcher's cores, however it has bound them.
+  return ranks == 1 ? cores_of(0) : std::clamp(cores_of(getppid()) / ranks, 1, cores_of(0));
 }
 
 ThreadPool::ThreadPool(int thread_count) : shares_(thread_count) { start_workers(thread_count - 1); }

@@ -12,7 +12,8 @@
 
 namespace skel::runtime {
 
-/// `SKEL_THREADS`, else the number of cores that this thread may use. Throws `DeviceError` for a bad value.
+/// `SKEL_THREADS`, else the number of cores that this thread may use, or under `mpirun` its share of them.
+/// Throws `DeviceError` for a bad value.
 int configured_thread_count();
 
 /// Runs the groups of native kernels in parallel.

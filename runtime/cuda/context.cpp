@@ -1,5 +1,6 @@
 #include "runtime/cuda/context.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "runtime/device/device.hpp"
@@ -21,8 +22,8 @@ Context::Scope::Scope(const Driver& driver, ContextHandle handle) noexcept : dri
   driver_.set_context(handle);
 }
 
-Context::Scope::Scope(Context& context) : Scope(context.driver_, context.state().handle) {
-  stream_ = context.state_.peek()->stream;
+Context::Scope::Scope(Context& context, Channel channel) : Scope(context.driver_, context.state().handle) {
+  stream_ = context.state_.peek()->streams[static_cast<std::size_t>(channel)];
 }
 
 Context::Scope::~Scope() {
@@ -38,12 +39,13 @@ Context::State Context::start() const {
   State made;
   check(driver_.retain_context(&made.handle, id_), "create a context");
   const Scope scope(driver_, made.handle);
-  check(driver_.create_stream(&made.stream, StreamFlags::NonBlocking), "create a stream");
+  for (StreamHandle& stream : made.streams)
+    check(driver_.create_stream(&stream, StreamFlags::NonBlocking), "create a stream");
 
   constexpr std::size_t ticket_bytes = ticket_count * sizeof(std::uint32_t);
   DevicePointer words{};
   check(driver_.allocate(&words, ticket_bytes), "allocate memory");
-  check(driver_.fill_words(words, 0, ticket_count, made.stream), "clear memory");
+  check(driver_.fill_words(words, 0, ticket_count, made.streams.front()), "clear memory");
   made.tickets = Buffer::wrap(static_cast<NativeMemory>(words), ticket_bytes);
 
   void* pinned = nullptr;
@@ -88,6 +90,16 @@ void Context::read(DevicePointer from, std::span<std::byte> to) {
   copy_and_wait(staged);
   std::memcpy(to.data(), staged, to.size());
   staging_used_ = 0;
+}
+
+void Context::connect(Context& peer) {
+  const std::lock_guard lock(peers_mutex_);
+  if (peer.id_ == id_ || std::ranges::count(peers_, peer.id_) != 0) return;
+  peers_.push_back(peer.id_);
+  ContextHandle other = peer.state().handle;
+  const Scope scope(*this);
+  // It fails if that is already so, or cannot be. Copies work either way.
+  driver_.enable_peer(other, 0);
 }
 
 void Context::synchronize() {

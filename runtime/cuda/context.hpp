@@ -1,18 +1,21 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <mutex>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "runtime/cuda/driver.hpp"
+#include "runtime/device/stream.hpp"
 #include "runtime/memory/buffer.hpp"
 #include "runtime/support/lazy.hpp"
 
 namespace skel::runtime::cuda {
 
-/// A device's primary context, which skel shares with the CUDA runtime, and skel's stream in it.
-/// Both are made on first use, because that takes over 100 ms.
+/// A device's primary context, which skel shares with the CUDA runtime, and one logical device's streams in
+/// it. They are made on first use, because that takes over 100 ms.
 class Context {
  public:
   Context(std::string name, DeviceId id) : name_(std::move(name)), id_(id) {}
@@ -21,7 +24,7 @@ class Context {
   class Scope {
    public:
     /// Throws `DeviceError` in a forked child.
-    explicit Scope(Context& context);
+    explicit Scope(Context& context, Channel channel = Channel::Main);
     ~Scope();
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
@@ -47,21 +50,22 @@ class Context {
   void write(DevicePointer to, std::span<const std::byte> from);
   void read(DevicePointer from, std::span<std::byte> to);
   void synchronize();
+  /// Lets copies to here from `peer` bypass the host, if the hardware allows it.
+  void connect(Context& peer);
 
-  /// Calls `release` once queued work has finished, unless the driver can no longer be called.
+  /// Calls `release` once the work of all streams has finished, unless the driver can no longer be called.
   template <class Release>
   void release_when_idle(const Release& release) const noexcept {
     if (!driver_.library.accepts_releases()) return;
-    const State& started = *state_.peek();
-    const Scope scope(driver_, started.handle);
-    driver_.synchronize_stream(started.stream);
+    const Scope scope(driver_, state_.peek()->handle);
+    driver_.synchronize_all();
     release();
   }
 
  private:
   struct State {
     ContextHandle handle = nullptr;
-    StreamHandle stream = nullptr;
+    std::array<StreamHandle, channel_count> streams{};
     Buffer tickets;
     /// Pinned memory: small writes through it need no wait, and small reads no driver staging.
     std::span<std::byte> staging;
@@ -78,6 +82,8 @@ class Context {
   Lazy<State> state_;
   std::mutex staging_mutex_;
   std::size_t staging_used_ = 0;
+  std::mutex peers_mutex_;
+  std::vector<DeviceId> peers_;
 };
 
 }  // namespace skel::runtime::cuda

@@ -6,7 +6,9 @@
 #include <limits>
 
 #include "runtime/cuda/context.hpp"
-#include "runtime/device/counters.hpp"
+#include "runtime/cuda/pinned_memory.hpp"
+#include "runtime/cuda/stream.hpp"
+#include "skel/device_info.hpp"
 #include "skel/error.hpp"
 
 namespace skel::runtime::cuda {
@@ -20,12 +22,14 @@ std::string description_of(const Context& context) {
   return name.data();
 }
 
+int attribute_of(const Context& context, Attribute attribute) {
+  int value = 0;
+  context.check(context.driver().device_attribute(&value, attribute, context.id()), "describe itself");
+  return value;
+}
+
 Target target_of(const Context& context) {
-  const auto query = [&](Attribute attribute) {
-    int value = 0;
-    context.check(context.driver().device_attribute(&value, attribute, context.id()), "describe itself");
-    return value;
-  };
+  const auto query = [&](Attribute attribute) { return attribute_of(context, attribute); };
   return {.backend = Backend::Cuda,
           .architecture =
               fmt::format("sm_{}{}", query(Attribute::CapabilityMajor), query(Attribute::CapabilityMinor)),
@@ -86,18 +90,19 @@ class CudaKernel final : public LoadedKernel {
   CudaKernel(const CudaKernel&) = delete;
   CudaKernel& operator=(const CudaKernel&) = delete;
 
-  void launch(std::int64_t groups, std::span<const std::uint64_t> arguments) override {
+  void launch(Device& device, std::int64_t groups, std::span<const std::uint64_t> arguments) override {
+    Context& context = context_of(device);
     if (groups > std::numeric_limits<std::int32_t>::max())
-      throw DeviceError(fmt::format("{} cannot launch {} groups at once", context_.name(), groups));
+      throw DeviceError(fmt::format("{} cannot launch {} groups at once", context.name(), groups));
     // Every parameter takes 8 bytes, so the arguments are already laid out as the driver wants them.
     std::size_t bytes = arguments.size_bytes();
     const auto key = [](LaunchKey value) { return reinterpret_cast<void*>(value); };
     std::array<void*, 5> extra{key(LaunchKey::BufferPointer), const_cast<std::uint64_t*>(arguments.data()),
                                key(LaunchKey::BufferSize), &bytes, key(LaunchKey::End)};
-    const Context::Scope scope(context_);
-    context_.check(context_.driver().launch(function_, static_cast<unsigned>(groups), 1, 1, group_size_, 1, 1,
-                                            0, scope.stream(), nullptr, bytes != 0 ? extra.data() : nullptr),
-                   "launch a kernel");
+    const Context::Scope scope(context);
+    context.check(context.driver().launch(function_, static_cast<unsigned>(groups), 1, 1, group_size_, 1, 1,
+                                          0, scope.stream(), nullptr, bytes != 0 ? extra.data() : nullptr),
+                  "launch a kernel");
   }
 
  private:
@@ -114,26 +119,24 @@ class CudaDevice final : public Device {
                std::make_unique<CudaMemory>(context)),
         context_(context) {}
 
+  CudaDevice(const std::shared_ptr<Context>& context, Device& hardware, std::size_t cap)
+      : Device(context->name(), hardware, std::make_unique<CudaMemory>(context), cap), context_(context) {}
+
+  Context& context() const { return *context_; }
+
+  std::unique_ptr<Device> make_logical(std::string name, std::size_t cap) override {
+    return std::make_unique<CudaDevice>(std::make_shared<Context>(std::move(name), context_->id()), *this,
+                                        cap);
+  }
+
+  Pool& host_pool() override { return pinned_pool(*context_); }
   const Buffer& tickets() override { return context_->tickets(); }
+  Stream& stream(Channel channel) override { return streams_[static_cast<std::size_t>(channel)]; }
 
-  void clear(const Buffer& buffer) override {
-    if (buffer.size() == 0) return;
-    const Context::Scope scope(*context_);
-    context_->check(context_->driver().fill_words(pointer_to(buffer.native()), 0,
-                                                  buffer.size() / sizeof(std::uint32_t), scope.stream()),
-                    "clear memory");
-  }
-
-  void write(const Buffer& to, std::span<const std::byte> from) override {
-    if (from.empty()) return;
-    context_->write(pointer_to(to.native()), from);
-    counters().count_transfer(from.size());
-  }
-
-  void read(const Buffer& from, std::span<std::byte> to) override {
-    if (to.empty()) return synchronize();
-    context_->read(pointer_to(from.native()), to);
-    counters().count_transfer(to.size());
+  bool reaches(Device& other) override {
+    if (other.target().backend != Backend::Cuda) return false;
+    context_->connect(context_of(other));
+    return true;
   }
 
   void synchronize() override { context_->synchronize(); }
@@ -149,10 +152,29 @@ class CudaDevice final : public Device {
   }
 
  private:
+  void describe(DeviceInfo& info) const override {
+    const auto query = [&](Attribute attribute) { return attribute_of(*context_, attribute); };
+    const auto size = [&](Attribute attribute) { return static_cast<std::size_t>(query(attribute)); };
+    info.vendor = "NVIDIA Corporation";
+    info.device_class = DeviceClass::gpu;
+    info.is_available = !context_->driver().library.is_inherited();
+    if (!info.is_available) return;
+    info.local_memory_bytes = size(Attribute::SharedMemory);
+    info.processing_elements = query(Attribute::Multiprocessors);
+    info.clock_megahertz = query(Attribute::Kilohertz) / 1000;
+    info.largest_group = size(Attribute::LargestGroup);
+    info.largest_group_extents = {size(Attribute::LargestGroupX), size(Attribute::LargestGroupY),
+                                  size(Attribute::LargestGroupZ)};
+  }
+
   std::shared_ptr<Context> context_;
+  std::array<CudaStream, channel_count> streams_{
+      {{*context_, Channel::Main}, {*context_, Channel::Inward}, {*context_, Channel::Outward}}};
 };
 
 }  // namespace
+
+Context& context_of(Device& device) { return static_cast<CudaDevice&>(device).context(); }
 
 std::vector<std::unique_ptr<Device>> find_devices() {
   const Driver& driver = Driver::instance();

@@ -10,19 +10,52 @@
 // The part of the CUDA driver API that skel uses, declared here so that building needs no toolkit.
 namespace skel::runtime::cuda {
 
-enum class Result : int { Success = 0, OutOfMemory = 2 };
+enum class Result : int { Success = 0, OutOfMemory = 2, NotReady = 600 };
 enum class DeviceId : int {};
 enum class DevicePointer : std::uint64_t {};
 using ContextHandle = struct OpaqueContext*;
 using StreamHandle = struct OpaqueStream*;
+using EventHandle = struct OpaqueEvent*;
 using ModuleHandle = struct OpaqueModule*;
 using FunctionHandle = struct OpaqueFunction*;
 
-enum class Attribute : int { L2CacheSize = 38, CapabilityMajor = 75, CapabilityMinor = 76 };
+enum class Attribute : int {
+  LargestGroup = 1,
+  LargestGroupX = 2,
+  LargestGroupY = 3,
+  LargestGroupZ = 4,
+  SharedMemory = 8,
+  Kilohertz = 13,
+  Multiprocessors = 16,
+  L2CacheSize = 38,
+  CapabilityMajor = 75,
+  CapabilityMinor = 76
+};
 enum class JitOption : int { ErrorLogBuffer = 5, ErrorLogBufferSize = 6 };
 enum class StreamFlags : unsigned { NonBlocking = 1 };
+enum class EventFlags : unsigned { NoTiming = 2 };
+enum class PinFlags : unsigned { ForAllContexts = 1 };
+enum class MemoryType : int { Host = 1, Unified = 4 };
 /// The keys in the `extra` list of `cuLaunchKernel`.
 enum class LaunchKey : std::uintptr_t { End = 0, BufferPointer = 1, BufferSize = 2 };
+
+/// Half of a `CUDA_MEMCPY2D`.
+struct CopySide {
+  std::size_t x = 0;
+  std::size_t y = 0;
+  MemoryType type;
+  const std::byte* host = nullptr;
+  DevicePointer device{};
+  struct OpaqueArray* array = nullptr;
+  std::size_t pitch;
+};
+
+struct RowsCopy {
+  CopySide from;
+  CopySide to;
+  std::size_t length;
+  std::size_t count;
+};
 
 // clang-format off
 #define SKEL_CUDA_FUNCTIONS(X)                                                                               \
@@ -45,6 +78,21 @@ enum class LaunchKey : std::uintptr_t { End = 0, BufferPointer = 1, BufferSize =
   X(fill_words,         cuMemsetD32Async,         DevicePointer, unsigned, std::size_t, StreamHandle)        \
   X(copy_to_device,     cuMemcpyHtoDAsync_v2,     DevicePointer, const void*, std::size_t, StreamHandle)     \
   X(copy_to_host,       cuMemcpyDtoHAsync_v2,     void*, DevicePointer, std::size_t, StreamHandle)           \
+  X(copy,               cuMemcpyAsync,            DevicePointer, DevicePointer, std::size_t, StreamHandle)   \
+  X(copy_rows,          cuMemcpy2DAsync_v2,       const RowsCopy*, StreamHandle)                             \
+  X(fill_bytes,         cuMemsetD8Async,          DevicePointer, std::byte, std::size_t, StreamHandle)       \
+  X(pin,                cuMemHostRegister_v2,     void*, std::size_t, PinFlags)                              \
+  X(unpin,              cuMemHostUnregister,      void*)                                                     \
+  X(allocate_host,      cuMemHostAlloc,           void**, std::size_t, PinFlags)                             \
+  X(free_host,          cuMemFreeHost,            void*)                                                     \
+  X(enable_peer,        cuCtxEnablePeerAccess,    ContextHandle, unsigned)                                   \
+  X(synchronize_all,    cuCtxSynchronize,         void)                                                      \
+  X(create_event,       cuEventCreate,            EventHandle*, EventFlags)                                  \
+  X(destroy_event,      cuEventDestroy_v2,        EventHandle)                                               \
+  X(record_event,       cuEventRecord,            EventHandle, StreamHandle)                                 \
+  X(query_event,        cuEventQuery,             EventHandle)                                               \
+  X(synchronize_event,  cuEventSynchronize,       EventHandle)                                               \
+  X(await_event,        cuStreamWaitEvent,        StreamHandle, EventHandle, unsigned)                       \
   X(load_module,        cuModuleLoadDataEx,       ModuleHandle*, const void*, unsigned, JitOption*, void**)  \
   X(unload_module,      cuModuleUnload,           ModuleHandle)                                              \
   X(find_function,      cuModuleGetFunction,      FunctionHandle*, ModuleHandle, const char*)                \

@@ -7,10 +7,11 @@
 
 namespace skel::runtime {
 
-/// Opens "cpu", "cuda[:n]", "opencl[:n]" or "reference". A `DeviceError` says why one is absent.
+/// Opens "cpu", "cuda[:n]", "opencl[:n]" or "reference", or a logical device or a group: see device_text.hpp.
+/// Equal text gives the same device. A `DeviceError` says why one is absent.
 Device& open_device(std::string_view text);
 
-/// Every device present: CUDA devices, the CPU, OpenCL devices, then `reference`.
+/// Every plain device present: CUDA devices, the CPU, OpenCL devices, then `reference`.
 std::vector<Device*> all_devices();
 
 /// `SKEL_DEVICE`, else the first CUDA device, else the CPU.

@@ -61,8 +61,12 @@ void Pool::BlockList<links>::remove(Block& block) {
   (older ? (older->*links).newer : oldest) = newer;
 }
 
-Pool::Pool(std::string name, std::unique_ptr<MemorySource> source)
-    : name_(std::move(name)), source_(std::move(source)), limits_(source_->limits()) {
+Pool::Pool(std::string name, std::unique_ptr<MemorySource> source, PoolOptions options)
+    : name_(std::move(name)),
+      source_(std::move(source)),
+      limits_(source_->limits()),
+      counts_in_peak_(options.counts_in_peak) {
+  limits_.total = std::min(limits_.total, options.cap);
   limits_.largest_buffer = std::min({limits_.largest_buffer, limits_.total, std::size_t{1} << address_bits});
   Registry& registry = Registry::instance();
   const std::lock_guard lock(registry.mutex);
@@ -97,7 +101,7 @@ Buffer Pool::allocate(std::size_t bytes) {
   const auto& candidates = classes_[class_of(capacity_for(bytes))];
   {
     const std::lock_guard lock(lock_);
-    if (Block* block = candidates.newest) {
+    if (Block* block = candidates.newest; block && usage_.live + bytes <= limits_.total) {
       withdraw(*block);
       return hand_out(*block, bytes);
     }
@@ -112,10 +116,10 @@ Buffer Pool::grow(std::size_t bytes) {
   trim(std::max(negligible_bytes, 2 * most_live));
 
   std::unique_ptr<Block> block(new Block{.pool = this, .capacity = capacity_for(bytes)});
-  block->memory = acquire(block->capacity);
+  block->memory = acquire(bytes);
   if (block->memory == NativeMemory::none) {
     trim(0);
-    block->memory = acquire(block->capacity);
+    block->memory = acquire(bytes);
   }
   if (block->memory == NativeMemory::none)
     throw MemoryError(fmt::format("out of memory on {}: cannot allocate {} bytes while arrays hold {} of {}",
@@ -125,11 +129,11 @@ Buffer Pool::grow(std::size_t bytes) {
   return hand_out(*block.release(), bytes);
 }
 
-NativeMemory Pool::acquire(std::size_t capacity) {
+NativeMemory Pool::acquire(std::size_t bytes) {
   // Systems and drivers promise more than they have, and fail only when it is touched.
   const Usage held = usage();
-  if (held.live + held.unused + capacity > limits_.total) return NativeMemory::none;
-  return source_->acquire(capacity);
+  if (held.live + held.unused + bytes > limits_.total) return NativeMemory::none;
+  return source_->acquire(capacity_for(bytes));
 }
 
 void Pool::withdraw(Block& block) {
@@ -179,7 +183,8 @@ std::size_t Pool::highest_peak() {
   Registry& registry = Registry::instance();
   const std::lock_guard lock(registry.mutex);
   std::size_t highest = 0;
-  for (const Pool* pool : registry.pools) highest = std::max(highest, pool->usage().peak);
+  for (const Pool* pool : registry.pools)
+    if (pool->counts_in_peak_) highest = std::max(highest, pool->usage().peak);
   return highest;
 }
 

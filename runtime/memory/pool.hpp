@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <limits>
 #include <memory>
 #include <string>
 
@@ -27,6 +28,13 @@ class MemorySource {
   virtual void release(NativeMemory memory, std::size_t bytes) noexcept = 0;
 };
 
+struct PoolOptions {
+  /// Lowers the source's limits.
+  std::size_t cap = std::numeric_limits<std::size_t>::max();
+  /// False for memory that is no device's.
+  bool counts_in_peak = true;
+};
+
 /// Keeps released memory by size class, so that a repeated evaluation never reaches the system or driver.
 ///
 /// Unused memory never exceeds a quarter of the device's. Before the pool grows, it also drops the
@@ -34,7 +42,7 @@ class MemorySource {
 class Pool {
  public:
   /// `name` is the device's, for errors.
-  Pool(std::string name, std::unique_ptr<MemorySource> source);
+  Pool(std::string name, std::unique_ptr<MemorySource> source, PoolOptions options = {});
   /// No buffer may outlive its pool.
   ~Pool();
   Pool(const Pool&) = delete;
@@ -57,7 +65,7 @@ class Pool {
   };
   Usage usage() const;
 
-  /// The greatest peak of any pool.
+  /// The greatest peak of any device's pool.
   static std::size_t highest_peak();
   /// Lowers every pool's peak to what is live.
   static void reset_peaks();
@@ -83,7 +91,7 @@ class Pool {
   static std::size_t class_of(std::size_t capacity);
 
   Buffer grow(std::size_t bytes);
-  NativeMemory acquire(std::size_t capacity);
+  NativeMemory acquire(std::size_t bytes);
   void recycle(Block& block) noexcept;
   // These two need the lock.
   void withdraw(Block& block);
@@ -92,6 +100,7 @@ class Pool {
   std::string name_;
   std::unique_ptr<MemorySource> source_;
   MemoryLimits limits_;
+  bool counts_in_peak_;
 
   mutable SpinLock lock_;
   Usage usage_;

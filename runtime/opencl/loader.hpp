@@ -24,6 +24,15 @@ namespace skel::runtime::opencl {
   X(fill,            clEnqueueFillBuffer)          \
   X(write,           clEnqueueWriteBuffer)         \
   X(read,            clEnqueueReadBuffer)          \
+  X(copy,            clEnqueueCopyBuffer)          \
+  X(write_rows,      clEnqueueWriteBufferRect)     \
+  X(read_rows,       clEnqueueReadBufferRect)      \
+  X(copy_rows,       clEnqueueCopyBufferRect)      \
+  X(mark,            clEnqueueMarkerWithWaitList)  \
+  X(barrier,         clEnqueueBarrierWithWaitList) \
+  X(event_info,      clGetEventInfo)               \
+  X(wait_for_events, clWaitForEvents)              \
+  X(release_event,   clReleaseEvent)               \
   X(create_program,  clCreateProgramWithSource)    \
   X(build_program,   clBuildProgram)               \
   X(build_info,      clGetProgramBuildInfo)        \

@@ -6,8 +6,9 @@
 #include <functional>
 #include <mutex>
 
-#include "runtime/device/counters.hpp"
 #include "runtime/opencl/queue.hpp"
+#include "runtime/opencl/stream.hpp"
+#include "skel/device_info.hpp"
 #include "skel/error.hpp"
 
 namespace skel::runtime::opencl {
@@ -117,20 +118,21 @@ class OpenClKernel final : public LoadedKernel {
   OpenClKernel(const OpenClKernel&) = delete;
   OpenClKernel& operator=(const OpenClKernel&) = delete;
 
-  void launch(std::int64_t groups, std::span<const std::uint64_t> arguments) override {
+  void launch(Device& device, std::int64_t groups, std::span<const std::uint64_t> arguments) override {
     static_assert(sizeof(cl_mem) == sizeof(std::uint64_t), "buffers and values are passed alike");
-    const Loader& loader = queue_.loader();
-    cl_command_queue queue = queue_.handles().queue;
+    Queue& queue = queue_of(device);
+    const Loader& loader = queue.loader();
+    cl_command_queue handle = queue.handles().queue;
     const std::size_t lanes = static_cast<std::size_t>(groups) * group_size_;
     {
       const std::lock_guard lock(arguments_mutex_);
       for (cl_uint i = 0; i < arguments.size(); ++i)
-        queue_.check(loader.set_argument(kernel_, i, sizeof arguments[i], &arguments[i]), "pass an argument");
-      queue_.check(loader.launch(queue, kernel_, 1, nullptr, &lanes, &group_size_, 0, nullptr, nullptr),
-                   "launch a kernel");
+        queue.check(loader.set_argument(kernel_, i, sizeof arguments[i], &arguments[i]), "pass an argument");
+      queue.check(loader.launch(handle, kernel_, 1, nullptr, &lanes, &group_size_, 0, nullptr, nullptr),
+                  "launch a kernel");
     }
-    queue_.check(loader.flush(queue), "launch a kernel");
-    queue_.finish_before_thread_ends();
+    queue.check(loader.flush(handle), "launch a kernel");
+    queue.finish_before_thread_ends();
   }
 
  private:
@@ -148,36 +150,18 @@ class OpenClDevice final : public Device {
                std::make_unique<OpenClMemory>(queue)),
         queue_(queue) {}
 
+  OpenClDevice(const std::shared_ptr<Queue>& queue, Device& hardware, std::size_t cap)
+      : Device(queue->name(), hardware, std::make_unique<OpenClMemory>(queue), cap), queue_(queue) {}
+
+  Queue& queue() const { return *queue_; }
+
+  std::unique_ptr<Device> make_logical(std::string name, std::size_t cap) override {
+    return std::make_unique<OpenClDevice>(std::make_shared<Queue>(std::move(name), *queue_), *this, cap);
+  }
+
   const Buffer& tickets() override { return queue_->handles().tickets; }
-
-  void clear(const Buffer& buffer) override {
-    if (buffer.size() == 0) return;
-    const std::uint32_t zero = 0;
-    const DefaultFloatEnvironment environment;
-    queue_->check(queue_->loader().fill(queue_->handles().queue, to_handle(buffer.native()), &zero,
-                                        sizeof zero, 0, buffer.size(), 0, nullptr, nullptr),
-                  "clear memory");
-  }
-
-  void write(const Buffer& to, std::span<const std::byte> from) override {
-    if (from.empty()) return;
-    queue_->check(queue_->loader().write(queue_->handles().queue, to_handle(to.native()), CL_TRUE, 0,
-                                         from.size(), from.data(), 0, nullptr, nullptr),
-                  "copy to the device");
-    counters().count_transfer(from.size());
-  }
-
-  void read(const Buffer& from, std::span<std::byte> to) override {
-    if (to.empty()) return synchronize();
-    queue_->check(queue_->loader().read(queue_->handles().queue, to_handle(from.native()), CL_TRUE, 0,
-                                        to.size(), to.data(), 0, nullptr, nullptr),
-                  "copy from the device");
-    counters().count_transfer(to.size());
-  }
-
-  void synchronize() override {
-    queue_->check(queue_->loader().finish(queue_->handles().queue), "finish its work");
-  }
+  Stream& stream(Channel channel) override { return streams_[static_cast<std::size_t>(channel)]; }
+  bool reaches(Device& other) override { return &other.hardware() == &hardware(); }
   bool is_started() const override { return queue_->is_started(); }
 
   std::shared_ptr<LoadedKernel> load(const KernelImage& image) override {
@@ -185,7 +169,25 @@ class OpenClDevice final : public Device {
   }
 
  private:
+  void describe(DeviceInfo& info) const override {
+    const auto type = queue_->query<cl_device_type>(CL_DEVICE_TYPE);
+    info.vendor = queue_->query_text(CL_DEVICE_VENDOR);
+    info.device_class = (type & CL_DEVICE_TYPE_GPU) != 0   ? DeviceClass::gpu
+                        : (type & CL_DEVICE_TYPE_CPU) != 0 ? DeviceClass::cpu
+                                                           : DeviceClass::fpga;
+    info.is_available = !queue_->loader().library.is_inherited();
+    info.local_memory_bytes = queue_->query<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE);
+    info.processing_elements = static_cast<int>(queue_->query<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS));
+    info.clock_megahertz = static_cast<int>(queue_->query<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY));
+    info.largest_group = queue_->query<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    // A device has three dimensions or more.
+    const auto extents = queue_->query<std::array<std::size_t, 16>>(CL_DEVICE_MAX_WORK_ITEM_SIZES);
+    info.largest_group_extents = {extents[0], extents[1], extents[2]};
+  }
+
   std::shared_ptr<Queue> queue_;
+  std::array<OpenClStream, channel_count> streams_{
+      {{*queue_, Channel::Main}, {*queue_, Channel::Inward}, {*queue_, Channel::Outward}}};
 };
 
 /// The results of an OpenCL call that takes a capacity, an array and a count. An error means none.
@@ -199,6 +201,8 @@ std::vector<Id> list_all(const List& list) {
 }
 
 }  // namespace
+
+Queue& queue_of(Device& device) { return static_cast<OpenClDevice&>(device).queue(); }
 
 std::vector<std::unique_ptr<Device>> find_devices() {
   const Loader& loader = Loader::instance();

@@ -7,8 +7,13 @@
 
 namespace skel::runtime::opencl {
 
+class Queue;
+
 /// The GPUs of all platforms, then their accelerators, then their CPUs. Throws `DeviceError` if there is no
 /// loader or no platform.
 std::vector<std::unique_ptr<Device>> find_devices();
+
+/// That of a plain or logical OpenCL device.
+Queue& queue_of(Device& device);
 
 }  // namespace skel::runtime::opencl

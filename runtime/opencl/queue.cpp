@@ -29,15 +29,24 @@ const Queue::Handles& Queue::handles() {
   return handles_.get([&] { return start(); });
 }
 
-Queue::Handles Queue::start() const {
+cl_context Queue::create_context() const {
   const std::array<cl_context_properties, 3> properties{
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(query<cl_platform_id>(CL_DEVICE_PLATFORM)),
       0};
   cl_int status = CL_SUCCESS;
   cl_context context = loader_.create_context(properties.data(), 1, &device_, nullptr, nullptr, &status);
   check(status, "create a context");
-  cl_command_queue queue = loader_.create_queue(context, device_, 0, &status);
-  check(status, "create a queue");
+  return context;
+}
+
+Queue::Handles Queue::start() const {
+  cl_context context = hardware_ ? hardware_->handles().context : create_context();
+  cl_int status = CL_SUCCESS;
+  const auto create_queue = [&] {
+    cl_command_queue queue = loader_.create_queue(context, device_, 0, &status);
+    check(status, "create a queue");
+    return queue;
+  };
 
   std::vector<std::uint32_t> zeros(ticket_count);
   const std::size_t bytes = std::span(zeros).size_bytes();
@@ -45,7 +54,7 @@ Queue::Handles Queue::start() const {
       loader_.create_buffer(context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes, zeros.data(), &status);
   check(status, "allocate memory");
   DriverLibrary::watch_for_exit();
-  return {context, queue, Buffer::wrap(to_native(tickets), bytes)};
+  return {context, create_queue(), create_queue(), create_queue(), Buffer::wrap(to_native(tickets), bytes)};
 }
 
 void Queue::finish_before_thread_ends() {

@@ -13,16 +13,22 @@ inline NativeMemory to_native(cl_mem handle) {
   return NativeMemory{reinterpret_cast<std::uintptr_t>(handle)};
 }
 
-/// One device with its context and in-order queue, which are made on first use.
+/// One device with its context and in-order queues, which are made on first use.
 class Queue {
  public:
   struct Handles {
     cl_context context;
     cl_command_queue queue;
+    /// For copies that overlap the work of `queue`.
+    cl_command_queue inward;
+    cl_command_queue outward;
     Buffer tickets;
   };
 
   Queue(std::string name, cl_device_id device) : name_(std::move(name)), device_(device) {}
+  /// That of a logical device, in the same context.
+  Queue(std::string name, Queue& hardware)
+      : name_(std::move(name)), device_(hardware.device_), hardware_(&hardware) {}
 
   const Loader& loader() const { return loader_; }
   const std::string& name() const { return name_; }
@@ -48,11 +54,13 @@ class Queue {
   std::string query_text(cl_device_info key) const;
 
  private:
+  cl_context create_context() const;
   Handles start() const;
 
   const Loader& loader_ = Loader::instance();
   std::string name_;
   cl_device_id device_;
+  Queue* hardware_ = nullptr;
   Lazy<Handles> handles_;
 };
 

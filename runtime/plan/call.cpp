@@ -93,7 +93,7 @@ std::vector<DeviceArray> call(const Executable& executable, std::span<const Devi
     // Formulas wrap, so an overflowing size would otherwise allocate too little.
     bytes_of(outputs.back());
   }
-  executable.run(values, slots, {});
+  executable.run(executable.device(), values, slots, {});
   for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i].buffer = std::move(slots[inputs.size() + i]);
   return outputs;
 }

@@ -44,8 +44,9 @@ std::size_t first_donating_step(const Plan& plan) {
 /// Carries out steps, for one call of `run`.
 class Executable::Run {
  public:
-  Run(const Executable& executable, std::span<const std::int64_t> values, std::span<Buffer> slots)
-      : executable_(executable), values_(values), slots_(slots) {}
+  Run(const Executable& executable, Device& device, std::span<const std::int64_t> values,
+      std::span<Buffer> slots)
+      : executable_(executable), device_(device), values_(values), slots_(slots) {}
 
   void allow_donors(const std::vector<bool>& expendable) { expendable_ = &expendable; }
 
@@ -54,10 +55,10 @@ class Executable::Run {
     const auto bytes = static_cast<std::size_t>(value(step.bytes));
     const auto donor =
         std::ranges::find_if(step.donors, [&](Slot input) { return can_donate(input, bytes); });
-    buffer(step.slot) = donor != step.donors.end() ? buffer(*donor) : executable_.device_->allocate(bytes);
+    buffer(step.slot) = donor != step.donors.end() ? buffer(*donor) : device_.allocate(bytes);
   }
 
-  void operator()(const BindTickets& step) const { buffer(step.slot) = executable_.device_->tickets(); }
+  void operator()(const BindTickets& step) const { buffer(step.slot) = device_.tickets(); }
 
   void operator()(const Launch& step) const {
     const std::int64_t groups = value(step.groups);
@@ -66,11 +67,11 @@ class Executable::Run {
     std::uint64_t* next = arguments.data();
     for (const Slot slot : step.buffers) *next++ = static_cast<std::uint64_t>(buffer(slot).native());
     for (const ValueId id : step.values) *next++ = static_cast<std::uint64_t>(value(id));
-    executable_.kernels_[index_of(step.kernel)]->launch(groups, {arguments.data(), next});
+    executable_.kernels_[index_of(step.kernel)]->launch(device_, groups, {arguments.data(), next});
     counters().launches.fetch_add(1, std::memory_order_relaxed);
   }
 
-  void operator()(const Clear& step) const { executable_.device_->clear(buffer(step.slot)); }
+  void operator()(const Clear& step) const { device_.clear(buffer(step.slot)); }
 
   void operator()(const Release& step) const { buffer(step.slot) = {}; }
 
@@ -87,6 +88,7 @@ class Executable::Run {
   }
 
   const Executable& executable_;
+  Device& device_;
   std::span<const std::int64_t> values_;
   std::span<Buffer> slots_;
   const std::vector<bool>* expendable_ = nullptr;
@@ -106,9 +108,9 @@ Executable::Executable(Plan plan, Device& device, std::vector<std::shared_ptr<Lo
   require_fit(plan_, device);
 }
 
-void Executable::run(std::span<const std::int64_t> values, std::span<Buffer> slots,
+void Executable::run(Device& device, std::span<const std::int64_t> values, std::span<Buffer> slots,
                      const std::vector<bool>& expendable) const {
-  Run steps(*this, values, slots);
+  Run steps(*this, device, values, slots);
   for (std::size_t i = 0; const Step& step : plan_.steps) {
     if (i++ == first_donating_step_) steps.allow_donors(expendable);
     std::visit(steps, step);

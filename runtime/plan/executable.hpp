@@ -21,12 +21,13 @@ class Executable {
   const Plan& plan() const { return plan_; }
   Device& device() const { return *device_; }
 
-  /// Queues the steps. `values` are the evaluated formulas, and `slots` has `slot_count` entries, of which
-  /// the inputs are filled, and any outputs that the caller provides. `expendable` marks the inputs that
-  /// may be overwritten. Afterwards the outputs are filled. Allocates no host memory once warm.
+  /// Queues the steps on a device with the same hardware. `values` are the evaluated formulas, and `slots`
+  /// has `slot_count` entries, of which the inputs are filled, and any outputs that the caller provides.
+  /// `expendable` marks the inputs that may be overwritten. Afterwards the outputs are filled. Allocates no
+  /// host memory once warm.
   ///
   /// No input is overwritten while an allocation can still fail, so a `MemoryError` leaves them intact.
-  void run(std::span<const std::int64_t> values, std::span<Buffer> slots,
+  void run(Device& device, std::span<const std::int64_t> values, std::span<Buffer> slots,
            const std::vector<bool>& expendable) const;
 
  private:

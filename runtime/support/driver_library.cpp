@@ -17,16 +17,17 @@ int forks = 0;
 std::atomic<bool> exiting = false;
 
 /// Loading runs the library's initialisers.
-void* load(const char* file) {
+void* load(const char* file, DriverLibrary::Symbols symbols) {
   const DefaultFloatEnvironment environment;
-  return dlopen(file, RTLD_NOW | RTLD_LOCAL);
+  return dlopen(file, RTLD_NOW | (symbols == DriverLibrary::Symbols::Global ? RTLD_GLOBAL : RTLD_LOCAL));
 }
 
 }  // namespace
 
-DriverLibrary::DriverLibrary(const char* file, std::string_view advice)
-    : file_(file), handle_(load(file)), forks_at_load_(forks) {
+DriverLibrary::DriverLibrary(const char* file, std::string_view advice, Symbols symbols)
+    : file_(file), handle_(load(file, symbols)), forks_at_load_(forks) {
   if (!handle_) throw DeviceError(fmt::format("{}; {}", dlerror(), advice));
+  if (symbols == Symbols::Global) handle_ = RTLD_DEFAULT;
   pthread_atfork(nullptr, nullptr, [] { ++forks; });
 }
 

@@ -28,13 +28,20 @@ class DriverFunction<Result(Parameters...)> {
 /// A vendor's shared library, loaded at run time and never unloaded.
 class DriverLibrary {
  public:
+  /// Whether its symbols join the program's, whose own then come first.
+  enum class Symbols : bool { Private, Global };
+
   /// Throws `DeviceError`, ending with `advice`, if the library cannot be loaded.
-  DriverLibrary(const char* file, std::string_view advice);
+  DriverLibrary(const char* file, std::string_view advice, Symbols symbols = Symbols::Private);
 
   /// Throws `DeviceError` if there is no such function.
   template <class Signature>
   DriverFunction<Signature> find(const char* symbol) const {
     return DriverFunction<Signature>(address_of(symbol));
+  }
+  template <class T>
+  T* find_object(const char* symbol) const {
+    return static_cast<T*>(address_of(symbol));
   }
 
   /// Whether it was loaded before a `fork` that made this process. Its threads and handles are then gone.

@@ -158,7 +158,7 @@ runtime::KernelImage quotient_image(float numerator, float denominator) {
 
 float result_of(runtime::LoadedKernel& kernel) {
   float result = 0;
-  kernel.launch(1, std::array{reinterpret_cast<std::uint64_t>(&result)});
+  kernel.launch(runtime::open_device("cpu"), 1, std::array{reinterpret_cast<std::uint64_t>(&result)});
   return result;
 }
 

@@ -105,7 +105,7 @@ bool KernelTest::run(const ir::Function& kernel, int groups, std::vector<Element
   }
   arguments.insert(arguments.end(), values.begin(), values.end());
   const std::shared_ptr<runtime::LoadedKernel> loaded = device.load(image);
-  loaded->launch(groups, arguments);
+  loaded->launch(device, groups, arguments);
   for (std::size_t i = 0; i < buffers.size(); ++i)
     buffers[i] = download(device, uploaded[i], buffers[i].size(), sizes[i]);
   return true;

@@ -292,7 +292,9 @@ TEST_P(Kernels, AddressesAreThoseOfTheBuffers) {
                kernel.emit({.opcode = Opcode::Address, .type = U64, .memory = output}));
   Bits result = 0;
   const std::array arguments{reinterpret_cast<std::uint64_t>(&result)};
-  GetParam().device->load(codegen::compile(kernel.finish(), GetParam().target))->launch(1, arguments);
+  GetParam()
+      .device->load(codegen::compile(kernel.finish(), GetParam().target))
+      ->launch(*GetParam().device, 1, arguments);
   EXPECT_EQ(result, arguments[0]);
 }
 

@@ -76,7 +76,7 @@ TEST_P(Devices, OverwritesOnlyAnExpendableInput) {
   example.plan().formulas.evaluate(values);
   for (const bool is_expendable : {false, true}) {
     std::vector<Buffer> slots{upload(counting(10, 0)), {}, {}, {}};
-    example.run(values, slots, {is_expendable});
+    example.run(device(), values, slots, {is_expendable});
     EXPECT_EQ(slots[0] == slots[1], is_expendable);
     EXPECT_EQ(download<std::int64_t>(slots[1]), counting(10, 108));
   }

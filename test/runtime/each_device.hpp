@@ -2,14 +2,12 @@
 
 #include <gtest/gtest.h>
 
-#include <algorithm>
-#include <cstdlib>
-#include <sstream>
 #include <string>
 #include <vector>
 
 #include "runtime/device/registry.hpp"
 #include "skel/error.hpp"
+#include "test/support/device_list.hpp"
 
 namespace skel::test {
 
@@ -18,18 +16,12 @@ class OnEachDevice : public testing::TestWithParam<std::string> {
  public:
   /// Those of `SKEL_TEST_DEVICES` that run kernels, else one of each kind.
   static std::vector<std::string> names() {
-    const char* const list = std::getenv("SKEL_TEST_DEVICES");
-    std::istringstream stream(list != nullptr && *list != '\0' ? list : "cpu,cuda,opencl");
-    std::vector<std::string> names;
-    for (std::string name; std::getline(stream, name, ',');)
-      if (name != "reference") names.push_back(name);
+    std::vector<std::string> names = listed_devices();
+    if (names.empty()) return {"cpu", "cuda", "opencl"};
+    std::erase(names, "reference");
     return names;
   }
-  static std::string label(const testing::TestParamInfo<std::string>& test) {
-    std::string name = test.param;
-    std::erase(name, ':');
-    return name;
-  }
+  static std::string label(const testing::TestParamInfo<std::string>& test) { return label_of(test.param); }
 
  protected:
   void SetUp() override {
@@ -38,6 +30,7 @@ class OnEachDevice : public testing::TestWithParam<std::string> {
     } catch (const DeviceError& error) {
       GTEST_SKIP() << error.what();
     }
+    if (device_->group()) GTEST_SKIP() << "this test is for one device";
   }
   runtime::Device& device() const { return *device_; }
 

@@ -1,11 +1,10 @@
 #include <algorithm>
-#include <cstdlib>
 #include <iostream>
 #include <optional>
-#include <sstream>
 #include <string>
 #include <vector>
 
+#include "test/support/device_list.hpp"
 #include "test/support/device_test.hpp"
 
 namespace skel::test {
@@ -43,20 +42,9 @@ class Absent : public testing::Test {
   std::string reason_;
 };
 
-/// "cuda" for "cuda:0" and "cuda1" for "cuda:1": a colon would split a GoogleTest filter.
-std::string label(std::string name) {
-  if (name.ends_with(":0")) name.resize(name.size() - 2);
-  std::erase(name, ':');
-  return name;
-}
-
 std::vector<std::string> requested_devices() {
-  std::vector<std::string> names;
-  if (const char* list = std::getenv("SKEL_TEST_DEVICES"); list != nullptr && *list != '\0') {
-    std::istringstream stream(list);
-    for (std::string name; std::getline(stream, name, ',');) names.push_back(name);
-    return names;
-  }
+  std::vector<std::string> names = listed_devices();
+  if (!names.empty()) return names;
   for (const Device& present : devices()) names.push_back(present.name());
   for (const char* backend : {"cuda", "opencl"})
     if (std::ranges::none_of(names, [&](const std::string& name) { return name.starts_with(backend); }))
@@ -71,13 +59,13 @@ bool register_tests(const std::string& name, std::optional<Tier> tier) {
     for (const DeviceTest& test : all_tests()) {
       if (tier && test.tier != *tier) continue;
       testing::RegisterTest(
-          test.suite, (test.name + ("/" + label(name))).c_str(), nullptr, nullptr, test.file, test.line,
+          test.suite, (test.name + ("/" + label_of(name))).c_str(), nullptr, nullptr, test.file, test.line,
           [present, body = test.body]() -> testing::Test* { return new OnDevice(present, body); });
     }
     return true;
   } catch (const DeviceError& error) {
     testing::RegisterTest(
-        "Absent", ("EveryTest/" + label(name)).c_str(), nullptr, nullptr, __FILE__, __LINE__,
+        "Absent", ("EveryTest/" + label_of(name)).c_str(), nullptr, nullptr, __FILE__, __LINE__,
         [reason = std::string(error.what())]() -> testing::Test* { return new Absent(reason); });
     return false;
   }
