@@ -1,0 +1,12 @@
+add_test(NAME mpi.groups COMMAND ${skel_mpirun} $<TARGET_FILE:skel_runtime_tests> --gtest_brief=1 --gtest_filter=Groups.*)
+
+add_executable(skel_mpi_lifetimes lifetimes.cpp)
+target_link_libraries(skel_mpi_lifetimes PRIVATE skel::runtime skel_settings MPI::MPI_CXX)
+foreach(way owned finalised returned failed)
+  add_test(NAME mpi.${way} COMMAND ${skel_mpirun} $<TARGET_FILE:skel_mpi_lifetimes> ${way})
+endforeach()
+# The job's status is that of the rank that failed.
+set_tests_properties(mpi.failed PROPERTIES PASS_REGULAR_EXPRESSION "passed.*passed.*code: +3")
+
+get_directory_property(tests TESTS)
+set_tests_properties(${tests} PROPERTIES LABELS "ci;full" TIMEOUT 120)
