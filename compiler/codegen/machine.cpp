@@ -5,6 +5,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Pass.h>
 #include <llvm/Target/TargetMachine.h>
 
 #include <list>
@@ -48,6 +49,22 @@ Owned<llvm::TargetMachine> create(const Processor& processor) {
                                         .createTargetMachine(processor.triple, processor.name,
                                                              processor.features, options, llvm::Reloc::PIC_));
 }
+
+/// LLVM's own switches for these passes are global, and so would reach every target.
+class SelectivePassManager final : public llvm::legacy::PassManager {
+ public:
+  explicit SelectivePassManager(llvm::ArrayRef<llvm::StringLiteral> skipped) : skipped_(skipped) {}
+
+  void add(llvm::Pass* pass) override {
+    if (llvm::is_contained(skipped_, pass->getPassName()))
+      delete pass;
+    else
+      PassManager::add(pass);
+  }
+
+ private:
+  llvm::ArrayRef<llvm::StringLiteral> skipped_;
+};
 
 }  // namespace
 
@@ -105,11 +122,11 @@ void Machine::configure(llvm::Module& module) const {
   module.setDataLayout(get().createDataLayout());
 }
 
-std::string Machine::emit(llvm::Module& module, CodeForm form) {
+std::string Machine::emit(llvm::Module& module, CodeForm form, llvm::ArrayRef<llvm::StringLiteral> skipped) {
   llvm::SmallString<0> code;
   llvm::raw_svector_ostream stream(code);
   {
-    const Owned<llvm::legacy::PassManager> passes(new llvm::legacy::PassManager);
+    const Owned<llvm::legacy::PassManager> passes(new SelectivePassManager(skipped));
     const auto type =
         form == CodeForm::Text ? llvm::CodeGenFileType::AssemblyFile : llvm::CodeGenFileType::ObjectFile;
     if (entry_->machine->addPassesToEmitFile(*passes, stream, nullptr, type))

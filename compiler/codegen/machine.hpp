@@ -35,7 +35,8 @@ class Machine {
   const llvm::TargetMachine& get() const;
   /// Gives the module this machine's triple and data layout.
   void configure(llvm::Module& module) const;
-  std::string emit(llvm::Module& module, CodeForm form);
+  /// Leaves out the optional passes of the target that have the `skipped` names.
+  std::string emit(llvm::Module& module, CodeForm form, llvm::ArrayRef<llvm::StringLiteral> skipped = {});
 
  private:
   struct Entry;

@@ -39,6 +39,7 @@ std::string to_string(const Function& function) {
   std::string text = fmt::format("function {}: {} lanes, {} values\n", function.name, function.group_size,
                                  function.value_count);
   if (function.resident_groups != 0) text += fmt::format("  {} resident groups\n", function.resident_groups);
+  if (function.has_busy_loops) text += "  busy loops\n";
   for (std::size_t i = 0; i < function.memories.size(); ++i) {
     const Memory& memory = function.memories[i];
     text += fmt::format("  m{}: {} {}", i, space_names[index_of(memory.space)], name_of(memory.type));

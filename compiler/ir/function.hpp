@@ -138,6 +138,8 @@ struct Function {
   int group_size = 1;
   /// Unless it is 0, CUDA limits the registers so that this many groups fit a multiprocessor.
   int resident_groups = 0;
+  /// Whether its inner loops do so much between loads that tuning their addresses is worth the compile time.
+  bool has_busy_loops = false;
   int value_count = 0;
   std::vector<Memory> memories;
   std::vector<Instruction> code;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "compiler/schedule/loops.hpp"
 #include "compiler/schedule/strategies.hpp"
 #include "compiler/symbolic/analysis.hpp"
 
@@ -33,6 +34,27 @@ std::optional<Transposition> find_transposition(const Kernel& kernel, symbolic::
   return facts.holds(less(shortest_tiled_extent - 1, shorter)) ? found : std::nullopt;
 }
 
+Schedule apply_strategy(const Kernel& kernel, const Context& context) {
+  const bool is_cpu = context.target.backend == runtime::Backend::Cpu;
+  if (const std::vector<PairFold> folds = find_pair_folds(kernel); !folds.empty())
+    if (std::optional<Schedule> tiled = (is_cpu ? cpu_pairs : gpu_pairs)(kernel, folds, context))
+      return *tiled;
+  switch (kernel.form) {
+    case fusion::Form::Map: break;
+    case fusion::Form::Chain: return (is_cpu ? cpu_chain : gpu_chain)(kernel, context);
+    case fusion::Form::Scan:
+      if (!is_cpu) return gpu_scan(kernel, context);
+      return (kernel.reduces_along_memory ? cpu_scan_along : cpu_scan_across)(kernel, context);
+    case fusion::Form::Scatter: return (is_cpu ? cpu_scatter : gpu_scatter)(kernel, context);
+    case fusion::Form::Reduce: return (is_cpu ? cpu_reduce : gpu_reduce)(kernel, context);
+    case fusion::Form::Rows: return (is_cpu ? cpu_rows : gpu_rows)(kernel, context);
+    case fusion::Form::Sort: return (is_cpu ? cpu_sort : gpu_sort)(kernel, context);
+  }
+  if (const std::optional<Transposition> transposition = find_transposition(kernel, context.facts))
+    return (is_cpu ? cpu_tiled_map : gpu_tiled_map)(kernel, *transposition, context);
+  return (is_cpu ? cpu_map : gpu_map)(kernel, context);
+}
+
 }  // namespace
 
 Expr narrow_index_condition(const Program& program, const Kernel& kernel) {
@@ -56,24 +78,10 @@ Expr narrow_index_condition(const Program& program, const Kernel& kernel) {
 }
 
 Schedule schedule(const Kernel& kernel, const Context& context) {
-  const bool is_cpu = context.target.backend == runtime::Backend::Cpu;
-  if (const std::vector<PairFold> folds = find_pair_folds(kernel); !folds.empty())
-    if (std::optional<Schedule> tiled = (is_cpu ? cpu_pairs : gpu_pairs)(kernel, folds, context))
-      return *tiled;
-  switch (kernel.form) {
-    case fusion::Form::Map: break;
-    case fusion::Form::Chain: return (is_cpu ? cpu_chain : gpu_chain)(kernel, context);
-    case fusion::Form::Scan:
-      if (!is_cpu) return gpu_scan(kernel, context);
-      return (kernel.reduces_along_memory ? cpu_scan_along : cpu_scan_across)(kernel, context);
-    case fusion::Form::Scatter: return (is_cpu ? cpu_scatter : gpu_scatter)(kernel, context);
-    case fusion::Form::Reduce: return (is_cpu ? cpu_reduce : gpu_reduce)(kernel, context);
-    case fusion::Form::Rows: return (is_cpu ? cpu_rows : gpu_rows)(kernel, context);
-    case fusion::Form::Sort: return (is_cpu ? cpu_sort : gpu_sort)(kernel, context);
-  }
-  if (const std::optional<Transposition> transposition = find_transposition(kernel, context.facts))
-    return (is_cpu ? cpu_tiled_map : gpu_tiled_map)(kernel, *transposition, context);
-  return (is_cpu ? cpu_map : gpu_map)(kernel, context);
+  Schedule placed = apply_strategy(kernel, context);
+  for (Launch& launch : placed.launches)
+    launch.function.has_busy_loops = kernel.form == fusion::Form::Chain || has_loops(kernel);
+  return placed;
 }
 
 }  // namespace skel::schedule

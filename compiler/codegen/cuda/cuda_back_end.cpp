@@ -31,6 +31,18 @@ constexpr int first_sm_with_nan_minimum = 80;
 constexpr std::array pipeline{Pass::Promote,          Pass::MergeDuplicates, Pass::Combine,
                               Pass::SimplifyBranches, Pass::HoistFromLoops,  Pass::SimplifyBranches};
 
+/// The driver does much of their work again. They take a third of LLVM's time, and pay only in busy loops.
+constexpr llvm::StringLiteral tuning_passes[] = {"Straight line strength reduction",
+                                                 "Nary reassociation",
+                                                 "Canonicalize Freeze Instructions in Loops",
+                                                 "Loop Strength Reduction",
+                                                 "GPU Load and Store Vectorizer",
+                                                 "Module Verifier",
+                                                 "Constant Hoisting",
+                                                 "Machine code sinking",
+                                                 "Machine Common Subexpression Elimination",
+                                                 "Early Machine Loop Invariant Code Motion"};
+
 /// The 90 of "sm_90" or "sm_90a".
 std::optional<int> sm_number(llvm::StringRef name) {
   int number = 0;
@@ -149,7 +161,8 @@ class CudaBackEnd final : public BackEnd {
   }
 
   std::string emit(llvm::Module& module, CodeForm /*form*/) override {
-    return machine_.emit(module, CodeForm::Text);
+    return machine_.emit(module, CodeForm::Text,
+                         kernel_.has_busy_loops ? llvm::ArrayRef<llvm::StringLiteral>() : tuning_passes);
   }
 
  private:
