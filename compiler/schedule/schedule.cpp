@@ -80,7 +80,8 @@ Expr narrow_index_condition(const Program& program, const Kernel& kernel) {
 Schedule schedule(const Kernel& kernel, const Context& context) {
   Schedule placed = apply_strategy(kernel, context);
   for (Launch& launch : placed.launches)
-    launch.function.has_busy_loops = kernel.form == fusion::Form::Chain || has_loops(kernel);
+    launch.function.has_busy_loops =
+        kernel.form == fusion::Form::Chain || has_loops(kernel) || !kernel.folds.empty();
   return placed;
 }
 
