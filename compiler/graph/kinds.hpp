@@ -46,7 +46,10 @@ enum class Border : std::uint8_t { None, Clamp, Wrap, Mirror };
 /// earlier and the later tuple are their variables 2k and 2k + 1.
 ///
 /// `Place` is for a scatter whose indices differ. It has no third operand, and other rows are unspecified.
-enum class Reducer : std::uint8_t { Sum, Prod, Min, Max, ArgMin, ArgMax, Custom, Place };
+///
+/// `Binned` only reduces. It gives word `component`, an `int64_t`, of the state that graph/bins.hpp
+/// describes. The operands are one array of floats to add, or all the words of states to merge.
+enum class Reducer : std::uint8_t { Sum, Prod, Min, Max, ArgMin, ArgMax, Custom, Place, Binned };
 
 /// Bit k stands for the scope at level k.
 using ScopeSet = std::uint16_t;

@@ -40,6 +40,9 @@ Handle reduce(Reducer reducer, const Handle& operand, AxisSet axes);
 /// `Sum`, `Prod`, `Min` or `Max`. Sums start from +0, as in a reduction.
 Handle scan(Reducer reducer, const Handle& operand, int axis);
 
+/// The words of a reduction by `Reducer::Binned`. There is at least one of `axes`.
+std::vector<Handle> binned_sum(std::span<const Handle> operands, AxisSet axes);
+
 /// A traced function that combines two tuples, as `Reducer::Custom` describes.
 struct Combiner {
   const Scope& scope;

@@ -6,8 +6,9 @@ namespace skel {
 
 /// How freely floating-point operations may be computed.
 enum class Math : std::uint8_t {
-  precise,  ///< IEEE 754 operations as written, with the same bits on every device.
-  fast,     ///< Also allows contraction, flushed denormals and hardware approximations.
+  precise,       ///< IEEE 754 operations as written, with the same bits on every device.
+  fast,          ///< Also allows contraction, flushed denormals and hardware approximations.
+  reproducible,  ///< As `precise`, and sums have the same bits too, however they are divided.
 };
 
 /// Sets the mode of everything that this thread records while the scope lives.
