@@ -56,6 +56,9 @@ TARGETS = {
     "histogram": Target(0.40, 0.35),
     "sort": Target(7, None, opencl_over_cuda=2, spare_arrays=2),
 }
+# This row is a program of its own, which sets Math::reproducible beside precise.
+REPRODUCIBLE = "reproducible"
+ROWS = [*TARGETS, REPRODUCIBLE]
 ODD_OFFSETS = (-1, 1)
 ODD_SIZE_COST = 1.15
 AS_GOOD_AS = 1.02
@@ -198,7 +201,7 @@ class Comparison:
 
 def parse_options():
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"by default, all of: {', '.join(TARGETS)}")
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"by default, all of: {', '.join(ROWS)}")
     parser.add_argument("--device", action="append", dest="devices", metavar="DEVICE",
                         help="may be repeated; by default, the CPU and the first CUDA device")
     parser.add_argument("--peers", default=",".join(run_peers.NAMES), metavar="LIST",
@@ -209,13 +212,15 @@ def parse_options():
     parser.add_argument("--program", type=Path, default=Path("build/bench/skel-bench"), help=argparse.SUPPRESS)
     options = parser.parse_intermixed_args()
 
-    options.rows = options.rows or list(TARGETS)
+    options.rows = options.rows or ROWS
     options.peers = [] if options.peers == "none" else options.peers.split(",")
-    for kind, given, known in (("row", options.rows, TARGETS), ("peer", options.peers, run_peers.NAMES)):
+    for kind, given, known in (("row", options.rows, ROWS), ("peer", options.peers, run_peers.NAMES)):
         if unknown := [name for name in given if name not in known]:
             parser.error(f"no {kind} is called '{unknown[0]}': choose from {', '.join(known)}")
     if options.shrink < 1:
         parser.error("--shrink must be at least 1")
+    options.reproducible = REPRODUCIBLE in options.rows
+    options.rows = [row for row in options.rows if row in TARGETS]
     return options
 
 
@@ -230,13 +235,18 @@ def main():
     if absent := set(backends) - set(map(backend_of, present)):
         sys.exit(f"bench: there is no {absent.pop()} device here, only {', '.join(present)}")
 
-    built = run_peers.Peers(options.peers if options.shrink == 1 else [], backends, options.rows,
+    built = run_peers.Peers(options.peers if options.shrink == 1 and options.rows else [], backends, options.rows,
                         options.program.parent / "peers")
     print(listing.expandtabs(12))
     comparison = Comparison(options, has_cuda)
-    for device, backend in zip(devices, backends):
-        comparison.report(device, built.measure(backend))
-    print("Beside each peer's time is skel's speed-up over it. CUDA's targets are for one H100.")
+    if options.rows:
+        for device, backend in zip(devices, backends):
+            comparison.report(device, built.measure(backend))
+        print("Beside each peer's time is skel's speed-up over it. CUDA's targets are for one H100.\n")
+    if options.reproducible:
+        print("== Math::reproducible; the ratio should be at most 1.5 on an H100 and 2.5 on the CPU", flush=True)
+        command = [f"{options.program}-{REPRODUCIBLE}", str(10**8 // options.shrink), *devices]
+        comparison.failed |= subprocess.run(command).returncode != 0
     return 1 if comparison.failed else 0
 
 

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "compiler/api/checks.hpp"
+#include "compiler/api/reproducible.hpp"
 #include "compiler/api/view.hpp"
 #include "compiler/graph/record.hpp"
 #include "skel/functions.hpp"
@@ -21,7 +22,10 @@ std::string_view name_of(Reduction reduction) {
 }
 
 Handle fold(Reducer reducer, const Argument& x, AxisSet axes) {
-  return axes == 0 ? x.handle() : graph::reduce(reducer, x.handle(), axes);
+  if (axes == 0) return x.handle();
+  if (reducer == Reducer::Sum && api::reproducible::applies_to(x->type))
+    return api::reproducible::sum(x.handle(), axes);
+  return graph::reduce(reducer, x.handle(), axes);
 }
 
 void check_not_empty(std::string_view operation, const Shape& shape, AxisSet axes) {

@@ -1,5 +1,6 @@
 #include "compiler/api/checks.hpp"
 #include "compiler/api/indices.hpp"
+#include "compiler/api/reproducible.hpp"
 #include "compiler/api/view.hpp"
 #include "compiler/graph/record.hpp"
 #include "skel/irregular.hpp"
@@ -39,6 +40,28 @@ Elements combine(Reducer reducer, const Argument& indices, const Elements& value
       .as(base.type());
 }
 
+/// The base is one more term of each sum.
+Elements add_reproducibly(const Argument& indices, const Elements& values, const Elements& base) {
+  namespace reproducible = api::reproducible;
+  reproducible::check_count("scatter_add", indices->shape[0] + 1);
+  if (api::identical(indices->shape[0], 0) || api::identical(base.shape()[0], 0)) return base;
+  // A sum is -0 if all its terms are, so that has a top below all others.
+  const auto top_of = [](const Elements& x) {
+    const Elements bits = x.reinterpreted(scalar_type(TypeClass::Signed, size_of(x.type())));
+    const Elements is_minus_zero = (bits < 0) & equal(x, 0);
+    return reproducible::top_of(x) - is_minus_zero.as(ScalarType::I32);
+  };
+  const Elements signed_top = combine(Reducer::Max, indices, top_of(values), top_of(base));
+  const Elements top = maximum(signed_top, 0);
+  const std::vector<Handle> own = reproducible::digits_of(base, top);
+  const std::vector<Handle> added =
+      reproducible::digits_of(values, api::take_unchecked(top.handle(), indices.handle(), 0));
+  std::vector<Handle> state{top.as(ScalarType::I64).handle()};
+  for (std::size_t limb = 0; limb < own.size(); ++limb)
+    state.push_back(combine(Reducer::Sum, indices, added[limb], own[limb]).handle());
+  return select(signed_top < 0, base, reproducible::rounded(base.type(), state));
+}
+
 Bits highest_of(ScalarType signed_type) { return (Bits{1} << (8 * size_of(signed_type) - 1)) - 1; }
 
 /// Turns the bits of floats into integers in the same order, and back.
@@ -56,6 +79,8 @@ Elements key_of(Reducer reducer, const Elements& x) {
 Handle scatter_with(const char* operation, Reducer reducer, const Argument& x, const Argument& indices,
                     const Argument& values) {
   const Handle rows = checked_rows(operation, x, indices, values);
+  if (reducer == Reducer::Sum && api::reproducible::applies_to(x->type))
+    return spoiled_by_bad_indices(add_reproducibly(indices, rows, x.handle()), indices);
   if (reducer == Reducer::Sum || !is_float(x->type))
     return spoiled_by_bad_indices(combine(reducer, indices, rows, x.handle()), indices);
   const Elements keys = combine(reducer, indices, key_of(reducer, rows), key_of(reducer, x.handle()));

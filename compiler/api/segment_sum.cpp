@@ -1,9 +1,12 @@
 #include <array>
 #include <bit>
+#include <functional>
 
 #include "compiler/api/checks.hpp"
 #include "compiler/api/indices.hpp"
+#include "compiler/api/reproducible.hpp"
 #include "compiler/api/view.hpp"
+#include "compiler/graph/bins.hpp"
 #include "compiler/graph/record.hpp"
 #include "runtime/device/device.hpp"
 #include "skel/irregular.hpp"
@@ -53,47 +56,92 @@ Elements is_misplaced(const Handle& offsets, const Elements& begin, const Elemen
   return graph::loop(scope, shape, initial, next, (low < middle).handle())[2];
 }
 
-/// Sums the rows `first`, `first + stride` and so on below `end`. Floats use Kahan's compensation.
-Handle sum_strided(const Handle& x, const Elements& first, const Elements& end, std::int64_t stride) {
-  const MathScope as_written{Math::precise};
-  const int row_rank = x->shape.rank() - 1;
-  Shape shape = first.shape();
-  Shape row_shape;
-  std::vector<int> axes{graph::no_axis};
-  for (int axis = 1; axis <= row_rank; ++axis) {
-    axes.push_back(axis - 1);
-    row_shape.push_back(x->shape[axis]);
-    shape.push_back(x->shape[axis]);
+/// The rows `first`, `first + stride` and so on below `end`.
+struct Strands {
+  using Step = std::function<std::vector<Handle>(const Elements& value, std::span<const Elements> totals)>;
+
+  /// Totals of these types start at 0, and `step` gives their next values.
+  std::vector<Handle> fold(std::span<const ScalarType> types, const Step& step) const {
+    const int row_rank = x->shape.rank() - 1;
+    Shape shape = first.shape();
+    Shape row_shape;
+    std::vector<int> axes{graph::no_axis};
+    for (int axis = 1; axis <= row_rank; ++axis) {
+      axes.push_back(axis - 1);
+      row_shape.push_back(x->shape[axis]);
+      shape.push_back(x->shape[axis]);
+    }
+
+    const graph::Scope scope;
+    const Elements row = scope.variable(first.type(), 0, *x->device);
+    std::vector<Handle> initial{api::with_unit_axes(first.handle(), 0, row_rank)};
+    std::vector<Elements> totals;
+    for (const ScalarType type : types) {
+      totals.emplace_back(scope.variable(type, static_cast<int>(initial.size()), *x->device));
+      initial.push_back(totals.back().like(0).handle());
+    }
+    std::vector<Handle> next = step(graph::gather(x, row_shape, axes, {&row.handle(), 1}), totals);
+    next.insert(next.begin(), (row + stride).handle());
+    const Elements goes_on = row < api::with_unit_axes(end.handle(), 0, row_rank);
+    std::vector<Handle> results = graph::loop(scope, shape, initial, next, goes_on.handle());
+    results.erase(results.begin());
+    return results;
   }
 
-  const graph::Scope scope;
-  const Elements row = scope.variable(first.type(), 0, *x->device);
-  const Elements total = scope.variable(x->type, 1, *x->device);
-  const Elements value = graph::gather(x, row_shape, axes, {&row.handle(), 1});
-  std::vector<Handle> initial{api::with_unit_axes(first.handle(), 0, row_rank), total.like(0).handle()};
-  std::vector<Handle> next{(row + stride).handle()};
-  if (is_float(x->type)) {
-    const Elements excess = scope.variable(x->type, 2, *x->device);
-    const Elements addend = value - excess;
+  Handle x;
+  Elements first;
+  Elements end;
+  std::int64_t stride;
+};
+
+/// Floats use Kahan's compensation.
+Handle sum_of(const Strands& strands) {
+  const MathScope as_written{Math::precise};
+  const std::vector types(is_float(strands.x->type) ? 2 : 1, strands.x->type);
+  const auto step = [](const Elements& value, std::span<const Elements> totals) -> std::vector<Handle> {
+    const Elements& total = totals[0];
+    if (totals.size() == 1) return {(total + value).handle()};
+    const Elements addend = value - totals[1];
     const Elements sum = total + addend;
-    initial.push_back(total.like(0).handle());
-    next.push_back(sum.handle());
-    next.push_back(select(Elements::apply(Op::IsFinite, sum), sum - total - addend, total.like(0)).handle());
-  } else {
-    next.push_back((total + value).handle());
-  }
-  const Elements goes_on = row < api::with_unit_axes(end.handle(), 0, row_rank);
-  return graph::loop(scope, shape, initial, next, goes_on.handle())[1];
+    return {sum.handle(),
+            select(Elements::apply(Op::IsFinite, sum), sum - total - addend, total.like(0)).handle()};
+  };
+  return strands.fold(types, step).front();
 }
 
-Handle sum_segments(const Handle& x, const Elements& begin, const Elements& end, std::int64_t strands) {
-  if (strands == 1) return sum_strided(x, begin, end, 1);
-  const Elements strand = graph::iota(begin.type(), 0, {strands}, *x->device);
-  const Handle parts = sum_strided(x, Elements(api::with_unit_axes(begin.handle(), 0, 1)) + strand,
-                                   api::with_unit_axes(end.handle(), 0, 1), strands);
+/// The words of a reproducible sum.
+std::vector<Handle> state_of(const Strands& strands) {
+  const auto raise = [](const Elements& value, std::span<const Elements> totals) {
+    return std::vector{maximum(totals[0], api::reproducible::top_of(value)).handle()};
+  };
+  const Elements top = strands.fold(std::array{ScalarType::I32}, raise).front();
+  const auto add = [&](const Elements& value, std::span<const Elements> limbs) {
+    std::vector<Handle> next = api::reproducible::digits_of(value, top);
+    for (std::size_t k = 0; k < next.size(); ++k) next[k] = (limbs[k] + next[k]).handle();
+    return next;
+  };
+  std::vector<Handle> state =
+      strands.fold(std::vector(graph::bins::Format(strands.x->type).limbs, ScalarType::I64), add);
+  state.insert(state.begin(), top.as(ScalarType::I64).handle());
+  return state;
+}
+
+Handle sum_segments(const Handle& x, const Elements& begin, const Elements& end, std::int64_t count) {
+  const bool is_reproducible = api::reproducible::applies_to(x->type);
+  if (is_reproducible) api::reproducible::check_count("segment_sum", x->shape[0]);
+  if (count == 1) {
+    const Strands whole{x, begin, end, 1};
+    return is_reproducible ? api::reproducible::rounded(x->type, state_of(whole)).handle() : sum_of(whole);
+  }
+  const Elements strand = graph::iota(begin.type(), 0, {count}, *x->device);
+  const Strands strands{x, Elements(api::with_unit_axes(begin.handle(), 0, 1)) + strand,
+                        api::with_unit_axes(end.handle(), 0, 1), count};
   constexpr graph::AxisSet strand_axis = 1 << 1;
-  return api::View::without(parts->shape, strand_axis)
-      .of(graph::reduce(graph::Reducer::Sum, parts, strand_axis));
+  const Handle sums =
+      is_reproducible
+          ? api::reproducible::rounded(x->type, graph::binned_sum(state_of(strands), strand_axis)).handle()
+          : graph::reduce(graph::Reducer::Sum, sum_of(strands), strand_axis);
+  return api::View::without(sums->shape, strand_axis).of(sums);
 }
 
 }  // namespace

@@ -45,11 +45,17 @@ Form form_of(const program::Node& node) {
   }
 }
 
+/// The first word of a binned sum stands for all of them, so that the limit does not part them.
+int reductions_in(const program::Node& node) {
+  if (node.reducer == program::Reducer::Binned) return node.component == 0 ? 3 : 0;
+  return is_collective(node) ? 1 : 0;
+}
+
 /// The group that holds nothing but this sink.
 Group group_of(const Program& program, const Sink& sink) {
   const program::Node& node = program[sink.node];
   const std::vector<Expr>& shape = domain_of(program, node);
-  const Load own{.arrays = 1, .arguments = 1, .reductions = is_collective(node) ? 1 : 0};
+  const Load own{.arrays = 1, .arguments = 1, .reductions = reductions_in(node)};
   Group group{.form = form_of(node), .body = {{sink.node}}, .load = sink.load + own};
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
     if (shape[axis] == 1) continue;

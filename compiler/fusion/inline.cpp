@@ -7,6 +7,7 @@
 #include <map>
 
 #include "compiler/fusion/terms.hpp"
+#include "compiler/graph/bins.hpp"
 
 #include <utility>
 
@@ -140,6 +141,10 @@ class Inliner {
 
   std::vector<ScalarType> types_of(const Node& node) const {
     std::vector<ScalarType> types(tuple_size(node), node.type);
+    if (node.reducer == program::Reducer::Binned && types.size() == 1) {
+      types.resize(graph::bins::Format(program_[node.operands[0]].type).words(), node.type);
+      return types;
+    }
     for (std::size_t k = 0; k < types.size(); ++k)
       if (std::cmp_not_equal(k, node.component)) types[k] = program_[node.operands[k]].type;
     return types;

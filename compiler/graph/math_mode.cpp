@@ -17,7 +17,8 @@ Math mode_from_environment() {
   const std::string_view text = runtime::setting("SKEL_MATH");
   if (text.empty() || text == "precise") return Math::precise;
   if (text == "fast") return Math::fast;
-  throw Error(fmt::format("SKEL_MATH is \"{}\": it must be precise or fast", text));
+  if (text == "reproducible") return Math::reproducible;
+  throw Error(fmt::format("SKEL_MATH is \"{}\": it must be precise, fast or reproducible", text));
 }
 
 }  // namespace

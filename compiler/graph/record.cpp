@@ -6,6 +6,7 @@
 #include <string>
 
 #include "compiler/graph/backlog.hpp"
+#include "compiler/graph/bins.hpp"
 #include "compiler/graph/borrowed.hpp"
 #include "compiler/graph/trace.hpp"
 #include "compiler/graph/walk.hpp"
@@ -250,6 +251,26 @@ Handle reduce(Reducer reducer, const Handle& operand, AxisSet axes) {
 
 Handle scan(Reducer reducer, const Handle& operand, int axis) {
   return along(Kind::Scan, reducer, operand, axis);
+}
+
+std::vector<Handle> binned_sum(std::span<const Handle> operands, AxisSet axes) {
+  const Node& first = *operands.front();
+  const Shape shape = collapsed(first.shape, axes);
+  std::vector<Handle> words(is_float(first.type) ? bins::Format(first.type).words() : operands.size());
+  if (is_empty(first.shape)) {
+    std::ranges::fill(words, constant(ScalarType::I64, 0, shape, *first.device));
+    return words;
+  }
+  const bool is_serial = suits_serial_order(operands, shape);
+  for (std::uint8_t component = 0; Handle & word : words)
+    word = record(Kind::Reduce, ScalarType::I64, shape, std::vector(operands.begin(), operands.end()),
+                  [&](Node& node) {
+                    node.reducer = Reducer::Binned;
+                    node.reduced = axes;
+                    node.component = component++;
+                    node.is_serial = is_serial;
+                  });
+  return words;
 }
 
 std::vector<Handle> reduce(const Combiner& combiner, std::span<const Handle> operands, AxisSet axes) {

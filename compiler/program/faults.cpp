@@ -73,7 +73,8 @@ class FaultTracker {
 
   NodeId keep(Node node) {
     // A tuple's nodes must stay alike, and other kinds are not shown as work.
-    node.checks_indices &= node.kind == Kind::Map || (node.reduced != 0 && node.reducer != Reducer::Custom);
+    const bool is_tuple = node.reducer == Reducer::Custom || node.reducer == Reducer::Binned;
+    node.checks_indices &= node.kind == Kind::Map || (node.reduced != 0 && !is_tuple);
     return append_node(result_, std::move(node));
   }
   NodeId add(Node node) {

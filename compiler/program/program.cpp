@@ -52,7 +52,9 @@ std::string details(const Node& node) {
       for (int axis = 0; axis < max_rank; ++axis)
         if (graph::contains(node.reduced, axis)) axes.push_back(axis);
       return fmt::format(" over {}{}{}", fmt::join(axes, ", "), node.is_serial ? " serial" : "",
-                         tuple_size(node) > 1 ? fmt::format(", value {}", node.component) : "");
+                         tuple_size(node) > 1 || node.reducer == Reducer::Binned
+                             ? fmt::format(", value {}", node.component)
+                             : "");
     }
     case Kind::Reshape:
     case Kind::Check: break;
@@ -85,6 +87,7 @@ std::vector<Expr> broadcast_shape(const Program& program, std::span<const NodeId
 
 std::size_t tuple_size(const Node& node) {
   if (node.kind == Kind::Loop) return node.operands.size() / 2;
+  if (node.reducer == Reducer::Binned) return node.operands.size();
   return node.reducer == Reducer::Custom ? node.operands.size() / 3 : 1;
 }
 
@@ -124,7 +127,8 @@ std::optional<std::string> find_defect(const Program& program) {
 }
 
 std::string_view name_of(Reducer reducer) {
-  static constexpr std::array names{"sum", "prod", "min", "max", "argmin", "argmax", "reduce", "place"};
+  static constexpr std::array names{"sum",    "prod",   "min",   "max",       "argmin",
+                                    "argmax", "reduce", "place", "binned_sum"};
   return names[index_of(reducer)];
 }
 

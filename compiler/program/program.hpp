@@ -74,7 +74,7 @@ NodeId append_node(Program& program, Node node);
 /// What the nodes' shapes broadcast to.
 std::vector<Expr> broadcast_shape(const Program& program, std::span<const NodeId> ids);
 
-/// How many values a reduction, a scan or a loop works on together.
+/// How many values a reduction, a scan or a loop takes in together.
 std::size_t tuple_size(const Node& node);
 
 /// The array that the node updates, if it is a scatter with one.

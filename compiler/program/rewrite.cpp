@@ -51,7 +51,9 @@ NodeId combine_with_identity(Program& program, Node node) {
   doubled[axis] = 2;
   for (std::size_t k = 0, count = tuple_size(node); k < count; ++k) {
     const ScalarType type = program[node.operands[k]].type;
-    const NodeId identity = append_node(program, {Kind::View, type, shape, {node.operands[count + k]}});
+    const NodeId identity = append_node(
+        program, node.reducer == Reducer::Binned ? Node{Kind::Constant, type, shape}
+                                                 : Node{Kind::View, type, shape, {node.operands[count + k]}});
     node.operands[k] = append_node(program, {.kind = Kind::Concat,
                                              .type = type,
                                              .shape = doubled,
@@ -71,6 +73,7 @@ NodeId reduce_nothing(Program& program, const Node& node) {
     // Every sum starts from +0, so none gives -0.
     case Reducer::Sum:
       return append_node(program, {Kind::Map, node.type, node.shape, {node.operands[0], zeros()}, Op::Add});
+    case Reducer::Binned:
     case Reducer::Custom: return combine_with_identity(program, node);
     default: return node.operands[0];
   }

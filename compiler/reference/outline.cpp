@@ -11,7 +11,8 @@ using graph::Node;
 
 bool gives_part_of_tuple(const Node& node) {
   const bool combines = node.kind == Kind::Reduce || node.kind == Kind::Scan;
-  return node.kind == Kind::Loop || (combines && node.reducer == graph::Reducer::Custom);
+  return node.kind == Kind::Loop ||
+         (combines && (node.reducer == graph::Reducer::Custom || node.reducer == graph::Reducer::Binned));
 }
 
 bool is_larger_than_its_operands(const Node& node) {

@@ -4,7 +4,7 @@
 
 namespace skel::reference {
 
-/// A reduction or a scan with any reducer but `Custom`. A result is spoiled if an element that it covers is.
+/// A reduction or a scan that gives no tuple. A result is spoiled if an element that it covers is.
 Contents fold(Context& context, const graph::Node& node);
 
 }  // namespace skel::reference

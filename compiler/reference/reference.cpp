@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "compiler/reference/batch.hpp"
+#include "compiler/reference/binned.hpp"
 #include "compiler/reference/movement.hpp"
 #include "compiler/reference/reduction.hpp"
 #include "compiler/reference/scatter.hpp"
@@ -94,6 +95,7 @@ std::vector<Contents> compute(Context& context, const Node& node) {
     case Kind::Reduce:
     case Kind::Scan:
       if (node.reducer == graph::Reducer::Custom) return fold_tuples(context, node);
+      if (node.reducer == graph::Reducer::Binned) return fold_binned(context, node);
       return {fold(context, node)};
     case Kind::Sort: return {sort(context, node)};
     case Kind::Scatter: return {scatter(context, node)};

@@ -1,7 +1,7 @@
 skel_add_stage(schedule schedule.cpp
   # What schedules are made of.
   bundle.cpp cpu_stores.cpp emitter.cpp interior.cpp loops.cpp monoid.cpp phases.cpp point.cpp splitting.cpp
-  sweep.cpp team.cpp
+  sweep.cpp team.cpp binned.cpp
   # The schedules.
   cpu_map.cpp gpu_map.cpp
   cpu_chain.cpp gpu_chain.cpp series.cpp stages.cpp

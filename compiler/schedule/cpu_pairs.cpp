@@ -132,7 +132,7 @@ class Strip {
           point.bind({&pairs.fold->counter, 1}, {emitter_.lower(step)});
           for (std::size_t t = 0; t < copies.size(); ++t)
             point.provide(pairs.sides[side_][t], emitter_.read(copies[t], slot(step, i % vectors_in_strip)));
-          parts[i].set(monoid.combine(parts[i].get(), monoid.lift(point)));
+          parts[i].set(monoid.add(parts[i].get(), point));
           ++i;
         }
       });

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "compiler/schedule/bundle.hpp"
 #include "compiler/schedule/loops.hpp"
 #include "compiler/schedule/splitting.hpp"
 #include "compiler/schedule/strategies.hpp"
@@ -17,6 +18,8 @@ constexpr int lanes = 16;
 constexpr int most_groups = 256;
 /// What a lane adds up plainly before it compensates.
 constexpr int part_length = 64;
+/// The vectors that a run holds in registers.
+constexpr int longest_run = 16;
 /// The rows that are read side by side when the lanes run across them.
 constexpr int rows_per_part = 8;
 constexpr int widest_tile = 2048;
@@ -35,8 +38,28 @@ Tuple combine_lanes(const ReductionGroup& group, const Tuple& part) {
 void add_point(const ReductionGroup& group, const Kernel& body, Coordinates coordinates,
                const TupleArray& part) {
   Point point(group.emitter, body, std::move(coordinates));
-  part.set(group.monoid.combine(part.get(), group.monoid.lift(point)));
+  part.set(group.monoid.add(part.get(), point));
   point.store(body.stores);
+}
+
+/// If the monoid gains from that, adds positions `begin`, `begin + step` and so on in runs of up to
+/// `longest`, while whole runs fit before `end`. Gives the position at which it stopped.
+Expr add_runs(const ReductionGroup& group, const Kernel& body, Expr begin, Expr end, int step, int longest,
+              const std::function<Coordinates(Expr)>& coordinates_of, const TupleArray& part) {
+  const int length = bundle_count(body, 1, longest);
+  if (!group.monoid.gains_from_runs() || length == 1) return begin;
+  Emitter& emitter = group.emitter;
+  const Expr stop = begin + emitter.bind(emitter.lower(end - begin) & -(step * length));
+  emitter.count(begin, stop, step * length, [&](Expr first) {
+    Monoid::Run run(group.monoid, part.get());
+    for (int k = 0; k < length; ++k) {
+      Point point(emitter, body, coordinates_of(first + k * step));
+      run.add(point);
+      point.store(body.stores);
+    }
+    part.set(run.part());
+  });
+  return stop;
 }
 
 void for_each_output(const ReductionGroup& group, const std::function<void(Expr)>& body) {
@@ -57,7 +80,11 @@ void reduce_along(const ReductionGroup& group) {
       group.splitting.reduced_extents.size() > 1 ? std::optional<Expr>(0) : std::nullopt;
   for_each_output(group, [&](Expr output) {
     const auto add_range = [&](Expr begin, Expr end, const TupleArray& part) {
-      sweep.run(unflatten(output, group.splitting.kept_extents), begin, end, skew,
+      const Coordinates kept = unflatten(output, group.splitting.kept_extents);
+      const auto in_row = [&](Expr position) { return join(kept, {position + emitter.lane()}); };
+      if (group.splitting.reduced_extents.size() == 1)
+        begin = add_runs(group, group.kernel, begin, end, lanes, longest_run, in_row, part);
+      sweep.run(kept, begin, end, skew,
                 [&](const Sweep::Step& step) { add_point(group, step.kernel, step.coordinates, part); });
     };
     const Tuple result =
@@ -81,10 +108,11 @@ void sweep_rows(const ReductionGroup& group, Expr begin, Expr end,
   Sweep(emitter, group.kernel, 0, kept_rank(group.kernel))
       .run({}, group.first_output, group.end_output, std::nullopt, [&](const Sweep::Step& step) {
         const TupleArray part = TupleArray::variable(emitter, group.monoid.identity());
-        emitter.count(begin, end, 1, [&](Expr row) {
-          add_point(group, step.kernel,
-                    join(step.coordinates, unflatten(row, group.splitting.reduced_extents)), part);
-        });
+        const auto in_column = [&](Expr row) {
+          return join(step.coordinates, unflatten(row, group.splitting.reduced_extents));
+        };
+        const Expr rest = add_runs(group, step.kernel, begin, end, 1, rows_per_part, in_column, part);
+        emitter.count(rest, end, 1, [&](Expr row) { add_point(group, step.kernel, in_column(row), part); });
         take(step.position, part.get());
       });
 }

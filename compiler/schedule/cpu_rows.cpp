@@ -100,7 +100,7 @@ class SharedRow {
       sweep_.run(kept, begin, end, skew, [&](const Sweep::Step& step) {
         start_step(step, phases);
         Point point = point_for(step, phases);
-        part.set(monoid.combine(part.get(), monoid.lift(point)));
+        part.set(monoid.add(part.get(), point));
       });
     };
     const Tuple part = monoid.reduce_in_parts(0, length_, lanes_along * part_length, add_range);
@@ -144,8 +144,7 @@ void run_own_row(Emitter& emitter, const Kernel& kernel, const Coordinates& kept
     const Monoid& monoid = phases.monoid();
     phases.advance(monoid.reduce_in_parts(
         0, product(extents), part_length, [&](Expr begin, Expr end, const TupleArray& part) {
-          for_each_point(begin, end,
-                         [&](Point& point) { part.set(monoid.combine(part.get(), monoid.lift(point))); });
+          for_each_point(begin, end, [&](Point& point) { part.set(monoid.add(part.get(), point)); });
         }));
   }
   if (!kernel.stores.empty())

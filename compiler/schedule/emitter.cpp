@@ -106,6 +106,12 @@ ir::MemoryId Emitter::buffer(BufferName name, ir::Space space, ScalarType type) 
   return buffer_memories_[number];
 }
 
+ir::MemoryId Emitter::lane_slots(ScalarType type, std::size_t number) {
+  const auto [position, is_new] = lane_slots_.try_emplace({type, number});
+  if (is_new) position->second = shared(type, group_size_);
+  return position->second;
+}
+
 Value Emitter::read(ir::MemoryId memory, Expr index) {
   const Address place = address(index);
   return load(memory, place.index, place.offset);

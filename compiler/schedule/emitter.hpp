@@ -44,6 +44,9 @@ class Emitter : public ir::Builder {
     return declare({ir::Space::Shared, type, length});
   }
 
+  /// Shared memory with an element for each lane, which all who ask for that type and `number` use in turn.
+  ir::MemoryId lane_slots(ScalarType type, std::size_t number);
+
   /// An index with its constant term apart, so that neighbouring accesses share an address register.
   struct Address {
     Value index;
@@ -70,6 +73,7 @@ class Emitter : public ir::Builder {
   Expr group_;
   Expr lane_;
   std::map<const symbolic::Atom*, Value> atoms_;
+  std::map<std::pair<ScalarType, std::size_t>, ir::MemoryId> lane_slots_;
   std::vector<BufferName> buffers_;
   std::vector<ir::MemoryId> buffer_memories_;
   std::vector<Expr> values_;

@@ -99,8 +99,7 @@ class Tile {
         emitter_.count(0, emitter_.lesser(end - first, chunk), 1, [&](Expr step) {
           for (Point& point : points_) point.bind({&pairs.fold->counter, 1}, {emitter_.lower(first + step)});
           for (const int side : {0, 1}) provide(pairs.sides[side], staged[side], side, step);
-          for (std::size_t i = 0; i < parts.size(); ++i)
-            parts[i].set(monoid.combine(parts[i].get(), monoid.lift(points_[i])));
+          for (std::size_t i = 0; i < parts.size(); ++i) parts[i].set(monoid.add(parts[i].get(), points_[i]));
         });
         emitter_.barrier();
       });

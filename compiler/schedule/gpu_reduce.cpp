@@ -140,14 +140,15 @@ class Lane {
 
   /// The bundles take the lane's rows in turn.
   void add(std::span<Bundle> bundles, const Variables& parts) const {
+    std::vector<Monoid::Run> runs;
+    for (const TupleArray& part : parts) runs.emplace_back(monoid_, part.get());
     for (std::size_t count = 0; Bundle & bundle : bundles) {
       const std::size_t row = count++ % layout_.rows;
-      for (std::size_t i = 0; i < bundle.points().size(); ++i) {
-        const TupleArray& part = parts[layout_.is_along ? row : i];
-        part.set(monoid_.combine(part.get(), monoid_.lift(bundle.points()[i])));
-      }
+      for (std::size_t i = 0; i < bundle.points().size(); ++i)
+        runs[layout_.is_along ? row : i].add(bundle.points()[i]);
       bundle.compute();
     }
+    for (std::size_t i = 0; i < parts.size(); ++i) parts[i].set(runs[i].part());
     for (Bundle& bundle : bundles) bundle.store();
   }
 

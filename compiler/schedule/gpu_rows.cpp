@@ -128,10 +128,10 @@ class Lane {
   Tuple add(std::span<Run> runs, Tuple part) const {
     const Monoid& monoid = phases_.monoid();
     for (Run& run : runs) {
-      Tuple more = part;
+      Monoid::Run more(monoid, part);
       for (Bundle& bundle : run.bundles)
-        for (Point& point : bundle.points()) more = monoid.combine(more, monoid.lift(phases_.inform(point)));
-      part = select(run.is_real, more, part);
+        for (Point& point : bundle.points()) more.add(phases_.inform(point));
+      part = select(run.is_real, more.part(), part);
     }
     return part;
   }

@@ -57,7 +57,7 @@ Tuple emit_fold(Point& point, const fusion::Term& term) {
   const auto add_steps = [&](Expr begin, Expr end, std::span<const TupleArray> parts) {
     emitter.count(begin, end, 1, [&](Expr position) {
       point.bind({&fold.counter, 1}, {emitter.lower(position)});
-      parts[0].set(monoid.combine(parts[0].get(), monoid.lift(point)));
+      parts[0].set(monoid.add(parts[0].get(), point));
     });
   };
   return fold_together(emitter, monoid, fold.length, 1, add_steps).front();

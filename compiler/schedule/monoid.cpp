@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "compiler/graph/bins.hpp"
+#include "compiler/schedule/binned.hpp"
+
 namespace skel::schedule {
 namespace {
 
@@ -62,7 +65,10 @@ void Monoid::add_field(const fusion::Reduction& reduction) {
   const ScalarType element = kernel_[reduction.values.front()].type;
   fields_.push_back({&reduction, reduction.reducer, element,
                      combining_type(reduction.reducer, element, emitter_.context().target.backend), size_});
-  size_ += reduction.values.size() + (fields_.back().has_position() ? 1 : 0);
+  Field& field = fields_.back();
+  field.size = field.bins_floats() ? graph::bins::Format(element).words()
+                                   : reduction.values.size() + (field.has_position() ? 1 : 0);
+  size_ += field.size;
 }
 
 ScalarType Monoid::position_type() const {
@@ -81,6 +87,8 @@ Tuple Monoid::identity() const {
   for (const Field& field : fields_) {
     if (field.reducer == Reducer::Custom)
       extend(part, Point(emitter_, kernel_, {}).values(field.source->combiner.identities));
+    else if (field.reducer == Reducer::Binned)
+      extend(part, binned::empty(emitter_, field.size));
     else
       part.push_back(identity(field));
     if (field.has_position()) part.push_back(extreme(emitter_, position_type(), true));
@@ -88,43 +96,73 @@ Tuple Monoid::identity() const {
   return part;
 }
 
+Tuple Monoid::lift(const Field& field, Point& point) const {
+  Tuple elements = point.values(field.source->values);
+  const Value element = elements.front();
+  if (field.bins_floats()) return binned::add(binned::empty(emitter_, field.size), elements);
+  if (field.reducer == Reducer::Binned) {
+    elements[0] = convert(ScalarType::I32, element);
+  } else if (is_float(field.element) && !is_float(field.type)) {
+    // The most extreme key is the key of a NaN.
+    const Value winner = extreme(emitter_, field.type, !field.seeks_least());
+    elements[0] = select(not_equal(element, element), winner, flip_negative(bit_cast(field.type, element)));
+  } else {
+    elements[0] = convert(field.type, element);
+  }
+  if (field.has_position())
+    elements.push_back(convert(position_type(), emitter_.lower(point.at(field.source->position))));
+  return elements;
+}
+
 Tuple Monoid::lift(Point& point) const {
   Tuple part;
-  for (const Field& field : fields_) {
-    const Tuple elements = point.values(field.source->values);
-    const Value element = elements.front();
-    if (field.reducer == Reducer::Custom) {
-      extend(part, elements);
-    } else if (is_float(field.element) && !is_float(field.type)) {
-      // The most extreme key is the key of a NaN.
-      const Value winner = extreme(emitter_, field.type, !field.seeks_least());
-      part.push_back(
-          select(not_equal(element, element), winner, flip_negative(bit_cast(field.type, element))));
-    } else {
-      part.push_back(convert(field.type, element));
-    }
-    if (field.has_position())
-      part.push_back(convert(position_type(), emitter_.lower(point.at(field.source->position))));
-  }
+  for (const Field& field : fields_) extend(part, lift(field, point));
   return part;
 }
 
-Tuple Monoid::combine(const Field& field, const Tuple& a, const Tuple& b) const {
-  const Value x = a[field.first];
-  const Value y = b[field.first];
+void Monoid::Run::add(Point& point) {
+  for (std::size_t i = 0; i < terms_.size(); ++i) {
+    const Field& field = monoid_->fields_[i];
+    if (field.bins_floats())
+      terms_[i].push_back(point.value(field.source->values.front()));
+    else
+      std::ranges::copy(monoid_->combine(field, field.of(part_), monoid_->lift(field, point)),
+                        &part_[field.first]);
+  }
+}
+
+Tuple Monoid::Run::part() const {
+  Tuple part;
+  for (std::size_t i = 0; i < terms_.size(); ++i)
+    extend(part, binned::add(monoid_->fields_[i].of(part_), terms_[i]));
+  return part;
+}
+
+bool Monoid::gains_from_runs() const { return std::ranges::any_of(fields_, &Field::bins_floats); }
+
+Tuple Monoid::add(Tuple part, Point& point) const {
+  Run run(*this, std::move(part));
+  run.add(point);
+  return run.part();
+}
+
+Tuple Monoid::combine(const Field& field, std::span<const Value> a, std::span<const Value> b) const {
+  if (field.reducer == Reducer::Binned) return binned::merge(a, b);
+  const Value x = a[0];
+  const Value y = b[0];
   if (field.reducer == Reducer::Custom) {
     const fusion::Combiner& combiner = field.source->combiner;
     Point point(emitter_, kernel_, {});
     for (std::size_t k = 0; k < combiner.combined.size(); ++k) {
-      point.provide(combiner.earlier[k], a[field.first + k]);
-      point.provide(combiner.later[k], b[field.first + k]);
+      point.provide(combiner.earlier[k], a[k]);
+      point.provide(combiner.later[k], b[k]);
     }
     return point.values(combiner.combined);
   }
   if (field.has_position()) {
-    const Value is_earlier = b[field.first + 1] < a[field.first + 1];
+    const Value is_earlier = b[1] < a[1];
     const Value wins = (field.seeks_least() ? y < x : x < y) | (equal(x, y) & is_earlier);
-    return {select(wins, y, x), select(wins, b[field.first + 1], a[field.first + 1])};
+    return {select(wins, y, x), select(wins, b[1], a[1])};
   }
   if (field.reducer == Reducer::Prod) return {x * y};
   if (field.reducer != Reducer::Sum) return {field.seeks_least() ? min(x, y) : max(x, y)};
@@ -136,7 +174,7 @@ Tuple Monoid::combine(const Field& field, const Tuple& a, const Tuple& b) const 
 
 Tuple Monoid::combine(const Tuple& a, const Tuple& b) const {
   Tuple part;
-  for (const Field& field : fields_) extend(part, combine(field, a, b));
+  for (const Field& field : fields_) extend(part, combine(field, field.of(a), field.of(b)));
   return part;
 }
 
@@ -145,7 +183,7 @@ Tuple Monoid::combine_in_order(const Tuple& a, const Tuple& b) const {
   for (const Field& field : fields_) {
     // No float has the identity's key. An integer may equal the identity, and must then win by its position.
     if (!field.has_position() || !is_float(field.element)) {
-      extend(part, combine(field, a, b));
+      extend(part, combine(field, field.of(a), field.of(b)));
       continue;
     }
     const std::size_t k = field.first;
@@ -194,6 +232,11 @@ Tuple Monoid::reduce_in_parts(Expr begin, Expr end, int span, const RangeAdder& 
 Tuple Monoid::finish(const Field& field, const Tuple& part) const {
   const auto first = part.begin() + static_cast<std::ptrdiff_t>(field.first);
   if (field.reducer == Reducer::Custom) return {first, first + std::ssize(field.source->values)};
+  if (field.reducer == Reducer::Binned) {
+    Tuple words(first, first + static_cast<std::ptrdiff_t>(field.size));
+    words[0] = convert(ScalarType::I64, words[0]);
+    return words;
+  }
   if (field.has_position()) return {convert(ScalarType::I64, first[1])};
   const bool is_key = is_float(field.element) && !is_float(field.type);
   return {is_key ? bit_cast(field.element, flip_negative(*first)) : convert(field.element, *first)};

@@ -30,6 +30,26 @@ class Monoid {
   /// The same where all of `b`'s elements come after `a`'s in the operand, which settles ties at no cost.
   Tuple combine_in_order(const Tuple& a, const Tuple& b) const;
 
+  /// Adds elements to a part, in order, in straight-line code.
+  class Run {
+   public:
+    Run(const Monoid& monoid, Tuple part)
+        : monoid_(&monoid), part_(std::move(part)), terms_(monoid.fields_.size()) {}
+
+    void add(Point& point);
+    Tuple part() const;
+
+   private:
+    const Monoid* monoid_;
+    Tuple part_;
+    /// For each field, the terms of a binned sum, which are added all at once.
+    std::vector<Tuple> terms_;
+  };
+  /// Whether a long run costs much less than as many short ones.
+  bool gains_from_runs() const;
+  /// A run of one.
+  Tuple add(Tuple part, Point& point) const;
+
   Tuple empty_total() const;
   Tuple accumulate(const Tuple& total, const Tuple& part) const;
   Tuple settle(Tuple total) const;
@@ -48,7 +68,7 @@ class Monoid {
 
  private:
   /// One reduction's elements of the tuple: a value, and for `ArgMin` and `ArgMax` then a position.
-  /// A custom one has all its values.
+  /// A custom one has all its values, and a binned one all its words.
   struct Field {
     const fusion::Reduction* source;
     program::Reducer reducer;
@@ -56,7 +76,10 @@ class Monoid {
     ScalarType element;
     ScalarType type;
     std::size_t first;
+    std::size_t size;
 
+    std::span<const Value> of(const Tuple& part) const { return std::span(part).subspan(first, size); }
+    bool bins_floats() const { return reducer == program::Reducer::Binned && is_float(element); }
     bool has_position() const;
     bool seeks_least() const;
     bool is_compensated() const { return reducer == program::Reducer::Sum && is_float(type); }
@@ -65,7 +88,8 @@ class Monoid {
   void add_field(const fusion::Reduction& reduction);
   ScalarType position_type() const;
   Value identity(const Field& field) const;
-  Tuple combine(const Field& field, const Tuple& a, const Tuple& b) const;
+  Tuple lift(const Field& field, Point& point) const;
+  Tuple combine(const Field& field, std::span<const Value> a, std::span<const Value> b) const;
   Tuple finish(const Field& field, const Tuple& part) const;
 
   Emitter& emitter_;

@@ -43,7 +43,10 @@ std::vector<Tuple> Team::combine(const Monoid& monoid, std::vector<Tuple> parts)
   }
   if (distance == span) return parts;
 
-  const TupleArray exchange(emitter_, parts.front(), ir::Space::Shared, emitter_.group_size());
+  std::vector<ir::MemoryId> memories;
+  for (const Value value : parts.front())
+    memories.push_back(emitter_.lane_slots(value.type(), memories.size()));
+  const TupleArray exchange(emitter_, std::move(memories));
   for (int count = 0; distance < span; distance *= count) {
     count = std::min(span / distance, widest_exchange);
     const Expr first = emitter_.bind(emitter_.lower(emitter_.lane()) & ~((count - 1) * distance));

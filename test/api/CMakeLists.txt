@@ -12,6 +12,7 @@ target_sources(skel_tests PRIVATE
   pairs_test.cpp
   random_numbers_test.cpp
   reductions_test.cpp
+  reproducible_test.cpp
   rows_test.cpp
   scan_shapes_test.cpp
   skeletons_test.cpp

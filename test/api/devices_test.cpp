@@ -90,8 +90,10 @@ SKEL_TEST(Modes, TheEnvironmentGivesEachThreadItsFirst) {
   };
   EXPECT_EQ(mode_under("fast"), Math::fast);
   EXPECT_EQ(mode_under(" fast\r"), Math::fast);
+  EXPECT_EQ(mode_under("reproducible"), Math::reproducible);
   EXPECT_EQ(mode_under(" "), Math::precise);
-  EXPECT_TRUE(throws<Error>([&] { mode_under("quick"); }, {"SKEL_MATH", "quick", "precise or fast"}));
+  EXPECT_TRUE(
+      throws<Error>([&] { mode_under("quick"); }, {"SKEL_MATH", "quick", "precise, fast or reproducible"}));
 }
 
 SKEL_TEST(Insight, ExplainAndEmitRunNothing) {
