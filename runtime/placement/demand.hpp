@@ -29,6 +29,8 @@ struct ResidentUse {
   std::uint64_t bytes = 0;
   /// Then the copies on other devices no longer attract tasks.
   bool is_written = false;
+  /// The devices on which it lives for good. It draws tasks there from the start, and is never evicted there.
+  DeviceSet pinned = 0;
 };
 
 /// What a task needs of a device.

@@ -35,6 +35,7 @@ void merge_repeated_data(std::vector<ResidentUse>& uses) {
   for (const ResidentUse use : uses) {
     if (kept == 0 || uses[kept - 1].data != use.data) uses[kept++] = use;
     uses[kept - 1].is_written |= use.is_written;
+    uses[kept - 1].pinned |= use.pinned;
     uses[kept - 1].bytes = std::max(uses[kept - 1].bytes, use.bytes);
   }
   uses.resize(kept);
@@ -69,9 +70,7 @@ std::optional<Clock::time_point> Engine::dispatch(Clock::time_point now) {
       if (choice.is_saturated) line->next = line->tasks.end();
     } else if (now < deadline) {
       next_call = std::min(deadline, next_call.value_or(deadline));
-    } else if (choice.best->room == Room::AfterEviction) {
-      client.ledger_.make_room(task.demand, *choice.best);
-    } else {
+    } else if (choice.best->room == Room::Now || !client.ledger_.make_room(task.demand, *choice.best)) {
       client.start(task, choice.best->device);
       continue;
     }

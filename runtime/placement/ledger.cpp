@@ -5,7 +5,9 @@
 namespace skel::runtime::placement {
 namespace {
 
-bool is_idle(const Copy& copy) { return copy.users == 0 && !copy.is_being_evicted; }
+bool is_unused(const Copy& copy) { return copy.users == 0 && !copy.is_being_evicted; }
+bool is_idle(const Copy& copy) { return is_unused(copy) && !copy.is_pinned; }
+bool is_pinned_on(const ResidentUse& use, std::size_t device) { return (use.pinned & only(device)) != 0; }
 
 }  // namespace
 
@@ -21,23 +23,25 @@ Prospect Ledger::prospect(const Demand& demand, std::size_t device) const {
   const Occupancy& occupancy = *seats_[device].occupancy;
   const std::uint64_t memory = seats_[device].memory_bytes;
   Prospect result{.device = device, .load = occupancy.tasks, .bytes_to_add = demand.bytes};
-  std::uint64_t total = demand.bytes;
+  result.total_bytes = demand.bytes;
   std::uint64_t freeable = occupancy.idle_bytes + occupancy.leaving_bytes;
   bool awaits_eviction = false;
   for (const ResidentUse& use : demand.resident) {
-    total += use.bytes;
+    result.total_bytes += use.bytes;
     const auto found = copies_.find({use.data, device});
     const Copy* copy = found == copies_.end() ? nullptr : &found->second;
     if (copy && copy->is_being_evicted) awaits_eviction = true;
     if (copy && is_idle(*copy)) freeable -= copy->bytes;
     if (!copy) result.bytes_to_add += use.bytes;
-    if (!copy || !copy->is_current) result.bytes_to_move += use.bytes;
+    if (copy ? !copy->is_current : !is_pinned_on(use, device)) result.bytes_to_move += use.bytes;
   }
   const std::uint64_t needed = occupancy.bytes + result.bytes_to_add;
-  if (total > memory)
+  if (result.total_bytes > memory)
     result.room = Room::Never;
-  else if (awaits_eviction || needed - freeable > memory)
+  else if (awaits_eviction)
     result.room = Room::AfterOtherTasks;
+  else if (needed - freeable > memory)
+    result.room = occupancy.tasks > 0 ? Room::AfterOtherTasks : Room::Doubtful;
   else
     result.room = needed <= memory ? Room::Now : Room::AfterEviction;
   return result;
@@ -54,7 +58,7 @@ void Ledger::start(TaskId task, const Demand& demand, std::size_t device) {
       for (auto other = copies_.lower_bound({use.data, 0});
            other != copies_.end() && other->second.data == use.data; ++other)
         other->second.is_current = false;
-    Copy& copy = add(use.data, device, use.bytes);
+    Copy& copy = add(use.data, device, use.bytes, is_pinned_on(use, device));
     if (is_idle(copy)) end_idling(copy);
     ++copy.users;
     copy.is_current = true;
@@ -74,9 +78,8 @@ void Ledger::end(const Demand& demand, std::size_t device) {
     if (position == copies_.end()) continue;
     Copy& copy = position->second;
     --copy.users;
-    if (!is_idle(copy)) continue;
-    begin_idling(copy);
-    if (copy.is_dropped) erase(position);
+    if (is_idle(copy)) begin_idling(copy);
+    if (is_unused(copy) && copy.is_dropped) erase(position);
   }
 }
 
@@ -85,11 +88,11 @@ void Ledger::drop(DataId data, DeviceSet devices) {
   while (position != copies_.end() && position->second.data == data) {
     Copy& copy = position->second;
     if ((devices & only(copy.device)) != 0) copy.is_dropped = true;
-    position = copy.is_dropped && is_idle(copy) ? erase(position) : std::next(position);
+    position = copy.is_dropped && is_unused(copy) ? erase(position) : std::next(position);
   }
 }
 
-void Ledger::make_room(const Demand& demand, const Prospect& prospect) {
+bool Ledger::make_room(const Demand& demand, const Prospect& prospect) {
   const Seat& seat = seats_[prospect.device];
   Occupancy& occupancy = *seat.occupancy;
   auto next = occupancy.idle.begin();
@@ -100,11 +103,12 @@ void Ledger::make_room(const Demand& demand, const Prospect& prospect) {
     if (copy.owner != this || std::ranges::none_of(demand.resident, is_this))
       copy.owner->evict(copy.data, copy.device);
   }
+  return occupancy.leaving_bytes > 0;
 }
 
 bool Ledger::evict(DataId data, std::size_t device) {
   // The daemon may ask for a copy that was dropped meanwhile, and still needs its answer.
-  Copy& copy = add(data, device, 0);
+  Copy& copy = add(data, device, 0, false);
   if (!is_idle(copy)) return false;
   end_idling(copy);
   copy.is_being_evicted = true;
@@ -120,13 +124,14 @@ void Ledger::evicted(DataId data, std::size_t device) {
     erase(position);
 }
 
-Copy& Ledger::add(DataId data, std::size_t device, std::uint64_t bytes) {
+Copy& Ledger::add(DataId data, std::size_t device, std::uint64_t bytes, bool is_pinned) {
   const auto [position, is_new] = copies_.try_emplace(
-      {data, device}, Copy{.owner = this, .data = data, .device = device, .bytes = bytes});
+      {data, device},
+      Copy{.owner = this, .data = data, .device = device, .bytes = bytes, .is_pinned = is_pinned});
   Copy& copy = position->second;
   if (is_new) {
     occupancy_of(copy).bytes += bytes;
-    begin_idling(copy);
+    if (!is_pinned) begin_idling(copy);
   }
   return copy;
 }

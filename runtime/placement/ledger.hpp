@@ -19,11 +19,12 @@ struct Copy {
   std::size_t device;
   std::uint64_t bytes = 0;
   int users = 0;
+  bool is_pinned = false;
   bool is_current = true;
   /// Whether it goes with its last user.
   bool is_dropped = false;
   bool is_being_evicted = false;
-  /// Valid while it has no users and is not being evicted.
+  /// Valid while it could be evicted.
   std::list<Copy*>::iterator among_idle;
 };
 
@@ -38,7 +39,14 @@ struct Occupancy {
   std::list<Copy*> idle;
 };
 
-enum class Room : std::uint8_t { Now, AfterEviction, AfterOtherTasks, Never };
+enum class Room : std::uint8_t {
+  Now,
+  AfterEviction,
+  AfterOtherTasks,
+  /// Pinned data is in the way, and nothing that runs there will free any.
+  Doubtful,
+  Never,
+};
 
 /// How a task would fare on one device.
 struct Prospect {
@@ -48,6 +56,8 @@ struct Prospect {
   /// The task's resident data that is not current there, and the memory that the task would add.
   std::uint64_t bytes_to_move;
   std::uint64_t bytes_to_add;
+  /// All that it uses.
+  std::uint64_t total_bytes;
 };
 
 /// Keeps one process's part of the devices' occupancy, and gives it all back when destroyed.
@@ -74,8 +84,9 @@ class Ledger {
   void end(const Demand& demand, std::size_t device);
   void drop(DataId data, DeviceSet devices);
 
-  /// Evicts any process's idle data, but not the task's own, until the task would fit.
-  void make_room(const Demand& demand, const Prospect& prospect);
+  /// Evicts any process's idle data, but not the task's own, until the task would fit. Gives
+  /// whether any is on its way out.
+  bool make_room(const Demand& demand, const Prospect& prospect);
   /// Gives false, and does nothing, if the copy is in use or already being evicted.
   bool evict(DataId data, std::size_t device);
   void evicted(DataId data, std::size_t device);
@@ -84,7 +95,7 @@ class Ledger {
   using Copies = std::map<std::pair<DataId, std::size_t>, Copy>;
 
   Occupancy& occupancy_of(const Copy& copy) const { return *seats_[copy.device].occupancy; }
-  Copy& add(DataId data, std::size_t device, std::uint64_t bytes);
+  Copy& add(DataId data, std::size_t device, std::uint64_t bytes, bool is_pinned);
   void begin_idling(Copy& copy);
   void end_idling(Copy& copy);
   Copies::iterator erase(Copies::iterator position);

@@ -14,6 +14,16 @@ namespace {
 constexpr std::uint64_t bytes_per_nanosecond = 10;
 constexpr std::uint64_t task_nanoseconds = 100'000;
 
+/// Tasks with so little data are started in batches, which pay only if many are placed at once.
+constexpr std::uint64_t small_task_bytes = std::uint64_t{64} << 10;
+constexpr int small_tasks_in_one = 64;
+
+bool is_full(const SchedulingPolicy& policy, const Prospect& prospect) {
+  const bool is_small = policy.placement == Placement::balanced && prospect.total_bytes <= small_task_bytes;
+  return policy.placement != Placement::first_fit &&
+         prospect.load / (is_small ? small_tasks_in_one : 1) >= policy.saturation;
+}
+
 /// The least is the best, and of equals the first.
 std::array<std::uint64_t, 3> rank(Placement placement, const Prospect& prospect, std::size_t turn) {
   const std::uint64_t evicts = prospect.room == Room::Now ? 0 : 1;
@@ -38,13 +48,18 @@ std::chrono::nanoseconds patience(const SchedulingPolicy& policy, std::uint64_t 
 }  // namespace
 
 Choice choose(const SchedulingPolicy& policy, std::span<const Prospect> prospects, std::size_t turn) {
-  const auto is_possible = [](const Prospect& prospect) { return prospect.room != Room::Never; };
+  // Rather than wait for ever, a task takes its chance where the room is doubtful.
+  const bool has_hope =
+      std::ranges::any_of(prospects, [](const Prospect& prospect) { return prospect.room < Room::Doubtful; });
+  const auto is_possible = [&](const Prospect& prospect) {
+    return prospect.room < (has_hope ? Room::Doubtful : Room::Never);
+  };
   // A task with no alternative gains nothing by waiting here, so it stands in line on its device.
   const bool has_alternative = std::ranges::count_if(prospects, is_possible) > 1;
   Choice choice{.is_saturated = prospects.size() > 1};
   std::uint64_t least_to_move = ~std::uint64_t{0};
   for (const Prospect& prospect : prospects) {
-    const bool is_saturated = policy.placement != Placement::first_fit && prospect.load >= policy.saturation;
+    const bool is_saturated = is_full(policy, prospect);
     choice.is_saturated &= is_saturated;
     if (!is_possible(prospect)) continue;
     least_to_move = std::min(least_to_move, prospect.bytes_to_move);

@@ -14,7 +14,7 @@ struct Choice {
   const Prospect* best = nullptr;
   /// How long it is worth waiting for a device that holds more of the task's data, before taking `best`.
   std::chrono::nanoseconds patience{0};
-  /// Whether any task for these devices would have to wait.
+  /// Whether it waits for the load on all its devices to fall, as later tasks for those then should.
   bool is_saturated = false;
 };
 

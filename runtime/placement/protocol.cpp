@@ -33,7 +33,8 @@ void fields(Record& record, Io& io) {
   if constexpr (std::is_same_v<Type, DeviceOffer>) io(record.name), io(record.memory_bytes);
   if constexpr (std::is_same_v<Type, Request>) io(record.task), io(record.demand);
   if constexpr (std::is_same_v<Type, Demand>) io(record.devices), io(record.bytes), io(record.resident);
-  if constexpr (std::is_same_v<Type, ResidentUse>) io(record.data), io(record.bytes), io(record.is_written);
+  if constexpr (std::is_same_v<Type, ResidentUse>)
+    io(record.data), io(record.bytes), io(record.is_written), io(record.pinned);
   if constexpr (std::is_same_v<Type, Finish>) io(record.task);
   if constexpr (std::is_same_v<Type, Drop>) io(record.data), io(record.devices);
   if constexpr (std::is_same_v<Type, Place>) io(record.task), io(record.device);

@@ -1,6 +1,6 @@
 add_executable(skel_runtime_tests
   copy_test.cpp device_test.cpp float_environment_test.cpp formula_test.cpp group_test.cpp
-  plan_test.cpp pool_test.cpp thread_pool_test.cpp)
+  placement_test.cpp plan_test.cpp pool_test.cpp thread_pool_test.cpp)
 target_link_libraries(skel_runtime_tests PRIVATE skel::runtime skel_settings GTest::gtest_main)
 target_compile_options(skel_runtime_tests PRIVATE -O0)
 
