@@ -18,11 +18,9 @@ std::vector<Expr> batch_of(const Kernel& kernel) {
 }  // namespace
 
 std::optional<Split> ChainDraft::append(const Kernel& kernel) {
-  const auto is_loop = [](const Term& term) {
-    return term.kind == TermKind::Loop || term.kind == TermKind::Fold;
-  };
+  const auto suits = [](const Term& term) { return is_total(term) && term.kind != TermKind::Fold; };
   // A stage also runs on whatever lies beyond its array, on which a loop might never end.
-  if (kernel.form != Form::Map || std::ranges::any_of(kernel.terms, is_loop)) return Split::NotElementWise;
+  if (kernel.form != Form::Map || !std::ranges::all_of(kernel.terms, suits)) return Split::NotElementWise;
   if (!finder_.accepts(kernel.extents())) return Split::FarReads;
   Stage stage{kernel};
   finder_.restate(stage.kernel);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "compiler/graph/backlog.hpp"
+#include "compiler/graph/callee.hpp"
 
 namespace skel::fusion {
 namespace {
@@ -24,6 +25,7 @@ constexpr int cost_of_launch = 1 << 19;
 /// kernel.
 constexpr int cost_of_loop = 128;
 constexpr int trips_of_loop = 8;
+constexpr int dearest_call = 768;
 constexpr int few_repeats = 4;
 /// Index expressions grow with each view that they pass through.
 constexpr int view_nesting_limit = 24;
@@ -33,12 +35,23 @@ bool moves_index(const Node& node) {
          node.kind == Kind::Overlay || node.kind == Kind::Gather || node.is_serial;
 }
 
+bool may_loop(const Node& node) {
+  return node.kind == Kind::Loop || (node.kind == Kind::Call && node.callee->has_loops);
+}
+
+/// A call's results share its cost. It cannot be cut in two, so it always leaves its readers some room.
+int cost_of_call(const Node& node) {
+  const int whole = std::clamp(node.callee->cost, may_loop(node) ? cost_of_loop : 1, dearest_call);
+  return (whole - 1) / static_cast<int>(tuple_size(node)) + 1;
+}
+
 int cost_of(const Node& node) {
   switch (node.kind) {
     case Kind::Map: return info(node.op).cost;
     case Kind::Constant:
     case Kind::Variable: return 0;
     case Kind::Loop: return cost_of_loop;
+    case Kind::Call: return cost_of_call(node);
     case Kind::Reduce: return node.is_serial ? cost_of_loop : 2;
     case Kind::View: return node.border == program::Border::None ? 0 : 2;
     default: return 2;
@@ -70,7 +83,8 @@ class Cone {
 
   void add(NodeId id, const Node& node) {
     operations_[index_of(id)] = cost_of(node);
-    if (node.kind != Kind::Map && node.kind != Kind::Reduce && node.kind != Kind::Variable)
+    if (node.kind != Kind::Map && node.kind != Kind::Call && node.kind != Kind::Reduce &&
+        node.kind != Kind::Variable)
       parameters_.insert(id);
     nesting_ += moves_index(node) ? 1 : 0;
   }
@@ -147,7 +161,7 @@ std::vector<Demand> find_demands(const Program& program, const std::vector<Cut>&
     Demand& own = demands[i];
     if (own.is_read_in_place || cuts[i] != Cut::None) own.elements += node.size();
     // A loop that is needed more than once will be stored, so its operands are needed once.
-    const bool is_outer_loop = node.kind == Kind::Loop && node.free_scopes == 0;
+    const bool is_outer_loop = may_loop(node) && node.free_scopes == 0;
     const bool is_cut = cuts[i] != Cut::None || is_outer_loop;
     for (std::size_t k = 0; k < node.operands.size(); ++k) {
       Demand& demand = demands[index_of(node.operands[k])];
@@ -205,17 +219,17 @@ class Cutter {
       const Cut cut = cuts_[i] != Cut::None ? cuts_[i] : judge(id);
       if (cut == Cut::None) continue;
       sinks.push_back({id, cut, cones_[i].load(), cones_[i].dependences()});
-      if (program_[id].kind == Kind::Loop) join_other_values(sinks.back());
+      if (program_[id].kind == Kind::Loop || program_[id].kind == Kind::Call) join_other_values(sinks.back());
       cones_[i] = Cone::of_cut(id, program_[id]);
     }
     return sinks;
   }
 
  private:
-  /// A loop's later values follow its first into a kernel, where they cost nothing more.
+  /// The later values of a loop or a call follow its first into a kernel, where they cost nothing more.
   void join_other_values(Sink& sink) {
     const Node& node = program_[sink.node];
-    const auto [first, is_new] = loops_.try_emplace(node.operands, sink.node);
+    const auto [first, is_new] = tuples_.try_emplace({node.callee, node.operands}, sink.node);
     if (is_new) return;
     sink.load = {};
     sink.dependences.push_back({first->second, program::whole_spread(node.shape)});
@@ -257,7 +271,7 @@ class Cutter {
     const Node& node = program_[id];
     const Cone& cone = cones_[index_of(id)];
     if (node.free_scopes != 0) return Cut::None;
-    if (node.kind == Kind::Loop && must_run_once(node, demands_[index_of(id)])) return Cut::Loop;
+    if (may_loop(node) && must_run_once(node, demands_[index_of(id)])) return Cut::Loop;
     if (cone.nesting() > view_nesting_limit) return Cut::TooLarge;
     if (node.kind == Kind::View || node.kind == Kind::Reshape || node.operands.empty()) return Cut::None;
     // Half the limit, so that any two operands still fit together.
@@ -299,8 +313,8 @@ class Cutter {
   std::vector<Cut> cuts_;
   std::vector<Cone> cones_;
   std::vector<Demand> demands_;
-  /// The first value of each loop to be cut, by the loop's operands.
-  std::map<std::vector<NodeId>, NodeId> loops_;
+  /// The first value of each loop or call to be cut, by its callee and operands.
+  std::map<std::pair<const graph::Callee*, std::vector<NodeId>>, NodeId> tuples_;
   Expr largest_array_ = 0;
 };
 

@@ -8,6 +8,7 @@
 
 #include "compiler/fusion/terms.hpp"
 #include "compiler/graph/bins.hpp"
+#include "compiler/graph/callee.hpp"
 
 #include <utility>
 
@@ -121,6 +122,7 @@ class Inliner {
     Reduction reduction{
         .reducer = node.reducer, .values = terms_at(operands.first(count), index), .math = node.math};
     reduction.checks_indices = node.checks_indices;
+    reduction.is_sequential = node.is_sequential;
     if (node.reducer == program::Reducer::ArgMin || node.reducer == program::Reducer::ArgMax) {
       const std::vector<Expr>& shape = program_[operands[0]].shape;
       for (int axis = 0; axis < std::ssize(shape); ++axis)
@@ -216,6 +218,8 @@ class Inliner {
       case Kind::Variable: return variable_of(node);
       case Kind::Loop:
         return advance(once_for_tuple(node, index, [&] { return build_loop(node, index); }), node.component);
+      case Kind::Call:
+        return advance(once_for_tuple(node, index, [&] { return build_call(node, index); }), node.component);
       default:
         if (!node.is_serial) return results_.at(id);
         return advance(once_for_tuple(node, index, [&] { return build_fold(node, index); }), node.component);
@@ -263,6 +267,16 @@ class Inliner {
     for (const TermId term : terms_within(node.scope, frame, operands.subspan(types.size()), index))
       loop.operands.push_back(term);
     return terms_.add_tuple(loop, types, {});
+  }
+
+  TermId build_call(const Node& node, const Index& index) {
+    Term call{.kind = TermKind::Call, .math = node.math, .callee = node.callee};
+    for (const NodeId operand : node.operands)
+      call.operands.push_back(
+          takes_whole(node, call.operands.size())
+              ? add({.kind = TermKind::Whole, .type = program_[operand].type, .array = operand})
+              : term_at(operand, index));
+    return terms_.add_tuple(call, node.callee->results, {});
   }
 
   TermId build_fold(const Node& node, Index index) {

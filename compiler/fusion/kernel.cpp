@@ -6,6 +6,7 @@
 #include <set>
 
 #include "compiler/fusion/chain.hpp"
+#include "compiler/graph/callee.hpp"
 #include "compiler/symbolic/analysis.hpp"
 
 namespace skel::fusion {
@@ -51,6 +52,8 @@ std::string to_string(const Kernel& kernel, const Term& term) {
     case TermKind::Position: return fmt::format("position {} below {}", operands, index);
     case TermKind::Variable: return "variable";
     case TermKind::Loop: return "loop " + operands + component;
+    case TermKind::Call: return fmt::format("call {} {}{}", term.callee->name, operands, component);
+    case TermKind::Whole: return fmt::format("all of %{}", index_of(term.array));
     case TermKind::Fold: {
       const Fold& fold = kernel.folds[term.index.constant_term()];
       return fmt::format("fold t{} < {}: {}{}", index_of(fold.counter), symbolic::to_string(fold.length),
@@ -100,18 +103,28 @@ int cost_of(const Term& term) {
     case TermKind::Apply: return info(term.op).cost;
     case TermKind::Loop:
     case TermKind::Fold: return term.component == 0 ? cost_of_loop : 0;
+    case TermKind::Call:
+      return term.component == 0 ? std::max(term.callee->cost, may_loop(term) ? cost_of_loop : 1) : 0;
     default: return 1;
   }
 }
 
+bool may_loop(const Term& term) {
+  return term.kind == TermKind::Loop || (term.kind == TermKind::Call && term.callee->has_loops);
+}
+
+bool is_total(const Term& term) {
+  if (term.kind == TermKind::Call) return term.callee->is_total;
+  return term.kind != TermKind::Loop;
+}
+
 int Kernel::work() const {
   int total = static_cast<int>(stores.size() + scatters.size() + reductions.size());
-  // A loop's first value bears its cost, and may be one that nothing reads.
+  // The first value of a loop or a call bears its cost, and may be one that nothing reads.
   std::set<std::size_t> charged;
   for (const TermId id : body_terms(*this, Reach::Ever)) {
     const Term& term = (*this)[id];
-    const bool is_loop = term.kind == TermKind::Loop || term.kind == TermKind::Fold;
-    charged.insert(index_of(id) - (is_loop ? term.component : 0));
+    charged.insert(index_of(id) - (term.kind != TermKind::Result ? term.component : 0));
   }
   for (const std::size_t term : charged) total += cost_of(terms[term]);
   return total;
@@ -128,7 +141,7 @@ std::vector<NodeId> Kernel::read_arrays() const {
   std::set<NodeId> arrays;
   for (const Kernel* part : parts())
     for (const Term& term : part->terms)
-      if (term.kind == TermKind::Load) arrays.insert(term.array);
+      if (term.kind == TermKind::Load || term.kind == TermKind::Whole) arrays.insert(term.array);
   return {arrays.begin(), arrays.end()};
 }
 

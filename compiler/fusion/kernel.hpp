@@ -58,6 +58,8 @@ enum class TermKind : std::uint8_t {
   Variable,  ///< A value of the loop, fold, combiner or tap that lists it.
   Loop,      ///< The operands are n initial values, n variables, n next values and the condition.
   Fold,      ///< What fold number `index` gives. The operands are the terms that its reduction names.
+  Call,      ///< `callee` of `operands`.
+  Whole,     ///< All of `array`, as an operand of a call.
 };
 
 struct Term {
@@ -67,6 +69,7 @@ struct Term {
   NodeId array{};
   Op op = Op::Array;
   Math math = Math::precise;
+  const graph::Callee* callee = nullptr;
   std::vector<TermId> operands;
   std::vector<Bound> bounds;
   /// Whether `bounds` hold at most points, as they do inside padding.
@@ -116,6 +119,8 @@ struct Reduction {
   Combiner combiner;
   /// In a kernel of `Form::Rows`, the pass that makes it. It uses only results of earlier passes.
   int phase = 0;
+  /// Whether it is a fold that must not be summed in parts.
+  bool is_sequential = false;
   bool checks_indices = false;
 };
 
@@ -163,6 +168,12 @@ struct Kernel {
 
 /// The term's share of `Kernel::work`.
 int cost_of(const Term& term);
+
+/// Whether it is a loop, or a call of a function with one.
+bool may_loop(const Term& term);
+
+/// Whether it may be computed from any values at all, such as those that lie beyond an array.
+bool is_total(const Term& term);
 
 /// Applies `change` to every expression of the kernel that may vary.
 void transform_expressions(Kernel& kernel, const std::function<Expr(Expr)>& change);

@@ -68,7 +68,9 @@ bool fits(std::span<const Stage> stages, int argument_limit) {
     passed += std::ssize(stage.written) + (stage.taps.empty() ? std::ssize(stage.kernel.stores) : 0);
     arguments += 3 * std::ssize(stage.written);
     for (const Term& term : stage.kernel.terms)
-      arguments += term.kind == TermKind::Load ? 3 : term.index.is_constant() ? 0 : 1;
+      arguments += term.kind == TermKind::Load                                 ? 3
+                   : term.kind == TermKind::Whole || !term.index.is_constant() ? 1
+                                                                               : 0;
   }
   return count_held_values(stages, layout) <= held_value_limit && passed <= passed_row_limit &&
          layout.halo <= halo_limit && work_of(stages) <= work_limit && arguments <= argument_limit;

@@ -14,6 +14,7 @@ constexpr int depth_limit = 200;
 /// Kernels end at reductions and scans anyway, so a long run of them gains nothing from waiting. Meanwhile
 /// other arrays come to rest on its steps, and would compute them all again.
 constexpr int depth_of_reduction = 35;
+constexpr int depth_of_call = 8;
 /// Stored arrays that nothing but pending graphs keep alive.
 constexpr int pin_limit = 6;
 constexpr int node_limit = 1000;
@@ -27,6 +28,7 @@ int pins_of(const Node& node) { return node.pins.load(std::memory_order_relaxed)
 /// A single view adds nothing, so that the array beneath a stencil's views is flushed rather than the views.
 int depth_through(const Node& reader, const Node& operand) {
   if (reader.kind == Kind::Map) return depth_of(operand) + reader.tape->operation_count;
+  if (reader.kind == Kind::Call) return std::min(depth_of(operand) + depth_of_call, saturation);
   if (reader.reduced != 0) return std::min(depth_of(operand) + depth_of_reduction, saturation);
   const bool is_first_view = reader.kind == Kind::View && !operand.is_view;
   return std::min(depth_of(operand) + (is_first_view ? 0 : 1), saturation);

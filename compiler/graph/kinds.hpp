@@ -33,7 +33,11 @@ enum class Kind : std::uint8_t {
   Variable,  ///< Rank 0: argument number `component` of the traced function that `scope` is the level of.
   Loop,      ///< Element by element. The operands are n initial values, n next values and a condition, of
              ///< which the last two use variables 0 to n - 1. It gives final value number `component`.
+  Call,      ///< Element by element, result number `component` of `callee`. The operands, of which there may
+             ///< be none, broadcast. But those for its array parameters are stored, and are read anywhere.
 };
+
+struct Callee;
 
 /// What a view reads where its index leaves the operand.
 enum class Border : std::uint8_t { None, Clamp, Wrap, Mirror };

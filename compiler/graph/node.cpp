@@ -79,6 +79,7 @@ Handle make_node(Kind kind, ScalarType type, const Shape& shape, runtime::Device
   node->scope = 0;
   node->free_scopes = 0;
   node->is_serial = false;
+  node->is_sequential = false;
   node->is_borrowed = false;
   node->is_view = kind == Kind::View;
   node->times_computed = 0;

@@ -45,6 +45,8 @@ struct Node {
   std::uint8_t axis;
   std::uint8_t component;
   std::uint8_t scope;
+  /// Whether a serial reduction also starts from its identity just once, so that any combiner will do.
+  bool is_sequential;
   /// The scopes whose variables it depends on. Unless there are none, it cannot be computed on its own.
   ScopeSet free_scopes;
   /// Whether a `Reduce` takes its elements one after another, within whatever kernel needs the result.
@@ -70,7 +72,10 @@ struct Node {
   Node* next;
 
   runtime::Device* device;
-  const Tape* tape;
+  union {
+    const Tape* tape;
+    const Callee* callee;
+  };
   runtime::Buffer buffer;
   /// For a stored node that a bad index may have spoiled. Otherwise it is empty.
   runtime::Buffer status;

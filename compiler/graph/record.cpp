@@ -8,6 +8,7 @@
 #include "compiler/graph/backlog.hpp"
 #include "compiler/graph/bins.hpp"
 #include "compiler/graph/borrowed.hpp"
+#include "compiler/graph/callee.hpp"
 #include "compiler/graph/trace.hpp"
 #include "compiler/graph/walk.hpp"
 
@@ -281,12 +282,13 @@ std::vector<Handle> reduce(const Combiner& combiner, std::span<const Handle> ope
     for (const Handle& identity : combiner.identities) identities.push_back(view(identity, shape, {}));
     return identities;
   }
-  const bool is_serial = suits_serial_order(operands, shape);
+  const bool is_serial = combiner.is_sequential || suits_serial_order(operands, shape);
   return record_tuple(Kind::Reduce, combiner.scope, shape, {operands, combiner.identities, combiner.combined},
                       [&](Node& node) {
                         node.reducer = Reducer::Custom;
                         node.reduced = axes;
                         node.is_serial = is_serial;
+                        node.is_sequential = combiner.is_sequential;
                       });
 }
 
@@ -331,6 +333,25 @@ Handle check(const Handle& value, const Handle& is_bad) {
 std::vector<Handle> loop(const Scope& scope, const Shape& shape, std::span<const Handle> initial,
                          std::span<const Handle> next, const Handle& condition) {
   return record_tuple(Kind::Loop, scope, shape, {initial, next, {&condition, 1}}, [](Node&) {});
+}
+
+std::vector<Handle> call(const Callee& callee, const Shape& shape, std::span<const Handle> operands,
+                         runtime::Device& device) {
+  std::vector<Handle> nodes;
+  if (is_empty(shape)) {
+    for (const ScalarType type : callee.results) nodes.push_back(stored(type, shape, device, {}));
+    return nodes;
+  }
+  for (std::size_t k = 0; k < operands.size(); ++k)
+    if (callee.parameters[k].is_array) flush(*operands[k]);
+  for (const ScalarType type : callee.results) {
+    Handle node = make_node(Kind::Call, type, shape, device);
+    node->callee = &callee;
+    node->component = static_cast<std::uint8_t>(nodes.size());
+    for (const Handle& operand : operands) attach(*node, operand);
+    nodes.push_back(std::move(node));
+  }
+  return nodes;
 }
 
 }  // namespace skel::graph

@@ -8,7 +8,7 @@
 
 // Builds the nodes that `Kind` describes. The callers check the user's arguments, so that errors name the
 // user's operation: here shapes fit, their sizes do not overflow, and operands share a device.
-// Only maps, checks, loops and the indices of gathers may depend on variables. A tuple has at most 64
+// Only maps, checks, loops, calls and the indices of gathers may depend on variables. A tuple has at most 64
 // elements.
 namespace skel::graph {
 
@@ -48,6 +48,8 @@ struct Combiner {
   const Scope& scope;
   std::span<const Handle> identities;
   std::span<const Handle> combined;
+  /// Makes a reduction a plain loop from the identities, for a combiner that is not associative.
+  bool is_sequential = false;
 };
 
 /// Both give a node for each operand. The combiner may use no variables but its own.
@@ -75,5 +77,10 @@ Handle check(const Handle& value, const Handle& is_bad);
 /// The final state of a loop whose variables belong to `scope`. `shape` is what all the nodes broadcast to.
 std::vector<Handle> loop(const Scope& scope, const Shape& shape, std::span<const Handle> initial,
                          std::span<const Handle> next, const Handle& condition);
+
+/// A node for each result. `shape` is what the operands broadcast to, but for those that are passed as whole
+/// arrays. These are evaluated now, and are not empty.
+std::vector<Handle> call(const Callee& callee, const Shape& shape, std::span<const Handle> operands,
+                         runtime::Device& device);
 
 }  // namespace skel::graph

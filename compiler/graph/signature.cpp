@@ -17,6 +17,7 @@ Signature::NodeCode code_of(const Node& node) {
                            .operand_count = static_cast<std::uint8_t>(node.operands.size())};
   for (int axis = 0; const Extent extent : node.shape) code.units |= (is_unit(extent) ? 1 : 0) << axis++;
   switch (node.kind) {
+    case Kind::Call:
     case Kind::Map: code.math = node.math; break;
     case Kind::View: code.variety = static_cast<std::uint8_t>(node.border); break;
     case Kind::Concat: code.variety = node.axis; break;
@@ -84,12 +85,13 @@ void describe_node(Signature& signature, const Node& node) {
             std::bit_cast<std::uint64_t>(Signature::AxisCode{map.axis, 1, false, map.axis != no_axis}));
       break;
     case Kind::Scatter: add_extents(0); break;
+    case Kind::Call: signature.words.push_back(std::bit_cast<std::uint64_t>(node.callee)); [[fallthrough]];
     case Kind::Reduce:
     case Kind::Scan:
     case Kind::Variable:
     case Kind::Loop:
-      signature.words.push_back(
-          std::bit_cast<std::uint64_t>(Signature::RoleCode{node.component, node.scope, node.is_serial}));
+      signature.words.push_back(std::bit_cast<std::uint64_t>(
+          Signature::RoleCode{node.component, node.scope, node.is_serial, node.is_sequential}));
       break;
     case Kind::Sort:
     case Kind::Check: break;

@@ -12,8 +12,8 @@ namespace skel::graph {
 ///
 /// The words are both the key of the plan cache and the only thing that the compiler sees of the graph, so
 /// no plan can depend on something that its key lacks. After the number of nodes, each has a `NodeCode`, its
-/// operands' positions, and then a map's tape, a `RoleCode`, or an `AxisCode` for each of `Node::axes`.
-/// `OutputCode`s follow.
+/// operands' positions, and then a map's tape, a call's callee and `RoleCode`, a `RoleCode` alone, or an
+/// `AxisCode` for each of `Node::axes`. `OutputCode`s follow.
 struct Signature {
   struct NodeCode {
     Kind kind;
@@ -32,7 +32,8 @@ struct Signature {
   struct alignas(8) RoleCode {
     std::uint16_t component;
     std::uint16_t scope;
-    std::uint32_t is_serial;
+    std::uint16_t is_serial;
+    std::uint16_t is_sequential;
   };
 
   struct OutputCode {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/graph/callee.hpp"
 #include "compiler/ir/fold.hpp"
 
 namespace skel::ir {
@@ -174,6 +175,19 @@ Value Builder::atomic(Opcode opcode, MemoryId memory, Value index, Value value, 
                .memory = memory,
                .immediate = to_bits(offset),
                .operands = {index.id(), value.id()}});
+}
+
+std::vector<Value> Builder::call(const graph::Callee& callee, std::span<const Value> arguments, Hint hint) {
+  std::vector<const graph::Callee*>& callees = function_.callees;
+  const auto number = static_cast<std::size_t>(std::ranges::find(callees, &callee) - callees.begin());
+  if (number == callees.size()) callees.push_back(&callee);
+  Instruction instruction{.opcode = Opcode::Call, .hint = hint, .immediate = number};
+  for (const Value argument : arguments) instruction.operands.push_back(argument.id());
+  const Value tuple = emit(std::move(instruction));
+  std::vector<Value> results(callee.results.size());
+  for (std::size_t k = 0; k < results.size(); ++k)
+    results[k] = emit(Opcode::Extract, callee.results[k], {tuple}, k);
+  return results;
 }
 
 void Builder::scoped(const Block& body) {

@@ -91,6 +91,12 @@ class Builder {
   void store_vector(MemoryId memory, Value index, std::int64_t offset, std::span<const Value> values);
   Value atomic(Opcode opcode, MemoryId memory, Value index, Value value, std::int64_t offset = 0);
 
+  Value base(MemoryId input) {
+    return emit({.opcode = Opcode::Base, .type = ScalarType::U64, .memory = input});
+  }
+  std::vector<Value> call(const graph::Callee& callee, std::span<const Value> arguments,
+                          Hint hint = Hint::None);
+
   void barrier() { emit({.opcode = Opcode::Barrier}); }
   void warp_barrier() { emit({.opcode = Opcode::WarpBarrier}); }
   void fence() { emit({.opcode = Opcode::Fence}); }

@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "compiler/graph/callee.hpp"
+
 namespace skel::ir {
 namespace {
 
@@ -17,7 +19,7 @@ bool names_memory(Opcode opcode) {
 
 std::string to_string(const Instruction& instruction) {
   std::string text = fmt::format("{}{}", name_of(instruction.opcode), hint_names[index_of(instruction.hint)]);
-  if (instruction.opcode < Opcode::If) text += fmt::format(" {}", name_of(instruction.type));
+  if (instruction.opcode < Opcode::Call) text += fmt::format(" {}", name_of(instruction.type));
   if (instruction.width != 1) text += fmt::format(" x{}", instruction.width);
   if (names_memory(instruction.opcode)) text += fmt::format(" m{}", index_of(instruction.memory));
   for (const ValueId operand : instruction.operands) text += fmt::format(" %{}", index_of(operand));
@@ -47,6 +49,8 @@ std::string to_string(const Function& function) {
     for (const Bits bits : memory.contents) text += fmt::format(" {:x}", bits);
     text += '\n';
   }
+  for (int i = 0; const graph::Callee* callee : function.callees)
+    text += fmt::format("  callee {}: {} {}\n", i++, callee->name, callee->digest);
   int depth = 1;
   for (std::size_t i = 0; i < function.code.size(); ++i) {
     const Opcode opcode = function.code[i].opcode;

@@ -7,6 +7,10 @@
 
 #include "runtime/vocabulary.hpp"
 
+namespace skel::graph {
+struct Callee;
+}
+
 // skel's scalar IR: what one lane of one group does, as a flat list with structured control flow. Math
 // functions and schedules are written in it, and code generation maps it to LLVM IR one to one.
 namespace skel::ir {
@@ -44,9 +48,10 @@ inline constexpr int warp_size = 32;
   X(Load)         /* index */                                                                                \
   X(Store)        /* index, value */                                                                         \
   X(LoadVector)   /* GPU only. index: `width` elements, aligned to their size, which `Extract` takes. */     \
-  X(Extract)      /* Element `immediate` of a `LoadVector`. */                                               \
+  X(Extract)      /* Element `immediate` of a `LoadVector`, or that result of a `Call`. */                   \
   X(StoreVector)  /* GPU only. index, then `width` values, aligned to their size. */                         \
   X(Address)      /* CPU only: the address of a global memory, as u64. */                                    \
+  X(Base)         /* An input, as the argument of a `Call` for an array. */                                  \
   /* CPU only. Copies a square of `width` by `width` elements from `memory` to the shared memory */          \
   /* `immediate`, transposed, for all lanes at once. Its operands are the same in every lane: the */         \
   /* source's index and row stride, then the destination's. `width` is 4 or 8. */                            \
@@ -73,6 +78,7 @@ inline constexpr int warp_size = 32;
   /* CPU and CUDA. index: atomically adds 1 to that u32 and gives the old value. All groups see the */       \
   /* lane's earlier stores first, and the lane then sees what they stored before their own turns. */         \
   X(TakeTicket)                                                                                              \
+  X(Call)         /* The function's callee number `immediate`, which is inlined. `Extract` takes results. */ \
   X(If) X(Else) X(EndIf) /* `If` takes a bool. `Else` is optional. */                                        \
   X(Loop) X(While) X(EndLoop) /* One `While`, directly inside, leaves the loop if its bool is false. */
 // clang-format on
@@ -87,7 +93,8 @@ std::string_view name_of(Opcode opcode);
 
 enum class Hint : std::uint8_t {
   None,
-  /// On float `Add`, `Sub` and `Mul`: may fuse with a neighbour that has this hint too.
+  /// On float `Add`, `Sub` and `Mul`: may fuse with a neighbour that has this hint too. On a `Call`:
+  /// all its arithmetic is in fast mode.
   Contract,
   /// On a CPU `Store`: bypass the cache. All lanes store, to consecutive elements, and the first is
   /// aligned to their total size or to 64 bytes, whichever is less.
@@ -142,6 +149,7 @@ struct Function {
   bool has_busy_loops = false;
   int value_count = 0;
   std::vector<Memory> memories;
+  std::vector<const graph::Callee*> callees;
   std::vector<Instruction> code;
 
   const Instruction& operator[](ValueId id) const { return code[index_of(id)]; }

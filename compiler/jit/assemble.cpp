@@ -35,6 +35,7 @@ bool may_overwrite(const fusion::Kernel& kernel, const Program& program, NodeId 
   const fusion::Store& store = kernel.stores.front();
   return size_of(program[array].type) == size_of(program[store.array].type) &&
          std::ranges::all_of(kernel.terms, [&](const fusion::Term& term) {
+           if (term.kind == fusion::TermKind::Whole) return term.array != array;
            return term.kind != fusion::TermKind::Load || term.array != array || term.index == store.index;
          });
 }

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "compiler/fusion/chain.hpp"
+#include "compiler/graph/callee.hpp"
 
 namespace skel::jit {
 namespace {
@@ -41,6 +42,7 @@ std::string operations_text(const fusion::Kernel& kernel) {
         ++counts[info(term.op).name];
       if (term.kind == fusion::TermKind::Position) ++counts["gather"];
       if (term.kind == fusion::TermKind::Loop && term.component == 0) ++counts["loop"];
+      if (term.kind == fusion::TermKind::Call && term.component == 0) ++counts[term.callee->name];
     }
   }
   if (std::ranges::any_of(kernel.reductions, &fusion::Reduction::checks_indices)) counts[index_checks] = 1;
@@ -68,8 +70,10 @@ std::string traffic_text(const Program& program, const fusion::Kernel& kernel) {
   std::map<NodeId, double> reads;
   for (const fusion::Kernel* part : kernel.parts()) {
     const auto points = static_cast<double>(product(part->extents()).hint());
-    for (const fusion::Term& term : part->terms)
+    for (const fusion::Term& term : part->terms) {
       if (term.kind == fusion::TermKind::Load) reads[term.array] += term.index.varies() ? points : 1;
+      if (term.kind == fusion::TermKind::Whole) reads[term.array] += points;
+    }
   }
   double read_bytes = 0;
   for (const auto& [array, elements] : reads)

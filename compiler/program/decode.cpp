@@ -108,6 +108,7 @@ class Decoder {
     node.component = code.component;
     node.scope = code.scope;
     node.is_serial = code.is_serial != 0;
+    node.is_sequential = code.is_sequential != 0;
   }
 
   void read_reducer(Node& node, const Signature::NodeCode& code) {
@@ -133,6 +134,16 @@ class Decoder {
       if (axis > 0) unify(node.shape[axis], rows[axis]);
       if (node.operands.size() == 3) unify(node.shape[axis], program_[node.operands[2]].shape[axis]);
     }
+  }
+
+  void read_call(Node& node, const Signature::NodeCode& code) {
+    node.math = code.math;
+    node.callee = next<const graph::Callee*>();
+    read_role(node);
+    std::vector<NodeId> elements;
+    for (std::size_t k = 0; k < node.operands.size(); ++k)
+      if (!takes_whole(node, k)) elements.push_back(node.operands[k]);
+    node.shape = broadcast(elements);
   }
 
   NodeId read_node() {
@@ -174,6 +185,7 @@ class Decoder {
         break;
       case Kind::Gather: read_gather(node); break;
       case Kind::Scatter: read_scatter(node, code); break;
+      case Kind::Call: read_call(node, code); break;
       case Kind::Variable:
       case Kind::Loop: read_role(node); [[fallthrough]];
       case Kind::Check: node.shape = broadcast(node.operands); break;

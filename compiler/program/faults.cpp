@@ -202,8 +202,16 @@ class FaultTracker {
       case Kind::Scatter: return either(anywhere(any(faults.first(2))), anywhere(any(faults.subspan(2))));
       case Kind::Sort: return along(faults[0], node.shape, node.reduced);
       case Kind::Loop: return through_loop(node, faults);
+      case Kind::Call: return through_call(node, faults);
       default: return through_combination(node, faults);
     }
+  }
+
+  Fault through_call(const Node& node, std::span<const Fault> faults) {
+    Fault all;
+    for (std::size_t k = 0; k < faults.size(); ++k)
+      all = either(all, takes_whole(node, k) ? anywhere(faults[k]) : faults[k]);
+    return all;
   }
 
   /// The loop gets one more value, which says that it has met a bad index, and ends it. A spoiled condition

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "compiler/graph/callee.hpp"
 #include "skel/shape.hpp"
 
 namespace skel::program {
@@ -44,6 +45,7 @@ std::string details(const Node& node) {
                          }));
     case Kind::Variable: return fmt::format("{} of scope {}", node.component, node.scope);
     case Kind::Loop: return fmt::format(" in scope {}, value {}", node.scope, node.component);
+    case Kind::Call: return fmt::format(" called, value {}", node.component);
     case Kind::Scatter: return fmt::format(" by {}", name_of(node.reducer));
     case Kind::Sort:
     case Kind::Scan:
@@ -88,7 +90,12 @@ std::vector<Expr> broadcast_shape(const Program& program, std::span<const NodeId
 std::size_t tuple_size(const Node& node) {
   if (node.kind == Kind::Loop) return node.operands.size() / 2;
   if (node.reducer == Reducer::Binned) return node.operands.size();
+  if (node.kind == Kind::Call) return node.callee->results.size();
   return node.reducer == Reducer::Custom ? node.operands.size() / 3 : 1;
+}
+
+bool takes_whole(const Node& node, std::size_t operand) {
+  return node.kind == Kind::Call && node.callee->parameters[operand].is_array;
 }
 
 std::optional<NodeId> scatter_base(const Node& node) {
@@ -139,6 +146,7 @@ std::string_view operation_name(const Node& node) {
   static constexpr std::array views{"view", "clamped view", "wrapped view", "mirrored view"};
   switch (node.kind) {
     case Kind::Map: return info(node.op).name;
+    case Kind::Call: return node.callee->name;
     case Kind::View: return views[index_of(node.border)];
     case Kind::Reduce: return name_of(node.reducer);
     default: return kinds[index_of(node.kind)];

@@ -44,6 +44,8 @@ struct Node {
   Reducer reducer = Reducer::Sum;
   AxisSet reduced = 0;
   bool is_serial = false;
+  bool is_sequential = false;
+  const graph::Callee* callee = nullptr;
   /// Whether it only looks for bad indices, which `explain` should not show as the user's own work.
   bool checks_indices = false;
   int component = 0;
@@ -74,8 +76,11 @@ NodeId append_node(Program& program, Node node);
 /// What the nodes' shapes broadcast to.
 std::vector<Expr> broadcast_shape(const Program& program, std::span<const NodeId> ids);
 
-/// How many values a reduction, a scan or a loop takes in together.
+/// How many values a reduction, a scan or a loop takes in together, or a call gives.
 std::size_t tuple_size(const Node& node);
+
+/// Whether the node is a call that is given the operand as a whole array.
+bool takes_whole(const Node& node, std::size_t operand);
 
 /// The array that the node updates, if it is a scatter with one.
 std::optional<NodeId> scatter_base(const Node& node);

@@ -39,6 +39,7 @@ bool is_pointwise(const Node& reader, std::size_t operand) {
     case Kind::Overlay: return operand == 0;
     case Kind::Gather: return operand > 0;
     case Kind::Scatter: return operand < 2;
+    case Kind::Call: return !takes_whole(reader, operand);
     default: return !reader.is_serial;
   }
 }

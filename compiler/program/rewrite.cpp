@@ -113,7 +113,7 @@ NodeId place_simplified(Program& program, Node node) {
     case Kind::Reduce:
     case Kind::Scan:
     case Kind::Sort:
-      if (!has_long_reduced_axis(node, operand)) return reduce_nothing(program, node);
+      if (!node.is_sequential && !has_long_reduced_axis(node, operand)) return reduce_nothing(program, node);
       break;
     default: break;
   }

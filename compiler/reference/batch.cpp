@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "compiler/reference/arithmetic.hpp"
+#include "compiler/reference/calls.hpp"
 
 namespace skel::reference {
 namespace {
@@ -26,6 +27,13 @@ std::vector<std::int64_t> positions(const Layout& layout, const Points& points) 
     for (std::size_t i = 0; i < points.count; ++i) result[i] += indices[i] * layout.strides[axis];
   }
   return result;
+}
+
+/// A stored array as a callee's argument, which is spoiled if any element is.
+Element address_of(const Contents& array) {
+  const runtime::Buffer& status = array.spoiled.buffer;
+  return {reinterpret_cast<std::uintptr_t>(array.values.buffer.host_bytes().data()),
+          status.size() != 0 && status.host_bytes().front() != std::byte{0}};
 }
 
 /// The states of a loop at the points that have left it, and at those that have not.
@@ -98,6 +106,7 @@ void Batch::compute(std::span<const Node* const> nodes, std::span<const Column> 
       case Kind::Check: check(*node); break;
       case Kind::Gather: gather(*node); break;
       case Kind::Loop: loop(*node); break;
+      case Kind::Call: call(*node); break;
       default: map(*node);
     }
   }
@@ -184,6 +193,30 @@ void Batch::loop(const Node& node) {
   }
   for (const Node* sibling : context_->outline.siblings(node))
     columns_[sibling] = states.finished[sibling->component];
+}
+
+void Batch::call(const Node& node) {
+  const graph::Callee& callee = *node.callee;
+  std::vector<Column> arguments;
+  for (const Handle& operand : node.operands)
+    arguments.push_back(callee.parameters[arguments.size()].is_array
+                            ? Column(points_.count, address_of(context_->arrays.at(operand.get())))
+                            : column(*operand));
+  const NativeCall run = native_call(callee);
+  std::vector<Bits> given(arguments.size());
+  std::vector<Bits> returned(callee.results.size());
+  std::vector results(returned.size(), Column(points_.count));
+  for (std::size_t i = 0; i < points_.count; ++i) {
+    bool is_spoiled = false;
+    for (std::size_t k = 0; k < given.size(); ++k) {
+      given[k] = arguments[k][i].bits;
+      is_spoiled |= arguments[k][i].is_spoiled;
+    }
+    if (!is_spoiled) run(given, returned);
+    for (std::size_t k = 0; k < returned.size(); ++k) results[k][i] = {returned[k], is_spoiled};
+  }
+  for (const Node* sibling : context_->outline.siblings(node))
+    columns_[sibling] = results[sibling->component];
 }
 
 void Batch::keep(std::span<const std::size_t> kept) {

@@ -45,7 +45,7 @@ class PointWalk {
   std::int64_t left_;
 };
 
-/// Computes element-wise nodes (maps, checks, gathers and loops) at some points of a shape that they
+/// Computes element-wise nodes (maps, checks, gathers, loops and calls) at some points of a shape that they
 /// broadcast to.
 class Batch {
  public:
@@ -63,6 +63,7 @@ class Batch {
   void check(const graph::Node& node);
   void gather(const graph::Node& node);
   void loop(const graph::Node& node);
+  void call(const graph::Node& node);
   /// Drops every other point.
   void keep(std::span<const std::size_t> kept);
 

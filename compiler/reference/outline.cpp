@@ -11,7 +11,7 @@ using graph::Node;
 
 bool gives_part_of_tuple(const Node& node) {
   const bool combines = node.kind == Kind::Reduce || node.kind == Kind::Scan;
-  return node.kind == Kind::Loop ||
+  return node.kind == Kind::Loop || node.kind == Kind::Call ||
          (combines && (node.reducer == graph::Reducer::Custom || node.reducer == graph::Reducer::Binned));
 }
 
@@ -28,7 +28,8 @@ Outline::Outline(std::span<Node* const> nodes, std::span<Node* const> outputs) {
     if (!gives_part_of_tuple(*node)) continue;
     NodeList operands;
     for (const Handle& operand : node->operands) operands.push_back(operand.get());
-    NodeList& family = families_[{node->kind, node->reduced, std::move(operands)}];
+    const graph::Callee* callee = node->kind == Kind::Call ? node->callee : nullptr;
+    NodeList& family = families_[{node->kind, node->reduced, callee, std::move(operands)}];
     family.push_back(node);
     entry.siblings = &family;
   }
@@ -46,8 +47,9 @@ void Outline::choose_streamed(std::span<Node* const> nodes, std::span<Node* cons
     const Node& node = *nodes[k];
     const Use& use = uses[&node];
     // Each reduction computes a streamed node anew: a long chain must not be streamed into many.
-    const bool is_streamed = (node.kind == Kind::Map || node.kind == Kind::Check) && node.free_scopes == 0 &&
-                             !use.needs_array &&
+    const bool is_lone_call = node.kind == Kind::Call && siblings(node).size() == 1;
+    const bool is_streamed = (node.kind == Kind::Map || node.kind == Kind::Check || is_lone_call) &&
+                             node.free_scopes == 0 && !use.needs_array &&
                              (use.reductions.size() == 1 || is_larger_than_its_operands(node));
     entries_.at(&node).is_streamed = is_streamed;
     for (const Handle& operand : node.operands) {

@@ -47,7 +47,7 @@ class Outline {
   NodeList reach(std::span<const Handle> roots, Predicate is_entered) const;
 
   std::unordered_map<const graph::Node*, Entry> entries_;
-  std::map<std::tuple<graph::Kind, graph::AxisSet, NodeList>, NodeList> families_;
+  std::map<std::tuple<graph::Kind, graph::AxisSet, const graph::Callee*, NodeList>, NodeList> families_;
 };
 
 }  // namespace skel::reference

@@ -103,7 +103,8 @@ std::vector<Contents> compute(Context& context, const Node& node) {
     case Kind::Gather:
     case Kind::Check:
     case Kind::Variable:
-    case Kind::Loop: break;
+    case Kind::Loop:
+    case Kind::Call: break;
   }
   return point_by_point(context, node);
 }

@@ -37,6 +37,12 @@ class TupleRows {
     combine_every(length_, length_ - 1, from_identity);
   }
 
+  /// Takes each row's elements in turn, which is also a sequential reduction.
+  void scan_in_order() {
+    for (std::int64_t position = 0; position < length_; ++position)
+      combine_every(length_, position, position == 0 ? from_identity : 1);
+  }
+
   void scan() {
     combine_every(length_, 0, from_identity);
     std::int64_t distance = 1;
@@ -110,7 +116,7 @@ std::vector<Contents> fold_tuples(Context& context, const graph::Node& node) {
   TupleRows rows(context, node);
   for (std::int64_t left = streams.front().row_count(); left > 0; left -= rows_at_once) {
     rows.load(streams, std::min(left, rows_at_once));
-    is_scan ? rows.scan() : rows.reduce();
+    is_scan ? rows.scan() : node.is_sequential ? rows.scan_in_order() : rows.reduce();
     for (std::size_t k = 0; k < siblings.size(); ++k) {
       const Column& part = rows.part(siblings[k]->component);
       for (std::int64_t i = period - 1; i < std::ssize(part); i += period) writers[k].put(part[i]);

@@ -106,14 +106,18 @@ class Strip {
       memories.push_back(emitter_.shared(kernel_[id].type, longest_fold * strip_width));
     emitter_.count(0, pairs.fold->length, 1, [&](Expr step) {
       for (int vector = 0; vector < vectors_in_strip; ++vector) {
-        emitter_.when(is_real(vector), [&] {
-          Point point = point_at(position(vector), 0);
+        const auto copy_from = [&](Expr across) {
+          Point point = point_at(across, 0);
           point.bind({&pairs.fold->counter, 1}, {emitter_.lower(step)});
           for (std::size_t t = 0; t < memories.size(); ++t)
             emitter_.write(memories[t], slot(step, vector), point.value(pairs.sides[side_][t]));
-        });
-        // What lies on the stack might be a slow denormal, or no valid `bool`.
+        };
+        emitter_.when(is_real(vector), [&] { copy_from(position(vector)); });
+        // What lies on the stack might be a slow denormal, or no valid `bool`. On zeros, a loop might not
+        // end.
         emitter_.when(~is_real(vector), [&] {
+          if (!std::ranges::all_of(kernel_.terms, fusion::is_total))
+            return copy_from(kernel_.axes[across_].extent - 1);
           for (const ir::MemoryId memory : memories)
             emitter_.write(memory, slot(step, vector),
                            emitter_.constant(emitter_.function()[memory].type, 0));
@@ -137,7 +141,7 @@ class Strip {
         }
       });
     };
-    return fold_together(emitter_, monoid, pairs.fold->length, points.size(), add_range);
+    return fold_together(emitter_, monoid, *pairs.fold, points.size(), add_range);
   }
 
   Emitter& emitter_;

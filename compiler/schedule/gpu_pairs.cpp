@@ -45,7 +45,7 @@ std::optional<Shape> choose_shape(const Kernel& kernel, std::span<const PairFold
   Expr is_short = 1;
   for (const PairFold& pairs : folds) {
     suits *= less(quad - 1, pairs.fold->length);
-    is_short *= less(pairs.fold->length, fold_part_length + 1);
+    if (!pairs.fold->reduction.is_sequential) is_short *= less(pairs.fold->length, fold_part_length + 1);
   }
   if (lanes < team_size || !facts.holds(suits)) return std::nullopt;
 
@@ -105,7 +105,7 @@ class Tile {
       });
     };
     const std::vector<Tuple> results =
-        fold_together(emitter_, monoid, pairs.fold->length, points_.size(), add_range);
+        fold_together(emitter_, monoid, *pairs.fold, points_.size(), add_range);
     for (std::size_t i = 0; i < results.size(); ++i) points_[i].provide(pairs.term, results[i]);
   }
 

@@ -4,9 +4,7 @@
 
 namespace skel::schedule {
 
-bool has_loops(const Kernel& kernel) {
-  return std::ranges::count(kernel.terms, fusion::TermKind::Loop, &fusion::Term::kind) != 0;
-}
+bool has_loops(const Kernel& kernel) { return std::ranges::any_of(kernel.terms, fusion::may_loop); }
 
 void emit_invariants(Point& point, std::span<const TermId> roots, std::span<const TermId> variables) {
   const std::vector<bool> is_affected = terms_affected_by(point.kernel(), variables);
@@ -29,10 +27,11 @@ Tuple emit_loop(Point& point, const fusion::Term& loop) {
   return state.get();
 }
 
-std::vector<Tuple> fold_together(Emitter& emitter, const Monoid& monoid, Expr length, std::size_t count,
-                                 const FoldSteps& add_steps) {
+std::vector<Tuple> fold_together(Emitter& emitter, const Monoid& monoid, const fusion::Fold& fold,
+                                 std::size_t count, const FoldSteps& add_steps) {
   std::vector<TupleArray> results;
-  if (emitter.context().facts.holds(less(length, fold_part_length + 1))) {
+  const Expr length = fold.length;
+  if (fold.reduction.is_sequential || emitter.context().facts.holds(less(length, fold_part_length + 1))) {
     results = TupleArray::variables(emitter, monoid.identity(), count);
     add_steps(0, length, results);
   } else {
@@ -60,7 +59,7 @@ Tuple emit_fold(Point& point, const fusion::Term& term) {
       parts[0].set(monoid.add(parts[0].get(), point));
     });
   };
-  return fold_together(emitter, monoid, fold.length, 1, add_steps).front();
+  return fold_together(emitter, monoid, fold, 1, add_steps).front();
 }
 
 }  // namespace skel::schedule

@@ -17,8 +17,8 @@ inline constexpr int fold_part_length = 128;
 using FoldSteps = std::function<void(Expr begin, Expr end, std::span<const TupleArray> parts)>;
 
 /// The results of `count` folds that run in one loop.
-std::vector<Tuple> fold_together(Emitter& emitter, const Monoid& monoid, Expr length, std::size_t count,
-                                 const FoldSteps& add_steps);
+std::vector<Tuple> fold_together(Emitter& emitter, const Monoid& monoid, const fusion::Fold& fold,
+                                 std::size_t count, const FoldSteps& add_steps);
 
 Tuple emit_fold(Point& point, const fusion::Term& term);
 

@@ -41,13 +41,13 @@ PairFold split_fold(const Kernel& kernel, TermId id, const std::array<std::vecto
       continue;
     }
     pairs.work += cost_of(term);
-    if (term.kind != TermKind::Apply) continue;
+    if (term.kind != TermKind::Apply && term.kind != TermKind::Call) continue;
     for (const TermId operand : term.operands) is_needed[index_of(operand)] = true;
   }
-  pairs.work +=
-      static_cast<int>(
-          terms_beneath(kernel, pairs.fold->reduction.combiner.combined, fusion::Reach::Ever).size()) +
-      1;
+  ++pairs.work;
+  for (const TermId part :
+       terms_beneath(kernel, pairs.fold->reduction.combiner.combined, fusion::Reach::Ever))
+    pairs.work += kernel[part].kind == TermKind::Call ? cost_of(kernel[part]) : 1;
   return pairs;
 }
 

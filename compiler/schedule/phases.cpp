@@ -23,7 +23,7 @@ std::vector<TermId> terms_of_pass(const Kernel& kernel, int phase) {
 
 bool is_dear(const fusion::Term& term) {
   return term.kind == fusion::TermKind::Loop || term.kind == fusion::TermKind::Fold ||
-         (term.kind == fusion::TermKind::Apply && info(term.op).cost >= cost_worth_carrying);
+         cost_of(term) >= cost_worth_carrying;
 }
 
 bool varies_along_row(const Kernel& kernel, TermId id) {

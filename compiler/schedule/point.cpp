@@ -73,6 +73,13 @@ Value Point::build(TermId id) {
       provide(static_cast<TermId>(index_of(id) - term.component), tuple);
       return tuple[term.component];
     }
+    case TermKind::Call: {
+      const std::vector<Value> results = emitter_->call(
+          *term.callee, values(term.operands), term.math == Math::fast ? ir::Hint::Contract : ir::Hint::None);
+      provide(static_cast<TermId>(index_of(id) - term.component), results);
+      return results[term.component];
+    }
+    case TermKind::Whole: return emitter_->base(emitter_->input(term.array));
     case TermKind::Result:
     case TermKind::Variable: throw CompileError("internal error: a value is used before it is known");
     case TermKind::Apply: break;
