@@ -4,6 +4,7 @@
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 
 #include "compiler/codegen/widen/lanes.hpp"
+#include "compiler/codegen/widen/widen.hpp"
 
 namespace skel::codegen::widening {
 namespace {
@@ -16,6 +17,8 @@ using StrideOf = function_ref<Stride(const Value*)>;
 
 /// Bounds the expression over which an extension is distributed.
 constexpr int extension_depth = 6;
+/// With this stride, no lane is far enough from a small index to wrap.
+constexpr std::int64_t longest_small_stride = 1 << 14;
 
 Variation join(Variation first, Variation second) { return first == second ? first : Variation::varying(); }
 
@@ -83,7 +86,8 @@ void add_waiting(SmallVectorImpl<StepIndex>& waiting, ArrayRef<StepIndex> more) 
 }  // namespace
 
 // Starts from the hope that all is uniform, and gives up only what is disproved.
-Divergence::Divergence(ArrayRef<Step> steps) : steps_(steps), early_exits_(steps.size()) {
+Divergence::Divergence(ArrayRef<Step> steps)
+    : steps_(steps), early_exits_(steps.size()), has_all_lanes_(steps.size()) {
   variations_.reserve(steps.front().block->getParent()->getInstructionCount());
   for (const Step& step : steps) {
     if (step.kind == Step::Kind::LoopEnd) continue;
@@ -105,6 +109,12 @@ bool Divergence::has_uniform_operands(const Instruction& instruction) const {
 
 bool Divergence::splits(const Step& step) const {
   return step.targets.size() > 1 && !of(step.block->getTerminator()->getOperand(0)).is_uniform();
+}
+
+bool Divergence::is_small_index(const Instruction& extension) const {
+  if (!extension.hasMetadata(small_index_metadata)) return false;
+  const std::optional<std::int64_t> stride = of(extension.getOperand(0)).stride;
+  return stride && std::abs(*stride) <= longest_small_stride;
 }
 
 void Divergence::update(const Instruction& instruction, Variation variation) {
@@ -151,6 +161,7 @@ bool Divergence::trace_waiting_lanes() {
   for (const auto& [index, step] : enumerate(steps_)) {
     Waiting& waiting = waiting_at[index];
     add_waiting(waiting, early_exits_[index]);
+    has_all_lanes_[index] = waiting.empty();
     if (step.kind == Step::Kind::LoopEnd) {
       for (const StepIndex exit : steps_[step.parent].exits) {
         if (!is_contained(waiting, exit) || is_contained(early_exits_[step.parent], exit)) continue;
@@ -171,7 +182,7 @@ Variation Divergence::infer(const Instruction& instruction) const {
   if (const auto* phi = dyn_cast<PHINode>(&instruction)) return infer_phi(*phi);
   if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) return Variation::varying();
   if (is_lane_number(instruction)) return {1};
-  if (has_uniform_operands(instruction)) return Variation::uniform();
+  if (has_uniform_operands(instruction) || is_any(instruction)) return Variation::uniform();
   const unsigned bits = stride_bits(instruction);
   const Stride stride = bits > 1 ? infer_stride(instruction) : Stride();
   return stride ? Variation{SignExtend64(*stride, bits)} : Variation::varying();
@@ -198,6 +209,7 @@ Stride Divergence::infer_stride(const Instruction& instruction) const {
     case Instruction::Freeze: return stride_of(first);
     case Instruction::SExt:
     case Instruction::ZExt:
+      if (is_small_index(instruction)) return stride_of(first);
       return extended_stride(first, extends_sign(cast<CastInst>(instruction)), extension_depth);
     case Instruction::Select:
       if (!of(first).is_uniform()) return {};

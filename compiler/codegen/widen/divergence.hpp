@@ -41,6 +41,10 @@ class Divergence {
   bool has_uniform_operands(const llvm::Instruction& instruction) const;
   /// Whether lanes may leave the step's block by different edges.
   bool splits(const Step& step) const;
+  /// Whether all lanes run the step together, whenever any does.
+  bool has_all_lanes(StepIndex step) const { return has_all_lanes_[step]; }
+  /// Whether the extension keeps its operand's stride because it is marked as a small index.
+  bool is_small_index(const llvm::Instruction& extension) const;
   /// The exits at which some lanes may wait while others go round the loop again.
   llvm::ArrayRef<StepIndex> early_exits(StepIndex header) const { return early_exits_[header]; }
 
@@ -57,6 +61,7 @@ class Divergence {
   llvm::DenseMap<const llvm::Value*, Variation> variations_;
   std::vector<const llvm::Instruction*> stale_;
   std::vector<llvm::SmallVector<StepIndex, 2>> early_exits_;
+  std::vector<bool> has_all_lanes_;
 };
 
 }  // namespace skel::codegen::widening

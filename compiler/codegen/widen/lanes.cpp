@@ -42,6 +42,7 @@ void refuse(const Instruction& instruction, std::string_view reason) {
 
 bool is_lane_number(const Value& value) { return calls(value, lane_function_prefix); }
 bool is_shuffle(const Value& value) { return calls(value, shuffle_function_prefix); }
+bool is_any(const Value& value) { return calls(value, any_function); }
 
 Mask Mask::of(Value* lanes) {
   const auto* constant = dyn_cast<Constant>(lanes);

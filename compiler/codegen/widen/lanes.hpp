@@ -18,6 +18,7 @@ using Builder = llvm::IRBuilder<llvm::TargetFolder>;
 
 bool is_lane_number(const llvm::Value& value);
 bool is_shuffle(const llvm::Value& value);
+bool is_any(const llvm::Value& value);
 
 /// The active lanes.
 struct Mask {

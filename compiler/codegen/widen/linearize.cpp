@@ -201,7 +201,7 @@ class Linearizer {
     Arrival& earlier = entry->second;
     earlier.mask = either(builder_, earlier.mask, mask);
     for (const auto& [old, value] : zip(earlier.values, arrival.values))
-      if (old != value && !isa<UndefValue>(value)) old = builder_.CreateSelect(mask.lanes, value, old);
+      if (old != value && !isa<UndefValue>(value)) old = widener_.blend(mask, value, old);
   }
 
   void emit_uniform_branch(const Step& step, Mask mask) {

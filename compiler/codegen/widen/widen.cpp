@@ -40,12 +40,6 @@ void extend_indices(Function& function) {
   }
 }
 
-void check_varying_types(const Function& function, const Divergence& divergence) {
-  for (const Instruction& instruction : instructions(function))
-    if (divergence.of(&instruction).is_varying() && !VectorType::isValidElementType(instruction.getType()))
-      refuse(instruction, "a vector or an aggregate differs between lanes");
-}
-
 void remove_empty_blocks(Function& function) {
   for (BasicBlock& block : make_early_inc_range(drop_begin(function))) {
     const auto* branch = dyn_cast<BranchInst>(&block.front());
@@ -72,7 +66,6 @@ void widen(Function& function, unsigned lanes) {
 
   const std::vector<Step> steps = order_steps(function, dominators, loops);
   const Divergence divergence(steps);
-  check_varying_types(function, divergence);
   linearize(function, steps, divergence, private_accesses, lanes);
   remove_dead_code(function);
   remove_empty_blocks(function);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 namespace llvm {
@@ -15,6 +16,12 @@ inline constexpr std::string_view lane_function_prefix = "skel.lane.";
 /// `shuffle_up` and `shuffle_down` read `lane - constant` and `lane + constant`, or else the lane's own
 /// value. `shuffle_from` reads the lane that its second operand gives, modulo the lane count; that may vary.
 inline constexpr std::string_view shuffle_function_prefix = "skel.shuffle_";
+/// `declare i1 @skel.any(i1)`: whether the operand holds in any active lane.
+inline constexpr std::string_view any_function = "skel.any";
+/// Marks the extension of an `i32` whose result matters only where the operand's magnitude is at most
+/// `largest_small_index`. Lanes that are consecutive then stay so, even if inactive ones wrap.
+inline constexpr std::string_view small_index_metadata = "skel.small_index";
+inline constexpr std::int64_t largest_small_index = (std::int64_t{1} << 31) - (1 << 21);
 /// Marks an `alloca` that all lanes share. Any other is private to each lane.
 inline constexpr std::string_view shared_metadata = "skel.shared";
 
@@ -30,7 +37,7 @@ inline constexpr std::string_view shared_metadata = "skel.shared";
 /// `!nontemporal` store that all lanes make to consecutive addresses promises that the first is aligned to
 /// their total size or to 64 bytes, whichever is less.
 ///
-/// Throws `CompileError` if a vector or an aggregate differs between lanes.
+/// It takes vectors, aggregates and copies of memory too, but does better after `prepare_for_widening`.
 void widen(llvm::Function& function, unsigned lanes);
 
 /// Rewrites what `widen` emits and `target` lacks: masked accesses and gathers, which LLVM would expand to

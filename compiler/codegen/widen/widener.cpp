@@ -13,9 +13,9 @@ using namespace llvm;
 
 bool is_element(Type* type) { return VectorType::isValidElementType(type); }
 
-/// Whether a vector of the type is laid out like an array of it.
+/// Whether a vector of the type, or of its elements, is laid out like an array.
 bool is_plain_access(Instruction& access) {
-  Type* type = getLoadStoreType(&access);
+  Type* type = getLoadStoreType(&access)->getScalarType();
   const DataLayout& layout = access.getDataLayout();
   return !access.isAtomic() && !access.isVolatile() && is_element(type) &&
          layout.getTypeSizeInBits(type) == layout.getTypeAllocSizeInBits(type);
@@ -24,13 +24,14 @@ bool is_plain_access(Instruction& access) {
 bool is_elementwise(const Instruction& instruction) {
   return isa<UnaryOperator, BinaryOperator, CastInst, CmpInst, SelectInst, FreezeInst, GetElementPtrInst>(
              instruction) &&
-         is_element(instruction.getOperand(0)->getType());
+         is_element(instruction.getType()) && is_element(instruction.getOperand(0)->getType());
 }
 
 /// Whether the call has a vector form, whichever of its arguments vary.
 bool has_elementwise_intrinsic(const CallInst& call) {
   const Intrinsic::ID id = call.getIntrinsicID();
-  return isTriviallyVectorizable(id) && all_of(call.args(), [&](const Use& argument) {
+  return isTriviallyVectorizable(id) && is_element(call.getType()) &&
+         all_of(call.args(), [&](const Use& argument) {
            return isa<Constant>(argument) || !isVectorIntrinsicWithScalarOpAtArg(id, argument.getOperandNo());
          });
 }
@@ -66,7 +67,7 @@ void Widener::define(Value* original, Value* translated) {
 VectorType* Widener::vector_type(Type* element) const { return FixedVectorType::get(element, lanes_); }
 
 Type* Widener::translated_type(const Value* original) const {
-  return divergence_.of(original).is_varying() ? vector_type(original->getType()) : original->getType();
+  return divergence_.of(original).is_varying() ? varying_type(original->getType()) : original->getType();
 }
 
 Mask Widener::full_mask() const { return Mask::of(ConstantInt::getTrue(vector_type(builder_.getInt1Ty()))); }
@@ -79,6 +80,7 @@ Value* Widener::scalar(Value* original) const {
 Value* Widener::vector(Value* original) {
   const Variation variation = divergence_.of(original);
   if (variation.is_varying()) return translations_.at(original);
+  if (is_composite(original->getType())) return make_struct(builder_, vectors(original));
   Value* base = scalar(original);
   if (variation.is_uniform()) return splat(base);
   if (base->getType()->isPointerTy())
@@ -106,7 +108,11 @@ Value* Widener::splat(Value* value) {
 
 Value* Widener::in_lane(Value* original, Value* lane) {
   const Variation variation = divergence_.of(original);
-  if (variation.is_varying()) return builder_.CreateExtractElement(vector(original), lane);
+  if (variation.is_varying()) {
+    Parts parts = vectors(original);
+    for (Value*& part : parts) part = builder_.CreateExtractElement(part, lane);
+    return put_together(builder_, original->getType(), parts);
+  }
   Value* base = scalar(original);
   if (variation.is_uniform()) return base;
   Value* offset = builder_.CreateMul(lane, builder_.getInt64(*variation.stride));
@@ -117,14 +123,17 @@ Value* Widener::in_lane(Value* original, Value* lane) {
 Value* Widener::emit(Instruction& instruction, Mask mask) {
   if (is_lane_number(instruction)) return Constant::getNullValue(instruction.getType());
   if (is_shuffle(instruction)) return emit_shuffle(cast<CallInst>(instruction));
+  if (is_any(instruction))
+    return any_active(builder_, where(builder_, mask, vector(instruction.getOperand(0))));
   const bool is_scalar = instruction.getType()->isVoidTy() ? divergence_.has_uniform_operands(instruction)
                                                            : !divergence_.of(&instruction).is_varying();
   if (is_scalar) return emit_base(instruction);
 
   if (auto* load = dyn_cast<LoadInst>(&instruction); load && is_plain_access(*load))
-    return emit_load(*load, mask);
+    return load->getType()->isVectorTy() ? emit_vector_load(*load, mask) : emit_load(*load, mask);
   if (auto* store = dyn_cast<StoreInst>(&instruction); store && is_plain_access(*store))
-    return emit_store(*store, mask);
+    return getLoadStoreType(store)->isVectorTy() ? emit_vector_store(*store, mask) : emit_store(*store, mask);
+  if (Value* moved = emit_part_access(instruction)) return moved;
   if (auto* comparison = dyn_cast<ICmpInst>(&instruction))
     if (Value* test = emit_range_test(*comparison)) return test;
   if (auto* call = dyn_cast<CallInst>(&instruction))
@@ -136,6 +145,7 @@ Value* Widener::emit(Instruction& instruction, Mask mask) {
 Value* Widener::emit_base(Instruction& instruction) {
   const bool is_affine = !divergence_.has_uniform_operands(instruction);
   if (is_affine && isa<SExtInst, ZExtInst>(instruction)) {
+    if (divergence_.is_small_index(instruction)) return emit_small_index(instruction);
     Value* base = emit_extended_base(instruction.getOperand(0), extends_sign(cast<CastInst>(instruction)));
     return builder_.CreateTrunc(base, instruction.getType());
   }
@@ -164,6 +174,16 @@ Value* Widener::emit_extended_base(Value* original, bool is_signed) {
   Value* left = emit_extended_base(operation.getOperand(0), is_signed);
   return emit_base_arithmetic(builder_, operation, left,
                               emit_extended_base(operation.getOperand(1), is_signed));
+}
+
+// Without a sign, the lanes below an active one may wrap, so the base is found from the highest.
+Value* Widener::emit_small_index(Instruction& extension) {
+  Value* base = scalar(extension.getOperand(0));
+  if (isa<SExtInst>(extension)) return builder_.CreateSExt(base, extension.getType());
+  const std::int64_t reach = std::max<std::int64_t>(*divergence_.of(&extension).stride, 0) * (lanes_ - 1);
+  Value* highest =
+      builder_.CreateZExt(builder_.CreateAdd(base, builder_.getInt32(reach)), extension.getType());
+  return builder_.CreateSub(highest, ConstantInt::get(extension.getType(), reach));
 }
 
 Value* Widener::emit_elementwise(Instruction& instruction, Mask mask) {
@@ -274,7 +294,7 @@ Value* Widener::emit_permutation(Value* values, Value* source) {
 // Gives null for a call that has no vector form.
 Value* Widener::emit_intrinsic(CallInst& call) {
   const Intrinsic::ID id = call.getIntrinsicID();
-  if (!isTriviallyVectorizable(id)) return nullptr;
+  if (!isTriviallyVectorizable(id) || !is_element(call.getType())) return nullptr;
   SmallVector<Type*, 2> overloads;
   SmallVector<Value*, 3> arguments;
   if (isVectorIntrinsicWithOverloadTypeAtArg(id, -1)) overloads.push_back(vector_type(call.getType()));
@@ -289,13 +309,17 @@ Value* Widener::emit_intrinsic(CallInst& call) {
 
 Value* Widener::emit_for_each_lane(Instruction& instruction, Mask mask) {
   Type* type = instruction.getType();
-  Value* initial = type->isVoidTy() ? nullptr : PoisonValue::get(vector_type(type));
-  const auto run_lane = [&](Value* lane, Value* results) {
+  Value* initial = type->isVoidTy() ? nullptr : PoisonValue::get(varying_type(type));
+  const auto run_lane = [&](Value* lane, Value* results) -> Value* {
     Instruction* copy = instruction.clone();
     for (Use& operand : copy->operands()) operand = in_lane(operand, lane);
     copy->setMetadata(LLVMContext::MD_nontemporal, nullptr);
     builder_.Insert(copy);
-    return results ? builder_.CreateInsertElement(results, copy, lane) : nullptr;
+    if (!results) return nullptr;
+    Parts parts = is_composite(type) ? members_of(builder_, results) : Parts{results};
+    for (const auto& [part, own] : zip(parts, take_apart(builder_, copy)))
+      part = builder_.CreateInsertElement(part, own, lane);
+    return from_vectors(type, parts);
   };
   // An update that takes no lock costs less than a turn of the loop would.
   const auto* atomic = dyn_cast<AtomicRMWInst>(&instruction);

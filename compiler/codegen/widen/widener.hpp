@@ -3,6 +3,7 @@
 #include "compiler/codegen/widen/divergence.hpp"
 #include "compiler/codegen/widen/lanes.hpp"
 #include "compiler/codegen/widen/normalize.hpp"
+#include "compiler/codegen/widen/parts.hpp"
 
 namespace skel::codegen::widening {
 
@@ -22,6 +23,8 @@ class Widener {
   llvm::Value* scalar(llvm::Value* original) const;
   llvm::Value* vector(llvm::Value* original);
   Mask full_mask() const;
+  /// Chooses between two translations of a varying value.
+  llvm::Value* blend(Mask mask, llvm::Value* active, llvm::Value* others);
 
  private:
   llvm::VectorType* vector_type(llvm::Type* element) const;
@@ -31,6 +34,7 @@ class Widener {
   llvm::Value* emit(llvm::Instruction& instruction, Mask mask);
   llvm::Value* emit_base(llvm::Instruction& instruction);
   llvm::Value* emit_extended_base(llvm::Value* original, bool is_signed);
+  llvm::Value* emit_small_index(llvm::Instruction& extension);
   llvm::Value* emit_elementwise(llvm::Instruction& instruction, Mask mask);
   llvm::Value* emit_range_test(llvm::ICmpInst& comparison);
   llvm::Value* emit_shuffle(llvm::CallInst& call);
@@ -45,6 +49,17 @@ class Widener {
   std::optional<std::int64_t> element_step(llvm::Instruction& access) const;
   llvm::Value* lowest_address(llvm::Instruction& access, std::int64_t step);
   llvm::Align row_alignment(llvm::Instruction& access) const;
+
+  // In composites.cpp.
+  llvm::Type* varying_type(llvm::Type* type) const;
+  /// One vector for each part.
+  Parts vectors(llvm::Value* original);
+  llvm::Value* from_vectors(const llvm::Type* type, llvm::ArrayRef<llvm::Value*> parts);
+  llvm::Value* emit_part_access(llvm::Instruction& instruction);
+  llvm::Value* emit_vector_load(llvm::LoadInst& load, Mask mask);
+  llvm::Value* emit_vector_store(llvm::StoreInst& store, Mask mask);
+  bool has_adjacent_vectors(llvm::Instruction& access) const;
+  llvm::Value* piece_mask(Mask mask, unsigned piece, unsigned width);
 
   Builder& builder_;
   const Divergence& divergence_;
