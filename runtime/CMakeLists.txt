@@ -10,6 +10,8 @@ target_include_directories(skel_runtime PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_include_directories(skel_runtime SYSTEM PRIVATE ${SKEL_OPENCL_INCLUDE_DIR} ${SKEL_XXHASH_INCLUDE_DIR})
 target_link_libraries(skel_runtime PRIVATE $<BUILD_INTERFACE:skel_settings> ${CMAKE_DL_LIBS})
+set_source_files_properties(kernels/kernel_compiler.cpp PROPERTIES
+  COMPILE_DEFINITIONS SKEL_COMPILER_LIBRARY="libskel.so.${PROJECT_VERSION}")
 # Worker threads and fork handlers outlive any dlclose, hence nodelete.
 target_link_options(skel_runtime PRIVATE
   LINKER:--gc-sections LINKER:-Bsymbolic-functions LINKER:--no-undefined LINKER:-z,nodelete

@@ -21,6 +21,8 @@ struct PortableKernel {
 /// throws `CompileError`.
 class KernelCompiler {
  public:
+  /// Only checks and describes the text, for a device that compiles it itself.
+  virtual std::vector<KernelSignature> describe(const Code& code) const = 0;
   virtual std::vector<PortableKernel> translate(const Code& code) const = 0;
   /// What `make_cpu_kernel` takes, or PTX as `runtime/cuda/launch_layout.hpp` describes it. With `group`,
   /// the code need serve only groups of that size.

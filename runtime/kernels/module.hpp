@@ -65,6 +65,7 @@ class Module {
 };
 
 /// Whether `build` can take code of this kind, and for saved code this very code, for the device.
+/// Both throw `FileError` for saved code that is damaged.
 bool can_build(const Code& code, const Device& device);
 
 /// Builds the code, or finds it among that built lately for the device. Throws `CompileError` with the

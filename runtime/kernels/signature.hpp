@@ -40,6 +40,8 @@ struct KernelSignature {
   std::vector<Parameter> parameters;
   /// From `reqd_work_group_size`.
   std::optional<Extents3> required_group;
+  /// False if it is known to have no barrier and no local memory, and to ask nothing about its group.
+  bool uses_groups = true;
 };
 
 }  // namespace skel::runtime

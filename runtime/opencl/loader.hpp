@@ -34,10 +34,15 @@ namespace skel::runtime::opencl {
   X(wait_for_events, clWaitForEvents)              \
   X(release_event,   clReleaseEvent)               \
   X(create_program,  clCreateProgramWithSource)    \
+  X(load_program,    clCreateProgramWithBinary)    \
+  X(program_info,    clGetProgramInfo)             \
   X(build_program,   clBuildProgram)               \
   X(build_info,      clGetProgramBuildInfo)        \
   X(release_program, clReleaseProgram)             \
   X(create_kernel,   clCreateKernel)               \
+  X(kernel_info,     clGetKernelInfo)              \
+  X(argument_info,   clGetKernelArgInfo)           \
+  X(group_info,      clGetKernelWorkGroupInfo)     \
   X(release_kernel,  clReleaseKernel)              \
   X(set_argument,    clSetKernelArg)               \
   X(launch,          clEnqueueNDRangeKernel)

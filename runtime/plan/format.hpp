@@ -7,8 +7,7 @@
 
 #include "runtime/plan/plan.hpp"
 
-// A saved plan is the text "SKELPLAN", the version (u32), the payload's size and its XXH3 hash (u64 each),
-// then the payload: the plan's fields in order, little-endian, with a u32 count before each sequence.
+// A saved plan is a record (`runtime/support/records.hpp`) that starts with "SKELPLAN".
 namespace skel::runtime {
 
 inline constexpr std::uint32_t plan_format_version = 1;

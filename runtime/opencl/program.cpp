@@ -1,0 +1,89 @@
+#include "runtime/opencl/program.hpp"
+
+#include <fmt/core.h>
+
+#include <functional>
+#include <sstream>
+
+#include "skel/error.hpp"
+
+namespace skel::runtime::opencl {
+
+void Release::operator()(cl_program program) const {
+  if (const Loader& loader = Loader::instance(); loader.library.accepts_releases())
+    loader.release_program(program);
+}
+
+void Release::operator()(cl_kernel kernel) const {
+  if (const Loader& loader = Loader::instance(); loader.library.accepts_releases())
+    loader.release_kernel(kernel);
+}
+
+Program Program::from_text(Queue& queue, const std::string& text, std::string options,
+                           std::string_view title) {
+  const char* source = text.c_str();
+  cl_int status = CL_SUCCESS;
+  Program program(queue, queue.loader().create_program(queue.handles().context, 1, &source, nullptr, &status));
+  queue.check(status, "create a program");
+  if (queue.query<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
+    options += " -cl-fp32-correctly-rounded-divide-sqrt";
+  program.build(options, title);
+  return program;
+}
+
+Program Program::from_binary(Queue& queue, std::string_view binary, std::string_view title) {
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+  const std::size_t size = binary.size();
+  cl_device_id device = queue.device();
+  cl_int status = CL_SUCCESS;
+  Program program(
+      queue, queue.loader().load_program(queue.handles().context, 1, &device, &size, &bytes, nullptr, &status));
+  if (status != CL_SUCCESS)
+    throw CompileError(fmt::format("{} refused the binary of {} (OpenCL error {}); build it from source again",
+                                   queue.name(), title, status));
+  program.build("", title);
+  return program;
+}
+
+void Program::build(const std::string& options, std::string_view title) {
+  const Loader& loader = queue_->loader();
+  cl_device_id device = queue_->device();
+  const cl_int status = loader.build_program(handle_.get(), 1, &device, options.c_str(), nullptr, nullptr);
+  if (status == CL_SUCCESS) return;
+  throw CompileError(
+      fmt::format("{} could not build {} (OpenCL error {})\n{}", queue_->name(), title, status,
+                  text_from(std::bind_front(loader.build_info, handle_.get(), device, CL_PROGRAM_BUILD_LOG))));
+}
+
+std::vector<std::string> Program::kernel_names() const {
+  std::istringstream list(
+      text_from(std::bind_front(queue_->loader().program_info, handle_.get(), CL_PROGRAM_KERNEL_NAMES)));
+  std::vector<std::string> names;
+  for (std::string name; std::getline(list, name, ';');) names.push_back(name);
+  return names;
+}
+
+OwnedKernel Program::kernel(const std::string& name) const {
+  queue_->loader().library.require_usable(queue_->name());
+  cl_int status = CL_SUCCESS;
+  OwnedKernel made(queue_->loader().create_kernel(handle_.get(), name.c_str(), &status));
+  if (status == CL_SUCCESS) return made;
+  throw CompileError(
+      fmt::format("{} could not build the kernel {} (OpenCL error {})", queue_->name(), name, status));
+}
+
+std::string Program::binary() const {
+  const Loader& loader = queue_->loader();
+  loader.library.require_usable(queue_->name());
+  std::size_t size = 0;
+  queue_->check(loader.program_info(handle_.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr),
+                "give a program's binary");
+  std::string bytes(size, '\0');
+  char* destination = bytes.data();
+  queue_->check(loader.program_info(handle_.get(), CL_PROGRAM_BINARIES, sizeof destination,
+                                    static_cast<void*>(&destination), nullptr),
+                "give a program's binary");
+  return bytes;
+}
+
+}  // namespace skel::runtime::opencl

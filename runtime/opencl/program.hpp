@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/opencl/queue.hpp"
+
+namespace skel::runtime::opencl {
+
+/// Releases a handle, unless the driver can no longer be called.
+struct Release {
+  void operator()(cl_program program) const;
+  void operator()(cl_kernel kernel) const;
+};
+
+using OwnedKernel = std::unique_ptr<_cl_kernel, Release>;
+
+/// A program that is built for one device. Its kernels may outlive it.
+class Program {
+ public:
+  /// Both throw `CompileError` with the driver's log. `title` reads as "the kernel scale". Division and
+  /// square root are correctly rounded where the device offers that.
+  static Program from_text(Queue& queue, const std::string& text, std::string options, std::string_view title);
+  static Program from_binary(Queue& queue, std::string_view binary, std::string_view title);
+
+  std::vector<std::string> kernel_names() const;
+  /// Throws `CompileError` if there is none of that name.
+  OwnedKernel kernel(const std::string& name) const;
+  std::string binary() const;
+
+ private:
+  Program(Queue& queue, cl_program handle) : queue_(&queue), handle_(handle) {}
+  void build(const std::string& options, std::string_view title);
+
+  Queue* queue_;
+  std::unique_ptr<_cl_program, Release> handle_;
+};
+
+/// The text that an OpenCL call gives, which takes a capacity, an array and a size. An error means none.
+template <class Query>
+std::string text_from(const Query& query) {
+  std::size_t size = 0;
+  if (query(0, nullptr, &size) != CL_SUCCESS) return {};
+  std::vector<char> text(size + 1);
+  query(size, text.data(), nullptr);
+  return text.data();
+}
+
+}  // namespace skel::runtime::opencl

@@ -1,0 +1,153 @@
+#include "runtime/opencl/raw_kernel.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <mutex>
+
+#include "runtime/device/counters.hpp"
+#include "runtime/kernels/built_module.hpp"
+#include "runtime/support/parse.hpp"
+#include "runtime/vocabulary.hpp"
+
+namespace skel::runtime::opencl {
+namespace {
+
+/// In the order of `ScalarType`.
+constexpr std::array<std::string_view, 11> scalar_names{"bool",   "char", "short", "int",   "long",  "uchar",
+                                                        "ushort", "uint", "ulong", "float", "double"};
+
+ValueType type_named(std::string_view name) {
+  name = trimmed(name.substr(0, name.find('*')));
+  ValueType type{.name = std::string(name)};
+  const std::size_t digits = name.find_last_not_of("0123456789") + 1;
+  const unsigned length = parse_unsigned(name.substr(digits)).value_or(1);
+  const auto* const found = std::ranges::find(scalar_names, name.substr(0, digits));
+  if (found == scalar_names.end() || length > 16) return type;
+  type.scalar = static_cast<ScalarType>(found - scalar_names.begin());
+  type.size = type.alignment = size_of(*type.scalar) * std::bit_ceil(length);
+  return type;
+}
+
+Passing passing_of(cl_kernel_arg_address_qualifier space) {
+  switch (space) {
+    case CL_KERNEL_ARG_ADDRESS_GLOBAL: return Passing::Global;
+    case CL_KERNEL_ARG_ADDRESS_CONSTANT: return Passing::Constant;
+    case CL_KERNEL_ARG_ADDRESS_LOCAL: return Passing::Local;
+    default: return Passing::Value;
+  }
+}
+
+/// The answer of an OpenCL call that takes a capacity, a place and a size.
+template <class T, class Query>
+T value_from(const Queue& queue, const Query& query) {
+  T value{};
+  queue.check(query(sizeof value, &value, nullptr), "describe a kernel");
+  return value;
+}
+
+template <class T>
+T group_property(const Queue& queue, cl_kernel kernel, cl_kernel_work_group_info key) {
+  return value_from<T>(queue, std::bind_front(queue.loader().group_info, kernel, queue.device(), key));
+}
+
+class OpenClRawKernel final : public RawKernel {
+ public:
+  OpenClRawKernel(KernelSignature signature, OwnedKernel kernel, Queue& queue)
+      : signature_(std::move(signature)),
+        kernel_(std::move(kernel)),
+        queue_(queue),
+        own_local_bytes_(group_property<cl_ulong>(queue, kernel_.get(), CL_KERNEL_LOCAL_MEM_SIZE)),
+        most_local_bytes_(queue.query<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE)) {}
+
+  const KernelSignature& signature() const override { return signature_; }
+
+  void launch(const Grid& grid, std::span<const RawArgument> arguments) override {
+    const Loader& loader = queue_.loader();
+    cl_command_queue queue = queue_.handles().queue;
+    const std::optional<Extents3> group = stated_group(signature_, grid);
+    check_local_memory(arguments);
+    {
+      const std::lock_guard lock(arguments_mutex_);
+      for (cl_uint i = 0; i < arguments.size(); ++i) pass(i, arguments[i]);
+      const cl_int status = loader.launch(queue, kernel_.get(), grid.rank, grid.offset.data(), grid.global.data(),
+                                          group ? group->data() : nullptr, 0, nullptr, nullptr);
+      if (group && (status == CL_INVALID_WORK_GROUP_SIZE || status == CL_INVALID_WORK_ITEM_SIZE))
+        throw ArgumentError(fmt::format("{} cannot run the kernel {} with a local size of {}: it takes {}",
+                                        queue_.name(), signature_.name, to_string(*group), group_limit()));
+      queue_.check(status, "launch a kernel");
+    }
+    queue_.check(loader.flush(queue), "launch a kernel");
+    queue_.finish_before_thread_ends();
+    counters().launches.fetch_add(1, std::memory_order_relaxed);
+  }
+
+ private:
+  std::string group_limit() const {
+    return fmt::format("up to {} work-items a group",
+                       group_property<std::size_t>(queue_, kernel_.get(), CL_KERNEL_WORK_GROUP_SIZE));
+  }
+
+  /// Some drivers end the process if there is too little.
+  void check_local_memory(std::span<const RawArgument> arguments) const {
+    std::size_t bytes = own_local_bytes_;
+    for (const RawArgument& argument : arguments)
+      if (const auto* local = std::get_if<LocalBytes>(&argument))
+        bytes += std::min(local->count, most_local_bytes_ + 1);
+    if (bytes > most_local_bytes_)
+      throw ArgumentError(fmt::format("the kernel {} needs more local memory than the {} bytes that {} has",
+                                      signature_.name, most_local_bytes_, queue_.name()));
+  }
+
+  void pass(cl_uint position, const RawArgument& argument) {
+    const auto set = std::bind_front(queue_.loader().set_argument, kernel_.get(), position);
+    cl_int status = CL_SUCCESS;
+    if (const auto* memory = std::get_if<NativeMemory>(&argument))
+      status = set(sizeof *memory, memory);
+    else if (const auto* local = std::get_if<LocalBytes>(&argument))
+      status = set(std::max<std::size_t>(local->count, 1), nullptr);
+    else if (const auto* bytes = std::get_if<std::span<const std::byte>>(&argument))
+      status = set(bytes->size(), bytes->data());
+    if (status == CL_SUCCESS) return;
+    const Parameter& parameter = signature_.parameters[position];
+    throw ArgumentError(fmt::format("argument {} of the kernel {} does not fit its parameter, {} {} (OpenCL error {})",
+                                    position, signature_.name, parameter.type.name, parameter.name, status));
+  }
+
+  KernelSignature signature_;
+  OwnedKernel kernel_;
+  Queue& queue_;
+  std::size_t own_local_bytes_;
+  std::size_t most_local_bytes_;
+  /// A kernel object holds its arguments until the launch is queued.
+  std::mutex arguments_mutex_;
+};
+
+}  // namespace
+
+KernelSignature reported_signature(const std::string& name, cl_kernel kernel, const Queue& queue) {
+  const Loader& loader = queue.loader();
+  KernelSignature signature{.name = name};
+  const auto count = value_from<cl_uint>(queue, std::bind_front(loader.kernel_info, kernel, CL_KERNEL_NUM_ARGS));
+  for (cl_uint i = 0; i < count; ++i) {
+    const auto query = [&](cl_kernel_arg_info key) { return std::bind_front(loader.argument_info, kernel, i, key); };
+    const Passing passing =
+        passing_of(value_from<cl_kernel_arg_address_qualifier>(queue, query(CL_KERNEL_ARG_ADDRESS_QUALIFIER)));
+    const auto qualifiers = value_from<cl_kernel_arg_type_qualifier>(queue, query(CL_KERNEL_ARG_TYPE_QUALIFIER));
+    signature.parameters.push_back(
+        {.name = text_from(query(CL_KERNEL_ARG_NAME)),
+         .passing = passing,
+         .type = type_named(text_from(query(CL_KERNEL_ARG_TYPE_NAME))),
+         .is_read_only = passing == Passing::Constant || (qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0});
+  }
+  if (const auto group = group_property<Extents3>(queue, kernel, CL_KERNEL_COMPILE_WORK_GROUP_SIZE); group[0] != 0)
+    signature.required_group = group;
+  return signature;
+}
+
+std::unique_ptr<RawKernel> make_raw_kernel(KernelSignature signature, OwnedKernel kernel, Queue& queue) {
+  return std::make_unique<OpenClRawKernel>(std::move(signature), std::move(kernel), queue);
+}
+
+}  // namespace skel::runtime::opencl
