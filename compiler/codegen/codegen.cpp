@@ -1,16 +1,14 @@
 #include "compiler/codegen/codegen.hpp"
 
 #include <fmt/core.h>
-#include <llvm/IR/DiagnosticInfo.h>
-#include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
 
 #include "compiler/codegen/back_end.hpp"
-#include "compiler/codegen/llvm_scope.hpp"
 #include "compiler/codegen/lower.hpp"
 #include "compiler/codegen/passes.hpp"
+#include "compiler/codegen/workspace.hpp"
 
 namespace skel::codegen {
 namespace {
@@ -28,47 +26,31 @@ std::unique_ptr<BackEnd> make_back_end(const ir::Function& kernel, const runtime
   throw CompileError("the reference device interprets programs, and has no code");
 }
 
-/// Without a handler, LLVM prints warnings, and exits on an error.
-void collect_errors(const llvm::DiagnosticInfo* diagnostic, void* errors) {
-  if (diagnostic->getSeverity() != llvm::DS_Error) return;
-  llvm::raw_string_ostream stream(*static_cast<std::string*>(errors));
-  llvm::DiagnosticPrinterRawOStream printer(stream);
-  diagnostic->print(printer);
-  stream << '\n';
-}
-
 /// One kernel, as optimised LLVM IR.
 class Compilation {
  public:
   Compilation(const ir::Function& kernel, const runtime::Target& target)
-      : back_end_(make_back_end(kernel, target)),
-        context_(new llvm::LLVMContext),
-        module_(new llvm::Module(kernel.name, *context_)) {
-    context_->setDiagnosticHandlerCallBack(collect_errors, &errors_);
-    llvm::Function& function = lower(kernel, *back_end_, *module_);
+      : workspace_(kernel.name), back_end_(make_back_end(kernel, target)) {
+    llvm::Function& function = lower(kernel, *back_end_, workspace_.module());
     verify(function, "lowering");
     back_end_->optimize(function);
   }
 
   std::string text() const {
     std::string result;
-    llvm::raw_string_ostream(result) << *module_;
+    llvm::raw_string_ostream(result) << workspace_.module();
     return result;
   }
 
   std::string emit(CodeForm form) {
-    std::string code = back_end_->emit(*module_, form);
-    if (!errors_.empty())
-      throw CompileError(fmt::format("cannot compile {}: {}", module_->getName().str(), errors_));
+    std::string code = back_end_->emit(workspace_.module(), form);
+    workspace_.check();
     return code;
   }
 
  private:
-  LlvmScope scope_;
-  std::string errors_;
+  Workspace workspace_;
   std::unique_ptr<BackEnd> back_end_;
-  Owned<llvm::LLVMContext> context_;
-  Owned<llvm::Module> module_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <llvm/Analysis/BasicAliasAnalysis.h>
 #include <llvm/Analysis/BlockFrequencyInfo.h>
 #include <llvm/Analysis/BranchProbabilityInfo.h>
+#include <llvm/Analysis/MemoryDependenceAnalysis.h>
 #include <llvm/Analysis/MemorySSA.h>
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
 #include <llvm/Analysis/PostDominators.h>
@@ -16,7 +17,12 @@
 #include <llvm/IR/Verifier.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/InstCombine/InstCombine.h>
+#include <llvm/Transforms/Scalar/DeadStoreElimination.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
+#include <llvm/Transforms/Scalar/GVN.h>
+#include <llvm/Transforms/Scalar/IndVarSimplify.h>
+#include <llvm/Transforms/Scalar/LoopUnrollPass.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Scalar/LICM.h>
 #include <llvm/Transforms/Scalar/LoopPassManager.h>
 #include <llvm/Transforms/Scalar/LoopRotation.h>
@@ -35,6 +41,33 @@ void provide(auto& manager) {
   (manager.registerPass([] { return Analyses(); }), ...);
 }
 
+/// Asks for short loops to be unrolled wholly, so that the private arrays which they index become registers.
+/// LLVM's own limit is meant for code that competes for an instruction cache.
+struct MarkShortLoops : llvm::PassInfoMixin<MarkShortLoops> {
+  static constexpr std::size_t most_trips = 64;
+  static constexpr std::size_t most_instructions = 4096;
+
+  static llvm::PreservedAnalyses run(llvm::Function& function, llvm::FunctionAnalysisManager& analyses) {
+    const llvm::LoopInfo& loops = analyses.getResult<llvm::LoopAnalysis>(function);
+    for (llvm::Loop* loop : loops) mark(*loop, loops, analyses.getResult<llvm::ScalarEvolutionAnalysis>(function));
+    return llvm::PreservedAnalyses::all();
+  }
+
+  /// Gives the size that the loop will have.
+  static std::size_t mark(llvm::Loop& loop, const llvm::LoopInfo& loops, llvm::ScalarEvolution& evolution) {
+    std::size_t size = 0;
+    for (llvm::Loop* inner : loop) size += mark(*inner, loops, evolution);
+    for (const llvm::BasicBlock* block : loop.blocks())
+      if (loops.getLoopFor(block) == &loop) size += block->size();
+    const std::size_t trips = evolution.getSmallConstantTripCount(&loop);
+    if (trips == 0 || trips > most_trips || trips * size > most_instructions ||
+        llvm::hasUnrollTransformation(&loop) != llvm::TM_Unspecified)
+      return size;
+    llvm::addStringMetadataToLoop(&loop, "llvm.loop.unroll.full");
+    return trips * size;
+  }
+};
+
 /// Registers what the passes ask for by hand, because `PassBuilder` would link in every pass that LLVM has.
 struct Pipeline {
   explicit Pipeline(const llvm::TargetMachine* machine) {
@@ -42,7 +75,7 @@ struct Pipeline {
     provide<llvm::PassInstrumentationAnalysis, llvm::ProfileSummaryAnalysis>(modules);
     provide<llvm::PassInstrumentationAnalysis, llvm::AssumptionAnalysis, llvm::BasicAA,
             llvm::BlockFrequencyAnalysis, llvm::BranchProbabilityAnalysis, llvm::DominatorTreeAnalysis,
-            llvm::LoopAnalysis, llvm::MemorySSAAnalysis, llvm::OptimizationRemarkEmitterAnalysis,
+            llvm::LoopAnalysis, llvm::MemoryDependenceAnalysis, llvm::MemorySSAAnalysis, llvm::OptimizationRemarkEmitterAnalysis,
             llvm::PostDominatorTreeAnalysis, llvm::ScalarEvolutionAnalysis, llvm::TargetLibraryAnalysis>(
         functions);
     functions.registerPass(
@@ -64,6 +97,15 @@ struct Pipeline {
       case Pass::Combine: passes.addPass(llvm::InstCombinePass()); break;
       case Pass::SimplifyBranches: passes.addPass(llvm::SimplifyCFGPass()); break;
       case Pass::Scalarize: passes.addPass(llvm::ScalarizerPass()); break;
+      case Pass::Unroll:
+        passes.addPass(llvm::createFunctionToLoopPassAdaptor(llvm::IndVarSimplifyPass(/*WidenIndVars=*/false)));
+        passes.addPass(MarkShortLoops());
+        passes.addPass(llvm::LoopUnrollPass(llvm::LoopUnrollOptions(/*OptLevel=*/3)));
+        break;
+      case Pass::ForwardMemory:
+        passes.addPass(llvm::GVNPass());
+        passes.addPass(llvm::DSEPass());
+        break;
       case Pass::HoistFromLoops: {
         llvm::LoopPassManager each_loop;
         each_loop.addPass(llvm::LoopRotatePass());

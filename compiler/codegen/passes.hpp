@@ -22,6 +22,10 @@ enum class Pass : std::uint8_t {
   HoistFromLoops,
   /// Splits operations on vectors, but for loads and stores, into operations on their elements.
   Scalarize,
+  /// For users' own kernels: unrolls short loops wholly, and others as the target likes.
+  Unroll,
+  /// For users' own kernels: drops loads and stores that others make needless.
+  ForwardMemory,
 };
 
 /// `machine` gives the costs, and may be null.

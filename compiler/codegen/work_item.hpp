@@ -11,14 +11,17 @@
 namespace llvm {
 class CallBase;
 class Function;
+class IRBuilderBase;
 class Module;
+class Value;
 }  // namespace llvm
 
 // Work-item code: the one form in which a front end hands on a kernel or a function, for every target.
 //
 // - It is LLVM bitcode with nvptx64's data layout, in which types are laid out as on x86-64. It defines one
 //   function, with the C calling convention and no target attributes. All that it called is inlined.
-// - It is simplified, but no loop is unrolled. Control flow is arbitrary, and may be irreducible.
+// - Variables are promoted, but no arithmetic is rewritten and no loop unrolled.
+//   Control flow is arbitrary, and may be irreducible.
 // - Values may be vectors of 2, 3, 4, 8 or 16 numbers, and first-class aggregates. None is a `half`.
 // - Parameters are the source's, in order. A struct or a union is a `ptr byval`; as a result, an aggregate.
 // - Address spaces are those of `AddressSpace`: private 0, global 1, local 3 and constant 4. There is no
@@ -26,10 +29,8 @@ class Module;
 //   variables are constants in space 4. Every `alloca` is in the entry block, with a constant size.
 // - Atomics are monotonic `atomicrmw` and `cmpxchg` on `i32` and `i64`, and a memory fence is a `fence`.
 // - No integer division can trap, no signed arithmetic of the user's is `nsw`, and nothing is `unreachable`.
-// - It calls only the functions below, and these intrinsics, on scalars: `fabs`, `sqrt`, `fma`, `floor`,
-//   `ceil`, `trunc`, `roundeven`, `copysign`, `minnum`, `maxnum`, `abs`, `smin`, `smax`, `umin`, `umax`,
-//   `ctpop`, `ctlz`, `memcpy`, `memmove` and `memset`. LLVM's simplifier may add others, such as `fshl`,
-//   `bswap` and `uadd.sat`, and vector forms.
+// - It calls only the functions below, and those of LLVM's intrinsics that need no library on any target,
+//   such as `sqrt`, `fma`, `minnum`, `is.fpclass`, `umin`, `ctlz`, `fshl`, `sadd.sat` and `memcpy`.
 namespace skel::codegen {
 
 /// `declare i64 @skel.global_id(i32 dimension)` and so on, as OpenCL's `get_global_id`. The dimension is a
@@ -55,6 +56,7 @@ struct QueryCall {
 };
 
 std::optional<QueryCall> as_query(const llvm::CallBase& call);
+llvm::Value* call_query(llvm::IRBuilderBase& builder, QueryCall call);
 
 /// `declare void @skel.barrier() convergent`: the group's work-items meet, and see each other's stores.
 inline constexpr std::string_view work_group_barrier = "skel.barrier";
@@ -62,6 +64,16 @@ inline constexpr std::string_view work_group_barrier = "skel.barrier";
 /// `declare float @skel.math.exp.f32.f32(float)`: an operation of the array language on scalars, with the
 /// types of its result and its operands. With `.fast` after that, it may be approximate in any mode.
 inline constexpr std::string_view math_function_prefix = "skel.math.";
+
+struct MathCall {
+  detail::Op op;
+  ScalarType result;
+  ScalarType operand;
+  bool is_fast = false;
+};
+
+std::optional<MathCall> as_math(const llvm::CallBase& call);
+llvm::Value* call_math(llvm::IRBuilderBase& builder, MathCall call, std::span<llvm::Value* const> operands);
 
 /// Adds the function in `bitcode`, and its variables, to `module`, whose triple and data layout stay as they
 /// are. If its name is taken it gets another. Calls of `skel.math` become the code that arrays use, with

@@ -69,7 +69,10 @@ struct Function {
   bool uses_double = false;
 };
 
-/// Every kernel in the text, in order.
+/// Every kernel in the text, in order. A pointer is read-only if it is declared so.
+std::vector<runtime::KernelSignature> describe_kernels(const runtime::Code& code);
+
+/// Every kernel in the text, in order. A pointer is read-only if nothing is written through it.
 std::vector<runtime::PortableKernel> translate_kernels(const runtime::Code& code);
 
 /// The ordinary function of that name, which may be `static` or `inline`. Its floats become integers as in

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InlineAsm.h>
@@ -7,9 +6,9 @@
 
 #include <array>
 #include <limits>
-#include <optional>
 
 #include "compiler/codegen/back_end.hpp"
+#include "compiler/codegen/cuda/nvptx.hpp"
 #include "compiler/codegen/cuda/warp.hpp"
 #include "compiler/codegen/lower_arithmetic.hpp"
 #include "compiler/codegen/lower_atomic.hpp"
@@ -23,7 +22,6 @@ using ir::Opcode;
 using llvm::Value;
 namespace intrinsic = llvm::Intrinsic;
 
-constexpr const char* triple = "nvptx64-nvidia-cuda";
 constexpr int first_sm_with_scoped_fences = 70;
 constexpr int first_sm_with_match = 70;
 constexpr int first_sm_with_nan_minimum = 80;
@@ -43,34 +41,6 @@ constexpr llvm::StringLiteral tuning_passes[] = {"Straight line strength reducti
                                                  "Machine Common Subexpression Elimination",
                                                  "Early Machine Loop Invariant Code Motion"};
 
-/// The 90 of "sm_90" or "sm_90a".
-std::optional<int> sm_number(llvm::StringRef name) {
-  int number = 0;
-  if (!name.consume_front("sm_") || name.consumeInteger(10, number)) return std::nullopt;
-  return number;
-}
-
-/// The newest architecture that LLVM knows and the device can run: drivers compile PTX for any later one.
-int choose_sm(const runtime::Target& target) {
-  const int device = sm_number(target.architecture).value_or(0);
-  int best = 0;
-  for (const std::string_view name : processor_names(triple))
-    if (const int known = sm_number(name).value_or(0); known <= device) best = std::max(best, known);
-  if (best == 0)
-    throw CompileError(fmt::format("'{}' is not a CUDA architecture such as sm_90", target.architecture));
-  return best;
-}
-
-void annotate(llvm::Function& function, llvm::StringRef key, int value) {
-  llvm::LLVMContext& context = function.getContext();
-  auto* number = llvm::ConstantInt::get(llvm::Type::getInt32Ty(context), value);
-  function.getParent()
-      ->getOrInsertNamedMetadata("nvvm.annotations")
-      ->addOperand(llvm::MDNode::get(
-          context, {llvm::ValueAsMetadata::get(&function), llvm::MDString::get(context, key),
-                    llvm::ConstantAsMetadata::get(number)}));
-}
-
 /// Schedules unroll their hot loops. The driver would unroll them again, and their tails too, which takes
 /// registers and doubles its time. It may unroll loops that read other groups' results, to overlap the waits.
 void keep_loops_rolled(llvm::Function& function) {
@@ -89,8 +59,7 @@ class CudaBackEnd final : public BackEnd {
   CudaBackEnd(const ir::Function& kernel, const runtime::Target& target)
       : kernel_(kernel),
         sm_(choose_sm(target)),
-        // The feature is a floor, which `shfl.sync` needs. A later architecture raises the version itself.
-        machine_({.triple = triple, .name = fmt::format("sm_{}", sm_), .features = "+ptx63"}) {}
+        machine_(nvptx_processor(sm_)) {}
 
   std::string_view name() const override { return "CUDA"; }
   bool is_gpu() const override { return true; }
@@ -144,14 +113,7 @@ class CudaBackEnd final : public BackEnd {
         return instruction.type == ScalarType::F32 && sm_ >= first_sm_with_nan_minimum
                    ? ieee_extremum(builder, instruction.opcode, operands)
                    : nullptr;
-      case Opcode::ApproxReciprocal: return call(intrinsic::nvvm_rcp_approx_ftz_f);
-      case Opcode::ApproxSqrt: return call(intrinsic::nvvm_sqrt_approx_ftz_f);
-      case Opcode::ApproxRsqrt: return call(intrinsic::nvvm_rsqrt_approx_ftz_f);
-      case Opcode::ApproxExp2: return call(intrinsic::nvvm_ex2_approx_ftz_f);
-      case Opcode::ApproxLog2: return call(intrinsic::nvvm_lg2_approx_ftz_f);
-      case Opcode::ApproxSin: return call(intrinsic::nvvm_sin_approx_ftz_f);
-      case Opcode::ApproxCos: return call(intrinsic::nvvm_cos_approx_ftz_f);
-      default: return nullptr;
+      default: return lower_approximation(builder, instruction.opcode, operands);
     }
   }
 
