@@ -1,5 +1,5 @@
 # The pipeline, in order. A stage uses only earlier ones and the runtime.
-set(stages graph ir math reference symbolic program fusion schedule codegen jit api)
+set(stages graph ir math reference symbolic program fusion schedule codegen frontend jit api)
 
 add_library(skel SHARED)
 add_library(skel::skel ALIAS skel)
@@ -8,7 +8,7 @@ foreach(stage IN LISTS stages)
   target_link_libraries(skel PRIVATE $<BUILD_INTERFACE:skel_${stage}>)
 endforeach()
 
-target_link_libraries(skel PUBLIC skel_runtime PRIVATE $<BUILD_INTERFACE:skel_llvm>)
+target_link_libraries(skel PUBLIC skel_runtime PRIVATE $<BUILD_INTERFACE:skel_clang>)
 target_link_options(skel PRIVATE
   LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:-Bsymbolic-functions LINKER:--no-undefined
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)

@@ -16,14 +16,16 @@ class SpaceMap final : public llvm::ValueMapTypeRemapper {
   unsigned map(unsigned space) const { return llvm::is_contained(from_, space) ? to_ : space; }
 
   llvm::Type* remapType(llvm::Type* type) override {
-    if (type->isPointerTy()) return llvm::PointerType::get(type->getContext(), map(type->getPointerAddressSpace()));
+    if (type->isPointerTy())
+      return llvm::PointerType::get(type->getContext(), map(type->getPointerAddressSpace()));
     llvm::SmallVector<llvm::Type*> parts;
     for (llvm::Type* part : type->subtypes()) parts.push_back(remapType(part));
     if (llvm::equal(parts, type->subtypes())) return type;
     if (type->isArrayTy()) return llvm::ArrayType::get(parts.front(), type->getArrayNumElements());
     if (type->isVectorTy()) return type->getWithNewType(parts.front());
     if (type->isFunctionTy())
-      return llvm::FunctionType::get(parts.front(), llvm::ArrayRef(parts).drop_front(), type->isFunctionVarArg());
+      return llvm::FunctionType::get(parts.front(), llvm::ArrayRef(parts).drop_front(),
+                                     type->isFunctionVarArg());
     return llvm::StructType::get(type->getContext(), parts, llvm::cast<llvm::StructType>(type)->isPacked());
   }
 
@@ -36,8 +38,9 @@ llvm::GlobalVariable* successor_of(llvm::GlobalVariable& variable, SpaceMap& spa
   llvm::Type* type = spaces.remapType(variable.getValueType());
   const unsigned space = spaces.map(variable.getAddressSpace());
   if (type == variable.getValueType() && space == variable.getAddressSpace()) return &variable;
-  auto* successor = new llvm::GlobalVariable(*variable.getParent(), type, variable.isConstant(), variable.getLinkage(),
-                                             nullptr, "", &variable, variable.getThreadLocalMode(), space);
+  auto* successor =
+      new llvm::GlobalVariable(*variable.getParent(), type, variable.isConstant(), variable.getLinkage(),
+                               nullptr, "", &variable, variable.getThreadLocalMode(), space);
   successor->copyAttributesFrom(&variable);
   successor->takeName(&variable);
   return successor;
@@ -70,12 +73,15 @@ void merge_address_spaces(llvm::Module& module, std::span<const unsigned> from, 
     for (llvm::Function* function : llvm::to_vector(llvm::make_pointer_range(module)))
       note(*function, successor_of(*function, spaces, values));
 
-    llvm::ValueMapper mapper(values, llvm::RF_IgnoreMissingLocals | llvm::RF_ReuseAndMutateDistinctMDs, &spaces);
+    llvm::ValueMapper mapper(values, llvm::RF_IgnoreMissingLocals | llvm::RF_ReuseAndMutateDistinctMDs,
+                             &spaces);
     for (llvm::GlobalVariable* variable : variables)
       if (variable->hasInitializer())
-        llvm::cast<llvm::GlobalVariable>(values[variable])->setInitializer(mapper.mapConstant(*variable->getInitializer()));
+        llvm::cast<llvm::GlobalVariable>(values[variable])
+            ->setInitializer(mapper.mapConstant(*variable->getInitializer()));
     for (llvm::Function& function : module)
-      for (llvm::Instruction& instruction : llvm::instructions(function)) mapper.remapInstruction(instruction);
+      for (llvm::Instruction& instruction : llvm::instructions(function))
+        mapper.remapInstruction(instruction);
   }
   for (llvm::GlobalObject* old : replaced) {
     old->replaceAllUsesWith(llvm::PoisonValue::get(old->getType()));
@@ -83,7 +89,8 @@ void merge_address_spaces(llvm::Module& module, std::span<const unsigned> from, 
   }
   // The name of an intrinsic such as `memcpy` spells out its address spaces.
   for (llvm::Function& function : llvm::make_early_inc_range(module)) {
-    if (const std::optional<llvm::Function*> renamed = llvm::Intrinsic::remangleIntrinsicFunction(&function)) {
+    if (const std::optional<llvm::Function*> renamed =
+            llvm::Intrinsic::remangleIntrinsicFunction(&function)) {
       function.replaceAllUsesWith(*renamed);
       function.eraseFromParent();
     }

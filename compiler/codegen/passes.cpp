@@ -21,14 +21,14 @@
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
 #include <llvm/Transforms/Scalar/GVN.h>
 #include <llvm/Transforms/Scalar/IndVarSimplify.h>
-#include <llvm/Transforms/Scalar/LoopUnrollPass.h>
-#include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Scalar/LICM.h>
 #include <llvm/Transforms/Scalar/LoopPassManager.h>
 #include <llvm/Transforms/Scalar/LoopRotation.h>
+#include <llvm/Transforms/Scalar/LoopUnrollPass.h>
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Scalar/Scalarizer.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
 
 #include "compiler/codegen/llvm_scope.hpp"
 #include "skel/error.hpp"
@@ -49,7 +49,8 @@ struct MarkShortLoops : llvm::PassInfoMixin<MarkShortLoops> {
 
   static llvm::PreservedAnalyses run(llvm::Function& function, llvm::FunctionAnalysisManager& analyses) {
     const llvm::LoopInfo& loops = analyses.getResult<llvm::LoopAnalysis>(function);
-    for (llvm::Loop* loop : loops) mark(*loop, loops, analyses.getResult<llvm::ScalarEvolutionAnalysis>(function));
+    for (llvm::Loop* loop : loops)
+      mark(*loop, loops, analyses.getResult<llvm::ScalarEvolutionAnalysis>(function));
     return llvm::PreservedAnalyses::all();
   }
 
@@ -75,9 +76,9 @@ struct Pipeline {
     provide<llvm::PassInstrumentationAnalysis, llvm::ProfileSummaryAnalysis>(modules);
     provide<llvm::PassInstrumentationAnalysis, llvm::AssumptionAnalysis, llvm::BasicAA,
             llvm::BlockFrequencyAnalysis, llvm::BranchProbabilityAnalysis, llvm::DominatorTreeAnalysis,
-            llvm::LoopAnalysis, llvm::MemoryDependenceAnalysis, llvm::MemorySSAAnalysis, llvm::OptimizationRemarkEmitterAnalysis,
-            llvm::PostDominatorTreeAnalysis, llvm::ScalarEvolutionAnalysis, llvm::TargetLibraryAnalysis>(
-        functions);
+            llvm::LoopAnalysis, llvm::MemoryDependenceAnalysis, llvm::MemorySSAAnalysis,
+            llvm::OptimizationRemarkEmitterAnalysis, llvm::PostDominatorTreeAnalysis,
+            llvm::ScalarEvolutionAnalysis, llvm::TargetLibraryAnalysis>(functions);
     functions.registerPass(
         [&] { return machine != nullptr ? machine->getTargetIRAnalysis() : llvm::TargetIRAnalysis(); });
     functions.registerPass([] {
@@ -98,7 +99,8 @@ struct Pipeline {
       case Pass::SimplifyBranches: passes.addPass(llvm::SimplifyCFGPass()); break;
       case Pass::Scalarize: passes.addPass(llvm::ScalarizerPass()); break;
       case Pass::Unroll:
-        passes.addPass(llvm::createFunctionToLoopPassAdaptor(llvm::IndVarSimplifyPass(/*WidenIndVars=*/false)));
+        passes.addPass(
+            llvm::createFunctionToLoopPassAdaptor(llvm::IndVarSimplifyPass(/*WidenIndVars=*/false)));
         passes.addPass(MarkShortLoops());
         passes.addPass(llvm::LoopUnrollPass(llvm::LoopUnrollOptions(/*OptLevel=*/3)));
         break;

@@ -7,8 +7,6 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-
-
 #include "compiler/codegen/cuda/nvptx.hpp"
 #include "compiler/codegen/llvm_scope.hpp"
 #include "compiler/codegen/lower.hpp"
@@ -21,7 +19,8 @@ using llvm::Value;
 
 constexpr std::array after_expanding{Pass::Promote, Pass::MergeDuplicates, Pass::SimplifyBranches};
 
-Value* call_pure(llvm::IRBuilderBase& builder, std::string_view name, llvm::Type* result, Operands arguments) {
+Value* call_pure(llvm::IRBuilderBase& builder, std::string_view name, llvm::Type* result,
+                 Operands arguments) {
   llvm::SmallVector<llvm::Type*> parameters;
   for (const Value* argument : arguments) parameters.push_back(argument->getType());
   llvm::FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
@@ -36,7 +35,8 @@ Value* call_pure(llvm::IRBuilderBase& builder, std::string_view name, llvm::Type
 /// The row of `table` that has this name, as its enumerator.
 template <class Id>
 Id row_named(const auto& table, std::string_view name) {
-  return static_cast<Id>(llvm::find_if(table, [&](const auto& row) { return row.name == name; }) - table.begin());
+  return static_cast<Id>(llvm::find_if(table, [&](const auto& row) { return row.name == name; }) -
+                         table.begin());
 }
 
 /// Lowers an expansion as if it were a kernel that takes its operands as values, and stores its result.
@@ -49,7 +49,8 @@ class ExpansionDialect final : public Dialect {
   }
 
   llvm::Function* declare_kernel(llvm::Module& module, llvm::ArrayRef<llvm::Type*> parameters) override {
-    auto* type = llvm::FunctionType::get(llvm::Type::getVoidTy(module.getContext()), parameters, /*isVarArg=*/false);
+    auto* type =
+        llvm::FunctionType::get(llvm::Type::getVoidTy(module.getContext()), parameters, /*isVarArg=*/false);
     return llvm::Function::Create(type, llvm::GlobalValue::InternalLinkage, "", module);
   }
 
@@ -78,12 +79,14 @@ class MathExpander {
   llvm::Function* make_expansion(MathCall math, const llvm::ConstantFP* exponent) const {
     ir::Builder builder;
     std::vector<ir::Value> operands(info(math.op).arity);
-    for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = builder.emit(ir::Opcode::Parameter, math.operand, {}, i);
+    for (std::size_t i = 0; i < operands.size(); ++i)
+      operands[i] = builder.emit(ir::Opcode::Parameter, math.operand, {}, i);
     if (exponent != nullptr)
       operands.back() = builder.bits(math.operand, exponent->getValue().bitcastToAPInt().getZExtValue());
     const math::Options options{math.is_fast ? Math::fast : options_.mode, options_.has_approximations};
     const ir::MemoryId output = builder.declare({.space = ir::Space::Output, .type = math.result});
-    builder.store(output, builder.constant(ScalarType::I32, 0), math::expand(math.op, math.result, operands, options));
+    builder.store(output, builder.constant(ScalarType::I32, 0),
+                  math::expand(math.op, math.result, operands, options));
     ir::Function expansion = builder.finish();
     expansion.value_count = static_cast<int>(operands.size());
     ExpansionDialect dialect;
@@ -93,7 +96,8 @@ class MathExpander {
   }
 
   void expand(llvm::CallInst& call, MathCall math) {
-    const auto* exponent = math.op == detail::Op::Pow ? llvm::dyn_cast<llvm::ConstantFP>(call.getArgOperand(1)) : nullptr;
+    const auto* exponent =
+        math.op == detail::Op::Pow ? llvm::dyn_cast<llvm::ConstantFP>(call.getArgOperand(1)) : nullptr;
     llvm::Function*& expansion = expansions_[{call.getCalledFunction(), exponent}];
     if (expansion == nullptr) expansion = make_expansion(math, exponent);
 
@@ -126,7 +130,8 @@ std::optional<QueryCall> as_query(const llvm::CallBase& call) {
 }
 
 llvm::Value* call_query(llvm::IRBuilderBase& builder, QueryCall call) {
-  return call_pure(builder, query_functions[index_of(call.query)], builder.getInt64Ty(), {builder.getInt32(call.dimension)});
+  return call_pure(builder, query_functions[index_of(call.query)], builder.getInt64Ty(),
+                   {builder.getInt32(call.dimension)});
 }
 
 std::optional<MathCall> as_math(const llvm::CallBase& call) {
@@ -134,14 +139,17 @@ std::optional<MathCall> as_math(const llvm::CallBase& call) {
   if (!name.consume_front(math_function_prefix)) return std::nullopt;
   llvm::SmallVector<llvm::StringRef> words;
   name.split(words, '.');
-  return MathCall{row_named<detail::Op>(detail::op_table, words[0]), row_named<ScalarType>(detail::scalar_types, words[1]),
+  return MathCall{row_named<detail::Op>(detail::op_table, words[0]),
+                  row_named<ScalarType>(detail::scalar_types, words[1]),
                   row_named<ScalarType>(detail::scalar_types, words[2]), words.size() > 3};
 }
 
 llvm::Value* call_math(llvm::IRBuilderBase& builder, MathCall call, std::span<llvm::Value* const> operands) {
-  const std::string name = fmt::format("{}{}.{}.{}{}", math_function_prefix, info(call.op).name, name_of(call.result),
-                                       name_of(call.operand), call.is_fast ? ".fast" : "");
-  return call_pure(builder, name, register_type(builder.getContext(), call.result), {operands.data(), operands.size()});
+  const std::string name =
+      fmt::format("{}{}.{}.{}{}", math_function_prefix, info(call.op).name, name_of(call.result),
+                  name_of(call.operand), call.is_fast ? ".fast" : "");
+  return call_pure(builder, name, register_type(builder.getContext(), call.result),
+                   {operands.data(), operands.size()});
 }
 
 llvm::Function& import_work_item(llvm::Module& module, std::string_view bitcode, math::Options math) {
@@ -156,7 +164,8 @@ llvm::Function& import_work_item(llvm::Module& module, std::string_view bitcode,
   for (llvm::Function& callee : *source)
     if (callee.isDeclaration() && !callee.use_empty())
       callee.replaceAllUsesWith(
-          module.getOrInsertFunction(callee.getName(), callee.getFunctionType(), callee.getAttributes()).getCallee());
+          module.getOrInsertFunction(callee.getName(), callee.getFunctionType(), callee.getAttributes())
+              .getCallee());
   for (llvm::GlobalVariable& variable : llvm::make_early_inc_range(source->globals())) {
     variable.removeDeadConstantUsers();
     if (variable.use_empty()) continue;

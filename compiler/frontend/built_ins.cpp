@@ -28,7 +28,9 @@ struct Symbol {
   }
 
   /// The overload that takes elements in place of vectors.
-  std::string scalar_form() const { return fmt::format("_Z{}{}{}", name.size(), name.str(), scalar_parameters); }
+  std::string scalar_form() const {
+    return fmt::format("_Z{}{}{}", name.size(), name.str(), scalar_parameters);
+  }
 
   llvm::StringRef name;
   /// The first number type, and the length of the first vector.
@@ -60,7 +62,8 @@ Value* shuffle(IrBuilder& builder, const BuiltIn& call) {
     Value* chosen = element_of(builder, call.arguments[0], 0);
     for (unsigned choice = 1; choice < choices; ++choice) {
       Value* element = element_of(builder, call.arguments[choice / call.length], choice % call.length);
-      chosen = builder.CreateSelect(builder.CreateICmpEQ(index, llvm::ConstantInt::get(index->getType(), choice)), element, chosen);
+      chosen = builder.CreateSelect(
+          builder.CreateICmpEQ(index, llvm::ConstantInt::get(index->getType(), choice)), element, chosen);
     }
     return chosen;
   });
@@ -71,11 +74,13 @@ Value* emit_vector_function(IrBuilder& builder, const BuiltIn& call) {
   const auto& x = call.arguments;
   if (call.name == "shuffle" || call.name == "shuffle2") return shuffle(builder, call);
   if (call.name == "select")
-    return builder.CreateSelect(call.length > 1 ? builder.CreateIsNeg(x[2]) : builder.CreateIsNotNull(x[2]), x[1], x[0]);
+    return builder.CreateSelect(call.length > 1 ? builder.CreateIsNeg(x[2]) : builder.CreateIsNotNull(x[2]),
+                                x[1], x[0]);
   if (call.name != "any" && call.name != "all") return nullptr;
   Value* merged = element_of(builder, x[0], 0);
   for (unsigned i = 1; i < call.length; ++i)
-    merged = builder.CreateBinOp(call.name == "any" ? llvm::Instruction::Or : llvm::Instruction::And, merged, element_of(builder, x[0], i));
+    merged = builder.CreateBinOp(call.name == "any" ? llvm::Instruction::Or : llvm::Instruction::And, merged,
+                                 element_of(builder, x[0], i));
   return builder.CreateZExt(builder.CreateIsNeg(merged), call.result);
 }
 
@@ -88,12 +93,14 @@ Value* split_vectors(IrBuilder& builder, const BuiltIn& call, const Symbol& symb
   llvm::SmallVector<llvm::Type*> parameters;
   for (const Value* argument : call.arguments) parameters.push_back(argument->getType()->getScalarType());
   const llvm::FunctionCallee scalar_form = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-      symbol.scalar_form(), llvm::FunctionType::get(is_test ? builder.getInt32Ty() : element, parameters, /*isVarArg=*/false));
+      symbol.scalar_form(),
+      llvm::FunctionType::get(is_test ? builder.getInt32Ty() : element, parameters, /*isVarArg=*/false));
   return from_elements(builder, call.result, [&](unsigned i) {
     llvm::SmallVector<Value*> arguments;
     for (Value* argument : call.arguments)
-      arguments.push_back(argument->getType()->isPointerTy() ? builder.CreateConstGEP1_64(pointee, argument, i)
-                                                             : element_of(builder, argument, i));
+      arguments.push_back(argument->getType()->isPointerTy()
+                              ? builder.CreateConstGEP1_64(pointee, argument, i)
+                              : element_of(builder, argument, i));
     Value* result = builder.CreateCall(scalar_form, arguments);
     // In a vector, truth has all bits set.
     return is_test ? builder.CreateSExt(builder.CreateIsNotNull(result), element) : result;
@@ -113,7 +120,8 @@ void define(llvm::Function& function, Math mode) {
   Value* result = nullptr;
   for (const auto family : {emit_work_item_function, emit_memory_function, emit_vector_function})
     if (result == nullptr) result = family(builder, call);
-  if (result == nullptr) result = call.length > 1 ? split_vectors(builder, call, symbol) : emit_scalar_math(builder, call);
+  if (result == nullptr)
+    result = call.length > 1 ? split_vectors(builder, call, symbol) : emit_scalar_math(builder, call);
   if (result == nullptr)
     function.deleteBody();
   else if (call.result->isVoidTy())
@@ -122,7 +130,9 @@ void define(llvm::Function& function, Math mode) {
     builder.CreateRet(result);
 }
 
-bool is_missing(const llvm::Function& function) { return function.isDeclaration() && function.getName().starts_with("_Z"); }
+bool is_missing(const llvm::Function& function) {
+  return function.isDeclaration() && function.getName().starts_with("_Z");
+}
 
 }  // namespace
 
@@ -134,8 +144,8 @@ void define_built_ins(llvm::Module& module, Math mode) {
 
 void link_libclc(llvm::Module& module) {
   if (llvm::none_of(module, is_missing)) return;
-  std::unique_ptr<llvm::Module> library =
-      llvm::cantFail(llvm::getLazyBitcodeModule(llvm::MemoryBufferRef(libclc_bitcode(), "libclc"), module.getContext()));
+  std::unique_ptr<llvm::Module> library = llvm::cantFail(
+      llvm::getLazyBitcodeModule(llvm::MemoryBufferRef(libclc_bitcode(), "libclc"), module.getContext()));
   if (llvm::Linker::linkModules(module, std::move(library), llvm::Linker::LinkOnlyNeeded))
     throw CompileError("cannot link OpenCL's built-in functions");
 }

@@ -29,7 +29,8 @@ std::optional<ScalarType> scalar_of(clang::QualType type, const clang::ASTContex
                                                                     : TypeClass::Unsigned;
   const auto bytes = context.getTypeSizeInChars(type).getQuantity();
   for (std::size_t i = 0; i < detail::scalar_types.size(); ++i)
-    if (detail::scalar_types[i].kind == kind && detail::scalar_types[i].bytes == bytes) return static_cast<ScalarType>(i);
+    if (detail::scalar_types[i].kind == kind && detail::scalar_types[i].bytes == bytes)
+      return static_cast<ScalarType>(i);
   return std::nullopt;
 }
 
@@ -60,7 +61,8 @@ class Describer {
           {.name = parameter->getNameAsString(),
            .passing = passing,
            .type = with_fields(passing == Passing::Value ? type : type->getPointeeType()),
-           .is_written = passing != Passing::Value && passing != Passing::Constant && !type->getPointeeType().isConstQualified()});
+           .is_written = passing != Passing::Value && passing != Passing::Constant &&
+                         !type->getPointeeType().isConstQualified()});
     }
     if (const auto* group = function.getAttr<clang::ReqdWorkGroupSizeAttr>())
       definition.required_group = {group->getXDim(), group->getYDim(), group->getZDim()};
@@ -89,7 +91,8 @@ class Describer {
       described.fields.push_back(field("", 0, array->getElementType()));
     } else if (const clang::RecordDecl* record = type->getAsRecordDecl()) {
       for (const clang::FieldDecl* member : record->fields())
-        described.fields.push_back(field(member->getNameAsString(), context_.getFieldOffset(member) / 8, member->getType()));
+        described.fields.push_back(
+            field(member->getNameAsString(), context_.getFieldOffset(member) / 8, member->getType()));
     }
     return described;
   }
@@ -109,7 +112,8 @@ class EmitUnit final : public clang::ASTFrontendAction {
   EmitUnit(Unit& unit, llvm::LLVMContext& context) : unit_(unit), context_(context) {}
 
  private:
-  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler, llvm::StringRef file) override {
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef file) override {
     generator_ = clang::CreateLLVMCodeGen(compiler.getDiagnostics(), file, &compiler.getVirtualFileSystem(),
                                           compiler.getHeaderSearchOpts(), compiler.getPreprocessorOpts(),
                                           compiler.getCodeGenOpts(), context_);
@@ -134,7 +138,8 @@ class EmitUnit final : public clang::ASTFrontendAction {
 
   void note_place(llvm::StringRef symbol, const clang::PresumedLoc& place) {
     if (place.isValid())
-      unit_.places[symbol.str()] = fmt::format("{}:{}:{}", place.getFilename(), place.getLine(), place.getColumn());
+      unit_.places[symbol.str()] =
+          fmt::format("{}:{}:{}", place.getFilename(), place.getLine(), place.getColumn());
   }
 
   Unit& unit_;
@@ -161,7 +166,8 @@ Unit run_clang(const runtime::Code& code, Purpose purpose, llvm::LLVMContext& co
   Unit unit{.file_name = code.file_name};
   EmitUnit action(unit, context);
   const codegen::Owned<clang::CompilerInstance> compiler(new clang::CompilerInstance);
-  clang::DiagnosticsEngine silent(new clang::DiagnosticIDs, new clang::DiagnosticOptions, new clang::IgnoringDiagConsumer);
+  clang::DiagnosticsEngine silent(new clang::DiagnosticIDs, new clang::DiagnosticOptions,
+                                  new clang::IgnoringDiagConsumer);
   clang::CompilerInvocation::CreateFromArgs(compiler->getInvocation(), words, silent);
   compiler->createDiagnostics(new clang::TextDiagnosticPrinter(stream, &compiler->getDiagnosticOpts()));
   compiler->setVerboseOutputStream(std::make_unique<llvm::raw_null_ostream>());
@@ -172,7 +178,8 @@ Unit run_clang(const runtime::Code& code, Purpose purpose, llvm::LLVMContext& co
     return name;
   };
   const std::string own_prelude = prelude(purpose);
-  preprocessor.Includes = {supply("/<skel>/opencl-c-base.h", opencl_c_header()), supply("/<skel>/prelude.h", own_prelude)};
+  preprocessor.Includes = {supply("/<skel>/opencl-c-base.h", opencl_c_header()),
+                           supply("/<skel>/prelude.h", own_prelude)};
   // To Clang, a dash is the standard input.
   const std::string main_file = supply(code.file_name == "-" ? "./-" : code.file_name, code.text);
   compiler->getFrontendOpts().Inputs = {clang::FrontendInputFile(main_file, clang::Language::OpenCL)};

@@ -23,7 +23,8 @@ Value* round_to_whole(IrBuilder& builder, Value* value, Rounding rounding) {
 
 Value* plain_cast(IrBuilder& builder, Value* value, ScalarType from, ScalarType to) {
   llvm::Type* type = codegen::register_type(builder.getContext(), to);
-  return builder.CreateCast(llvm::CastInst::getCastOpcode(value, is_signed(from), type, is_signed(to)), value, type);
+  return builder.CreateCast(llvm::CastInst::getCastOpcode(value, is_signed(from), type, is_signed(to)), value,
+                            type);
 }
 
 Value* saturating_cast(IrBuilder& builder, Value* value, ScalarType from, ScalarType to) {
@@ -34,7 +35,8 @@ int magnitude_bits(ScalarType integer) { return 8 * size_of(integer) - (is_signe
 
 Value* clamp_integer(IrBuilder& builder, Value* value, ScalarType from, ScalarType to) {
   const auto bound = [&](intrinsic::ID id, std::uint64_t limit) {
-    value = builder.CreateBinaryIntrinsic(id, value, llvm::ConstantInt::get(value->getType(), limit, is_signed(from)));
+    value = builder.CreateBinaryIntrinsic(id, value,
+                                          llvm::ConstantInt::get(value->getType(), limit, is_signed(from)));
   };
   const std::uint64_t largest = llvm::maskTrailingOnes<std::uint64_t>(magnitude_bits(to));
   const bool narrows = magnitude_bits(to) < magnitude_bits(from);
@@ -56,7 +58,8 @@ Value* round_directed(IrBuilder& builder, Value* value, Conversion conversion) {
   } else {
     Value* back = saturating_cast(builder, nearest, to, from);
     const auto less = is_signed(from) ? llvm::CmpInst::ICMP_SLT : llvm::CmpInst::ICMP_ULT;
-    Value* is_beyond = builder.CreateFCmpOGE(nearest, llvm::ConstantFP::get(nearest->getType(), std::ldexp(1, magnitude_bits(from))));
+    Value* is_beyond = builder.CreateFCmpOGE(
+        nearest, llvm::ConstantFP::get(nearest->getType(), std::ldexp(1, magnitude_bits(from))));
     is_above = builder.CreateOr(builder.CreateICmp(less, value, back), is_beyond);
     is_below = builder.CreateICmp(less, back, value);
   }
@@ -70,7 +73,8 @@ Value* round_directed(IrBuilder& builder, Value* value, Conversion conversion) {
   Value* step = rounding == Rounding::Up     ? builder.CreateSelect(is_negative, inward, outward)
                 : rounding == Rounding::Down ? builder.CreateSelect(is_negative, outward, inward)
                                              : inward;
-  return builder.CreateBitCast(builder.CreateSelect(is_wrong, builder.CreateAdd(bits, step), bits), nearest->getType());
+  return builder.CreateBitCast(builder.CreateSelect(is_wrong, builder.CreateAdd(bits, step), bits),
+                               nearest->getType());
 }
 
 }  // namespace
@@ -90,7 +94,8 @@ Value* convert(IrBuilder& builder, Value* value, Conversion conversion) {
     const bool is_exact = is_float(from) ? size_of(from) <= size_of(to) : size_of(from) < size_of(to);
     if (!is_exact && rounding > Rounding::ToNearest) return round_directed(builder, value, conversion);
   } else if (is_float(from)) {
-    if (rounding != Rounding::Default && rounding != Rounding::ToZero) value = round_to_whole(builder, value, rounding);
+    if (rounding != Rounding::Default && rounding != Rounding::ToZero)
+      value = round_to_whole(builder, value, rounding);
     if (saturates) return saturating_cast(builder, value, from, to);
   } else if (saturates) {
     value = clamp_integer(builder, value, from, to);
@@ -103,11 +108,13 @@ Value* half_to_float(IrBuilder& builder, Value* bits) {
   Value* word = builder.CreateZExt(bits, builder.getInt32Ty());
   Value* fields = builder.CreateShl(builder.CreateAnd(word, 0x7fff), 13);
   // The product corrects the exponent's bias, and normalises a denormal.
-  Value* finite = builder.CreateFMul(builder.CreateBitCast(fields, single), llvm::ConstantFP::get(single, 0x1p112));
+  Value* finite =
+      builder.CreateFMul(builder.CreateBitCast(fields, single), llvm::ConstantFP::get(single, 0x1p112));
   Value* is_finite = builder.CreateICmpULT(fields, builder.getInt32(0x7c00 << 13));
   Value* other = builder.CreateOr(fields, 0x7f800000);
   Value* magnitude = builder.CreateSelect(is_finite, builder.CreateBitCast(finite, word->getType()), other);
-  return builder.CreateBitCast(builder.CreateOr(magnitude, builder.CreateShl(builder.CreateAnd(word, 0x8000), 16)), single);
+  return builder.CreateBitCast(
+      builder.CreateOr(magnitude, builder.CreateShl(builder.CreateAnd(word, 0x8000), 16)), single);
 }
 
 Value* to_half(IrBuilder& builder, Value* value, Rounding rounding) {
@@ -116,7 +123,9 @@ Value* to_half(IrBuilder& builder, Value* value, Rounding rounding) {
   const int fraction_bits = type->getFPMantissaWidth() - 1;
   const int bias = llvm::APFloat::semanticsMaxExponent(type->getFltSemantics());
   const auto integer = [&](std::int64_t number) { return builder.getIntN(width, number); };
-  const auto at_most = [&](Value* x, std::int64_t limit) { return builder.CreateBinaryIntrinsic(intrinsic::umin, x, integer(limit)); };
+  const auto at_most = [&](Value* x, std::int64_t limit) {
+    return builder.CreateBinaryIntrinsic(intrinsic::umin, x, integer(limit));
+  };
   Value* bits = builder.CreateBitCast(value, builder.getIntNTy(width));
   Value* is_negative = builder.CreateIsNeg(bits);
 
@@ -124,8 +133,10 @@ Value* to_half(IrBuilder& builder, Value* value, Rounding rounding) {
   Value* exponent = builder.CreateLShr(builder.CreateShl(bits, 1), fraction_bits + 1);
   exponent = at_most(builder.CreateBinaryIntrinsic(intrinsic::umax, exponent, integer(bias - 14)), bias + 16);
   Value* scale = builder.CreateShl(builder.CreateSub(integer(2 * bias + 10), exponent), fraction_bits);
-  Value* steps = round_to_whole(builder, builder.CreateFMul(value, builder.CreateBitCast(scale, type)), rounding);
-  steps = builder.CreateMinNum(builder.CreateUnaryIntrinsic(intrinsic::fabs, steps), llvm::ConstantFP::get(type, 2048));
+  Value* steps =
+      round_to_whole(builder, builder.CreateFMul(value, builder.CreateBitCast(scale, type)), rounding);
+  steps = builder.CreateMinNum(builder.CreateUnaryIntrinsic(intrinsic::fabs, steps),
+                               llvm::ConstantFP::get(type, 2048));
   Value* first_of_binade = builder.CreateShl(builder.CreateSub(exponent, integer(bias - 14)), 10);
   Value* magnitude = builder.CreateAdd(first_of_binade, builder.CreateFPToSI(steps, bits->getType()));
 
@@ -133,8 +144,10 @@ Value* to_half(IrBuilder& builder, Value* value, Rounding rounding) {
   Value* stays_finite = rounding == Rounding::Up     ? is_negative
                         : rounding == Rounding::Down ? builder.CreateNot(is_negative)
                                                      : builder.getInt1(rounding == Rounding::ToZero);
-  Value* is_finite = builder.CreateFCmpOLT(builder.CreateUnaryIntrinsic(intrinsic::fabs, value), llvm::ConstantFP::getInfinity(type));
-  Value* largest = builder.CreateSelect(builder.CreateAnd(stays_finite, is_finite), integer(infinity - 1), integer(infinity));
+  Value* is_finite = builder.CreateFCmpOLT(builder.CreateUnaryIntrinsic(intrinsic::fabs, value),
+                                           llvm::ConstantFP::getInfinity(type));
+  Value* largest = builder.CreateSelect(builder.CreateAnd(stays_finite, is_finite), integer(infinity - 1),
+                                        integer(infinity));
   magnitude = builder.CreateBinaryIntrinsic(intrinsic::umin, magnitude, largest);
   magnitude = builder.CreateSelect(builder.CreateFCmpUNO(value, value), integer(0x7e00), magnitude);
   Value* sign = builder.CreateSelect(is_negative, integer(0x8000), integer(0));

@@ -1,8 +1,9 @@
 #include "compiler/frontend/embedded.hpp"
 
-#define SKEL_EMBED(name, file)                                                                     \
-  asm(".pushsection .rodata\n.balign 16\n" #name "_begin:\n.incbin \"" file "\"\n" #name "_end:\n" \
-      ".byte 0\n.popsection");                                                                     \
+#define SKEL_EMBED(name, file)                                                           \
+  asm(".pushsection .rodata\n.balign 16\n" #name "_begin:\n.incbin \"" file "\"\n" #name \
+      "_end:\n"                                                                          \
+      ".byte 0\n.popsection");                                                           \
   extern "C" [[gnu::visibility("hidden")]] const char name##_begin[], name##_end[]
 
 SKEL_EMBED(skel_opencl_c_header, SKEL_OPENCL_C_HEADER);

@@ -19,24 +19,57 @@ using codegen::Pass;
 namespace intrinsic = llvm::Intrinsic;
 
 // No `Combine`: on the CPU it would hide which lanes are consecutive.
-constexpr std::array simplification{Pass::Promote, Pass::MergeDuplicates, Pass::SimplifyBranches, Pass::MergeDuplicates};
+constexpr std::array simplification{Pass::Promote, Pass::MergeDuplicates, Pass::SimplifyBranches,
+                                    Pass::MergeDuplicates};
 
 /// Nested calls can double the code at each level.
 constexpr std::size_t most_instructions = 1'000'000;
 
 /// Clang's `__builtin_` functions reach the others, which some target lacks.
 bool is_portable(intrinsic::ID id) {
-  constexpr std::array portable{
-      intrinsic::abs,      intrinsic::assume,    intrinsic::bitreverse, intrinsic::bswap,    intrinsic::ceil,
-      intrinsic::copysign, intrinsic::ctlz,      intrinsic::ctpop,      intrinsic::cttz,     intrinsic::expect,
-      intrinsic::fabs,     intrinsic::floor,     intrinsic::fma,        intrinsic::fmuladd,  intrinsic::fshl,
-      intrinsic::fshr,     intrinsic::is_fpclass, intrinsic::maxnum,    intrinsic::memcpy,   intrinsic::memmove,
-      intrinsic::memset,   intrinsic::minnum,    intrinsic::rint,       intrinsic::roundeven, intrinsic::sqrt,
-      intrinsic::smax,     intrinsic::smin,      intrinsic::umax,       intrinsic::umin,     intrinsic::trunc,
-      intrinsic::sadd_sat, intrinsic::ssub_sat,  intrinsic::uadd_sat,   intrinsic::usub_sat,
-      intrinsic::sadd_with_overflow, intrinsic::ssub_with_overflow, intrinsic::smul_with_overflow,
-      intrinsic::uadd_with_overflow, intrinsic::usub_with_overflow, intrinsic::umul_with_overflow,
-      intrinsic::lifetime_start, intrinsic::lifetime_end, intrinsic::experimental_noalias_scope_decl};
+  constexpr std::array portable{intrinsic::abs,
+                                intrinsic::assume,
+                                intrinsic::bitreverse,
+                                intrinsic::bswap,
+                                intrinsic::ceil,
+                                intrinsic::copysign,
+                                intrinsic::ctlz,
+                                intrinsic::ctpop,
+                                intrinsic::cttz,
+                                intrinsic::expect,
+                                intrinsic::fabs,
+                                intrinsic::floor,
+                                intrinsic::fma,
+                                intrinsic::fmuladd,
+                                intrinsic::fshl,
+                                intrinsic::fshr,
+                                intrinsic::is_fpclass,
+                                intrinsic::maxnum,
+                                intrinsic::memcpy,
+                                intrinsic::memmove,
+                                intrinsic::memset,
+                                intrinsic::minnum,
+                                intrinsic::rint,
+                                intrinsic::roundeven,
+                                intrinsic::sqrt,
+                                intrinsic::smax,
+                                intrinsic::smin,
+                                intrinsic::umax,
+                                intrinsic::umin,
+                                intrinsic::trunc,
+                                intrinsic::sadd_sat,
+                                intrinsic::ssub_sat,
+                                intrinsic::uadd_sat,
+                                intrinsic::usub_sat,
+                                intrinsic::sadd_with_overflow,
+                                intrinsic::ssub_with_overflow,
+                                intrinsic::smul_with_overflow,
+                                intrinsic::uadd_with_overflow,
+                                intrinsic::usub_with_overflow,
+                                intrinsic::umul_with_overflow,
+                                intrinsic::lifetime_start,
+                                intrinsic::lifetime_end,
+                                intrinsic::experimental_noalias_scope_decl};
   return llvm::is_contained(portable, id);
 }
 
@@ -66,8 +99,9 @@ void tidy(llvm::Function& function) {
       if (auto* known = llvm::dyn_cast<llvm::IntrinsicInst>(call)) settle(*known);
     } else if (llvm::isa<llvm::UnreachableInst>(instruction)) {
       llvm::Type* result = function.getReturnType();
-      llvm::IRBuilder<>(&instruction).Insert(
-          llvm::ReturnInst::Create(function.getContext(), result->isVoidTy() ? nullptr : llvm::Constant::getNullValue(result)));
+      llvm::IRBuilder<>(&instruction)
+          .Insert(llvm::ReturnInst::Create(
+              function.getContext(), result->isVoidTy() ? nullptr : llvm::Constant::getNullValue(result)));
       instruction.eraseFromParent();
     }
   }
@@ -87,12 +121,14 @@ Flattener::Flattener(Unit& unit, Math mode, OutOfRange out_of_range) : unit_(uni
 
 void Flattener::check_callee(const llvm::Function& caller, const llvm::Function* callee) const {
   if (callee == nullptr || (callee->isIntrinsic() && !is_portable(callee->getIntrinsicID())))
-    unit_.reject(caller.getName(), fmt::format("'{}' uses {}, which only some devices have", source_name(caller),
-                                               callee == nullptr ? "assembly" : callee->getName().str()));
+    unit_.reject(caller.getName(),
+                 fmt::format("'{}' uses {}, which only some devices have", source_name(caller),
+                             callee == nullptr ? "assembly" : callee->getName().str()));
   if (callee->isDeclaration() && !callee->isIntrinsic() && !callee->getName().starts_with("skel."))
     unit_.reject(callee->getName(), fmt::format("'{}' is called, but never defined", source_name(*callee)));
   if (const auto found = states_.find(callee); found != states_.end() && found->second == State::Open)
-    unit_.reject(callee->getName(), fmt::format("'{}' is recursive, and OpenCL C has no recursion", source_name(*callee)));
+    unit_.reject(callee->getName(),
+                 fmt::format("'{}' is recursive, and OpenCL C has no recursion", source_name(*callee)));
 }
 
 void Flattener::inline_callees(llvm::Function& function) {
@@ -100,7 +136,8 @@ void Flattener::inline_callees(llvm::Function& function) {
   std::vector<llvm::CallBase*> calls;
   std::size_t size = 0;
   for (llvm::Instruction& instruction : llvm::instructions(function)) {
-    if (const auto* memory = llvm::dyn_cast<llvm::AllocaInst>(&instruction); memory != nullptr && !memory->isStaticAlloca())
+    if (const auto* memory = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+        memory != nullptr && !memory->isStaticAlloca())
       unit_.reject(function.getName(), "OpenCL C has no memory of a variable size");
     auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
     if (call == nullptr) continue;
@@ -111,13 +148,17 @@ void Flattener::inline_callees(llvm::Function& function) {
     calls.push_back(call);
     size += callee->getInstructionCount();
     if (size > most_instructions)
-      unit_.reject(function.getName(), fmt::format("'{}' has over {} instructions once its calls are inlined", source_name(function), most_instructions));
+      unit_.reject(function.getName(), fmt::format("'{}' has over {} instructions once its calls are inlined",
+                                                   source_name(function), most_instructions));
   }
   // From the last, so that inlining never moves a long rest of a block.
   for (llvm::CallBase* call : llvm::reverse(calls)) {
     llvm::InlineFunctionInfo inlining;
-    const llvm::InlineResult result = llvm::InlineFunction(*call, inlining, /*MergeAttributes=*/false, nullptr, /*InsertLifetime=*/false);
-    if (!result.isSuccess()) unit_.reject(function.getName(), fmt::format("a call cannot be inlined: {}", result.getFailureReason()));
+    const llvm::InlineResult result =
+        llvm::InlineFunction(*call, inlining, /*MergeAttributes=*/false, nullptr, /*InsertLifetime=*/false);
+    if (!result.isSuccess())
+      unit_.reject(function.getName(),
+                   fmt::format("a call cannot be inlined: {}", result.getFailureReason()));
   }
   function.setAttributes(function.getAttributes().removeFnAttributes(function.getContext()));
   tidy(function);
@@ -159,7 +200,8 @@ std::string extract_bitcode(const llvm::Function& function) {
   }
   for (llvm::GlobalVariable& variable : module->globals()) {
     if (variable.isDeclaration())
-      throw CompileError(fmt::format("cannot build {}: '{}' is used, but never defined", module->getName().str(), variable.getName().str()));
+      throw CompileError(fmt::format("cannot build {}: '{}' is used, but never defined",
+                                     module->getName().str(), variable.getName().str()));
     variable.setLinkage(llvm::GlobalValue::InternalLinkage);
     // Users' names may be reserved words of a target.
     variable.setName(variable.isConstant() ? "constant_data" : "local_data");

@@ -17,7 +17,9 @@ using runtime::Passing;
 /// One text, past Clang.
 struct Translation {
   Translation(const runtime::Code& code, Purpose purpose)
-      : source(runtime::tidy_source(code)), workspace(source.file_name), unit(run_clang(source, purpose, workspace.context())) {}
+      : source(runtime::tidy_source(code)),
+        workspace(source.file_name),
+        unit(run_clang(source, purpose, workspace.context())) {}
 
   Flattener flattener(OutOfRange out_of_range) {
     return {unit, relaxes_math(source) ? Math::fast : Math::precise, out_of_range};
@@ -31,10 +33,11 @@ struct Translation {
 runtime::KernelSignature signature_of(const Definition& kernel) {
   runtime::KernelSignature signature{.name = kernel.name, .required_group = kernel.required_group};
   for (const FunctionParameter& parameter : kernel.parameters)
-    signature.parameters.push_back({.name = parameter.name,
-                                    .passing = parameter.passing,
-                                    .type = parameter.type.value,
-                                    .is_read_only = parameter.passing != Passing::Value && !parameter.is_written});
+    signature.parameters.push_back(
+        {.name = parameter.name,
+         .passing = parameter.passing,
+         .type = parameter.type.value,
+         .is_read_only = parameter.passing != Passing::Value && !parameter.is_written});
   return signature;
 }
 
@@ -55,13 +58,15 @@ Definition& find_function(Unit& unit, std::string_view name) {
   const auto count = std::ranges::count(unit.definitions, name, &Definition::name);
   if (count == 0) {
     std::string names;
-    for (const Definition& other : unit.definitions) names += fmt::format("{}{}", names.empty() ? "; it has " : ", ", other.name);
+    for (const Definition& other : unit.definitions)
+      names += fmt::format("{}{}", names.empty() ? "; it has " : ", ", other.name);
     throw CompileError(fmt::format("{} defines no function named '{}'{}", unit.file_name, name, names));
   }
   Definition& found = *std::ranges::find(unit.definitions, name, &Definition::name);
   if (count > 1) unit.reject(found.symbol, fmt::format("'{}' has several overloads", name));
   if (found.has_private_pointers)
-    unit.reject(found.symbol, fmt::format("'{}' takes a pointer into private memory, which no caller has", name));
+    unit.reject(found.symbol,
+                fmt::format("'{}' takes a pointer into private memory, which no caller has", name));
   return found;
 }
 

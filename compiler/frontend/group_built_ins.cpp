@@ -29,8 +29,8 @@ Value* ask(IrBuilder& builder, Query query, Value* dimension) {
 }
 
 Value* barrier(IrBuilder& builder) {
-  return codegen::convergent(codegen::call_external(builder, codegen::work_group_barrier, builder.getVoidTy(), {},
-                                                    llvm::MemoryEffects::unknown()));
+  return codegen::convergent(codegen::call_external(builder, codegen::work_group_barrier, builder.getVoidTy(),
+                                                    {}, llvm::MemoryEffects::unknown()));
 }
 
 /// The work-items share the elements. Waiting for the event is a barrier.
@@ -38,7 +38,8 @@ Value* copy_in_group(IrBuilder& builder, const BuiltIn& call) {
   Value* position = builder.getInt64(0);
   Value* group_size = builder.getInt64(1);
   for (int i = 0; i < dimensions; ++i) {
-    position = builder.CreateAdd(position, builder.CreateMul(codegen::call_query(builder, {Query::LocalId, i}), group_size));
+    position = builder.CreateAdd(
+        position, builder.CreateMul(codegen::call_query(builder, {Query::LocalId, i}), group_size));
     group_size = builder.CreateMul(group_size, codegen::call_query(builder, {Query::LocalSize, i}));
   }
   llvm::BasicBlock* start = builder.GetInsertBlock();
@@ -52,7 +53,8 @@ Value* copy_in_group(IrBuilder& builder, const BuiltIn& call) {
   llvm::Type* element = codegen::memory_type(builder.getContext(), call.type);
   if (call.length > 1) element = llvm::FixedVectorType::get(element, std::bit_ceil(call.length));
   const auto address = [&](Value* base) {
-    const bool is_global = base->getType()->getPointerAddressSpace() == index_of(codegen::AddressSpace::Global);
+    const bool is_global =
+        base->getType()->getPointerAddressSpace() == index_of(codegen::AddressSpace::Global);
     const bool is_strided = is_global && call.name.contains("strided");
     return builder.CreateGEP(element, base, is_strided ? builder.CreateMul(index, call.arguments[3]) : index);
   };
@@ -84,7 +86,8 @@ Value* atomic(IrBuilder& builder, const BuiltIn& call) {
                                .Case("xor", Kind::Xor)
                                .Default(Kind::Xchg);
   llvm::Type* word = builder.getIntNTy(8 * size_of(call.type));
-  Value* operand = call.arguments.size() > 1 ? builder.CreateBitCast(call.arguments[1], word) : llvm::ConstantInt::get(word, 1);
+  Value* operand = call.arguments.size() > 1 ? builder.CreateBitCast(call.arguments[1], word)
+                                             : llvm::ConstantInt::get(word, 1);
   return builder.CreateBitCast(builder.CreateAtomicRMW(kind, address, operand, {}, relaxed), call.result);
 }
 
@@ -115,7 +118,8 @@ Value* access_vector(IrBuilder& builder, const BuiltIn& call) {
 }  // namespace
 
 Value* emit_work_item_function(IrBuilder& builder, const BuiltIn& call) {
-  if (call.name == "get_work_dim") return builder.CreateTrunc(codegen::call_query(builder, {Query::WorkDim, 0}), call.result);
+  if (call.name == "get_work_dim")
+    return builder.CreateTrunc(codegen::call_query(builder, {Query::WorkDim, 0}), call.result);
   if (call.name == "barrier" || call.name == "wait_group_events") return barrier(builder);
   if (call.name.starts_with("async_work_group_")) return copy_in_group(builder, call);
   for (const auto [i, function] : llvm::enumerate(codegen::query_functions))

@@ -103,7 +103,8 @@ Value* supplement(IrBuilder& builder, const BuiltIn& call) {
   if (call.name == "ldexp" && call.type == ScalarType::F32) return scale_float(builder, x[0], x[1]);
   // It takes the exponential of `lgamma`, which loses several digits.
   if (call.name == "tgamma" && call.type == ScalarType::F32)
-    return builder.CreateFPTrunc(call_libclc(builder, "_Z6tgammad", {builder.CreateFPExt(x[0], builder.getDoubleTy())}), call.result);
+    return builder.CreateFPTrunc(
+        call_libclc(builder, "_Z6tgammad", {builder.CreateFPExt(x[0], builder.getDoubleTy())}), call.result);
   if (call.name != "mad_hi") return nullptr;
   const std::string symbol = fmt::format("_Z6mul_hi{0}{0}", type_codes[index_of(call.type)]);
   return builder.CreateAdd(call_libclc(builder, symbol, {x[0], x[1]}), x[2]);
@@ -127,7 +128,8 @@ Value* emit_scalar_math(IrBuilder& builder, const BuiltIn& call) {
     return codegen::call_math(builder, {op, call.type, call.type, is_fast}, operands);
   };
   const auto number = [&](double value) { return llvm::ConstantFP::get(call.result, value); };
-  if (const intrinsic::ID id = instruction_named(name); id != intrinsic::not_intrinsic && !(is_fast && name == "sqrt"))
+  if (const intrinsic::ID id = instruction_named(name);
+      id != intrinsic::not_intrinsic && !(is_fast && name == "sqrt"))
     return builder.CreateIntrinsic(id, {call.result}, x);
   if (const std::optional<Op> op = operation_named(name))
     return x.size() == 1 ? apply(*op, {x[0]}) : apply(*op, {x[0], x[1]});
@@ -137,7 +139,8 @@ Value* emit_scalar_math(IrBuilder& builder, const BuiltIn& call) {
   }
   if (!is_native) return nullptr;
   if (name == "recip") return apply(Op::Div, {number(1), x[0]});
-  if (name == "exp10") return apply(Op::Exp2, {builder.CreateFMul(x[0], number(std::numbers::ln10 / std::numbers::ln2))});
+  if (name == "exp10")
+    return apply(Op::Exp2, {builder.CreateFMul(x[0], number(std::numbers::ln10 / std::numbers::ln2))});
   return name == "powr" ? apply(Op::Exp2, {builder.CreateFMul(x[1], apply(Op::Log2, {x[0]}))}) : nullptr;
 }
 

@@ -64,7 +64,8 @@ std::vector<std::string_view> split_outside_brackets(std::string_view text, char
   int depth = 0;
   for (std::size_t i = 0; i <= text.size(); ++i) {
     if (i == text.size() || (depth == 0 && text[i] == separator)) {
-      if (const std::string_view part = trimmed(text.substr(start, i - start)); !part.empty()) parts.push_back(part);
+      if (const std::string_view part = trimmed(text.substr(start, i - start)); !part.empty())
+        parts.push_back(part);
       start = i + 1;
     }
     if (i < text.size()) depth += (text[i] == '<' || text[i] == '(') - (text[i] == '>' || text[i] == ')');
@@ -132,7 +133,8 @@ std::vector<BuiltKernel> kernels_in_ptx(std::string_view ptx) {
          split_outside_brackets(text.substr(open + 1, text.find(')') - open - 1), ','))
       signature.parameters.push_back(parameter_in_ptx(declaration));
     if (uses_dynamic_shared_memory(text, ptx))
-      signature.parameters.push_back({.name = "extern __shared__", .passing = Passing::Local, .type = {"void"}});
+      signature.parameters.push_back(
+          {.name = "extern __shared__", .passing = Passing::Local, .type = {"void"}});
   }
   // Overloads are told apart by their whole declarations, as in "scale(float*)".
   std::vector<std::string> names;
@@ -145,8 +147,8 @@ std::vector<BuiltKernel> kernels_in_ptx(std::string_view ptx) {
 
 std::string probe_of(const BuiltKernel& kernel) {
   const std::string& name = kernel.signature.name;
-  const std::string type = name.ends_with(')') ? "void (*)" + name.substr(name.find('('))
-                                               : fmt::format("decltype(&{})", name);
+  const std::string type =
+      name.ends_with(')') ? "void (*)" + name.substr(name.find('(')) : fmt::format("decltype(&{})", name);
   return fmt::format("skel_probe::probe<skel_probe::parameters<{}>::type>", type);
 }
 

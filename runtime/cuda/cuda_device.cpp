@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "runtime/cuda/context.hpp"
+#include "runtime/cuda/loaded_module.hpp"
 #include "runtime/cuda/pinned_memory.hpp"
 #include "runtime/cuda/stream.hpp"
 #include "skel/device_info.hpp"
@@ -65,30 +66,10 @@ class CudaMemory final : public MemorySource {
 
 class CudaKernel final : public LoadedKernel {
  public:
-  /// Throws `MemoryError` if the code does not fit on the device.
-  CudaKernel(Context& context, const KernelImage& image) : context_(context), group_size_(image.group_size) {
-    const Driver& driver = context.driver();
-    const Context::Scope scope(context);
-    std::string log(8192, '\0');
-    std::array options{JitOption::ErrorLogBuffer, JitOption::ErrorLogBufferSize};
-    std::array<void*, 2> settings{log.data(), reinterpret_cast<void*>(log.size() - 1)};
-    Result result =
-        driver.load_module(&module_, image.code.c_str(), options.size(), options.data(), settings.data());
-    if (result == Result::Success) {
-      result = driver.find_function(&function_, module_, image.name.c_str());
-      if (result == Result::Success) return;
-      driver.unload_module(module_);
-    }
-    if (result == Result::OutOfMemory) context.check(result, "load a kernel");
-    throw CompileError(fmt::format("{} could not load the kernel {}: {}\n{}", context.name(), image.name,
-                                   driver.describe(result), log.c_str()));
-  }
-
-  ~CudaKernel() override {
-    context_.release_when_idle([&] { context_.driver().unload_module(module_); });
-  }
-  CudaKernel(const CudaKernel&) = delete;
-  CudaKernel& operator=(const CudaKernel&) = delete;
+  CudaKernel(Device& device, const KernelImage& image)
+      : module_(device, image.code, "the kernel " + image.name),
+        function_(module_.function(image.name)),
+        group_size_(image.group_size) {}
 
   void launch(Device& device, std::int64_t groups, std::span<const std::uint64_t> arguments) override {
     Context& context = context_of(device);
@@ -106,10 +87,9 @@ class CudaKernel final : public LoadedKernel {
   }
 
  private:
-  Context& context_;
+  LoadedModule module_;
+  FunctionHandle function_;
   unsigned group_size_;
-  ModuleHandle module_ = nullptr;
-  FunctionHandle function_ = nullptr;
 };
 
 class CudaDevice final : public Device {
@@ -143,12 +123,7 @@ class CudaDevice final : public Device {
   bool is_started() const override { return context_->is_started(); }
 
   std::shared_ptr<LoadedKernel> load(const KernelImage& image) override {
-    try {
-      return std::make_shared<CudaKernel>(*context_, image);
-    } catch (const MemoryError&) {
-      pool().trim(0);
-      return std::make_shared<CudaKernel>(*context_, image);
-    }
+    return std::make_shared<CudaKernel>(*this, image);
   }
 
  private:

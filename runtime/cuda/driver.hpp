@@ -29,8 +29,10 @@ enum class Attribute : int {
   Multiprocessors = 16,
   L2CacheSize = 38,
   CapabilityMajor = 75,
-  CapabilityMinor = 76
+  CapabilityMinor = 76,
+  MaxSharedBytesOnRequest = 97
 };
+enum class FunctionAttribute : int { MaxThreads = 0, StaticSharedBytes = 1, MaxDynamicSharedBytes = 8 };
 enum class JitOption : int { ErrorLogBuffer = 5, ErrorLogBufferSize = 6 };
 enum class StreamFlags : unsigned { NonBlocking = 1 };
 enum class EventFlags : unsigned { NoTiming = 2 };
@@ -96,6 +98,8 @@ struct RowsCopy {
   X(load_module,        cuModuleLoadDataEx,       ModuleHandle*, const void*, unsigned, JitOption*, void**)  \
   X(unload_module,      cuModuleUnload,           ModuleHandle)                                              \
   X(find_function,      cuModuleGetFunction,      FunctionHandle*, ModuleHandle, const char*)                \
+  X(function_attribute, cuFuncGetAttribute,       int*, FunctionAttribute, FunctionHandle)                   \
+  X(configure_function, cuFuncSetAttribute,       FunctionHandle, FunctionAttribute, int)                    \
   X(launch,             cuLaunchKernel,           FunctionHandle, unsigned, unsigned, unsigned, unsigned,    \
                                                   unsigned, unsigned, unsigned, StreamHandle, void**, void**)
 // clang-format on

@@ -26,8 +26,8 @@ LoadedModule::LoadedModule(Device& device, const std::string& code, std::string_
   }
   if (result == Result::OutOfMemory) context_.check(result, "load a kernel");
   if (result != Result::Success)
-    throw CompileError(
-        fmt::format("{} could not load {}: {}\n{}", device.name(), title, driver.describe(result), log.c_str()));
+    throw CompileError(fmt::format("{} could not load {}: {}\n{}", device.name(), title,
+                                   driver.describe(result), log.c_str()));
 }
 
 LoadedModule::~LoadedModule() {

@@ -108,7 +108,8 @@ int choose_architecture(int wanted) {
   std::vector<int> known(count);
   nvrtc.list_architectures(known.data());
   std::erase_if(known, [&](int number) { return number > wanted; });
-  if (known.empty()) throw DeviceError(fmt::format("this NVRTC is too new for sm_{}: install an older one", wanted));
+  if (known.empty())
+    throw DeviceError(fmt::format("this NVRTC is too new for sm_{}: install an older one", wanted));
   return std::ranges::max(known);
 }
 
@@ -126,7 +127,8 @@ void add_types(std::vector<BuiltKernel>& kernels, const Code& source, std::span<
   for (const BuiltKernel& kernel : kernels) probes.push_back(probe_of(kernel));
   Compilation probing(fmt::format("{}\n\n{}", source.text, probe_definitions), source.file_name);
   if (kernels.empty() || !probing.run(options, probes)) return;
-  for (std::size_t i = 0; i < kernels.size(); ++i) read_probe(probing.symbol_of(probes[i]), kernels[i].signature);
+  for (std::size_t i = 0; i < kernels.size(); ++i)
+    read_probe(probing.symbol_of(probes[i]), kernels[i].signature);
 }
 
 }  // namespace

@@ -36,7 +36,8 @@ struct Arguments {
 
 class CudaRawKernel : public RawKernel {
  public:
-  CudaRawKernel(KernelSignature signature, std::shared_ptr<const LoadedModule> module, const std::string& entry)
+  CudaRawKernel(KernelSignature signature, std::shared_ptr<const LoadedModule> module,
+                const std::string& entry)
       : signature_(std::move(signature)),
         module_(std::move(module)),
         context_(module_->context()),
@@ -58,8 +59,9 @@ class CudaRawKernel : public RawKernel {
     const int free_bytes = shared_bytes - query(FunctionAttribute::StaticSharedBytes);
     most_local_bytes_ = free_bytes;
     if (std::ranges::count(signature_.parameters, Passing::Local, &Parameter::passing) != 0)
-      context_.check(driver.set_function_attribute(function_, FunctionAttribute::MaxDynamicSharedBytes, free_bytes),
-                     "give a kernel its local memory");
+      context_.check(
+          driver.configure_function(function_, FunctionAttribute::MaxDynamicSharedBytes, free_bytes),
+          "give a kernel its local memory");
   }
 
   const KernelSignature& signature() const final { return signature_; }
@@ -71,7 +73,8 @@ class CudaRawKernel : public RawKernel {
       const auto [x, y, z] = *stated;
       if (x > largest_block[0] || y > largest_block[1] || z > largest_block[2] || x * y * z > most_threads_)
         throw ArgumentError(fmt::format(
-            "{} cannot run the kernel {} with a local size of {}: it takes up to {} work-items a group, within {}",
+            "{} cannot run the kernel {} with a local size of {}: it takes up to {} work-items a group, "
+            "within {}",
             context_.name(), signature_.name, to_string(*stated), most_threads_, to_string(largest_block)));
       return *stated;
     }
@@ -94,9 +97,9 @@ class CudaRawKernel : public RawKernel {
         const std::size_t alignment = std::max(local_alignment, signature_.parameters[i].type.alignment);
         const std::size_t offset = (arguments.local_bytes + alignment - 1) / alignment * alignment;
         if (local->count > most_local_bytes_ || offset + local->count > most_local_bytes_)
-          throw ArgumentError(
-              fmt::format("the kernel {} needs more local memory than the {} bytes that {} has for its arguments",
-                          signature_.name, most_local_bytes_, context_.name()));
+          throw ArgumentError(fmt::format(
+              "the kernel {} needs more local memory than the {} bytes that {} has for its arguments",
+              signature_.name, most_local_bytes_, context_.name()));
         arguments.local_offsets[i] = static_cast<std::uint32_t>(offset);
         arguments.local_bytes = offset + local->count;
         address = &arguments.local_offsets[i];
@@ -107,10 +110,10 @@ class CudaRawKernel : public RawKernel {
 
   void start(const Extents3& blocks, const Extents3& block, Arguments& arguments) const {
     const Context::Scope scope(context_);
-    context_.check(context_.driver().launch(function_, blocks[0], blocks[1], blocks[2], block[0], block[1], block[2],
-                                            arguments.local_bytes, scope.stream(), arguments.addresses.data(),
-                                            nullptr),
-                   "launch a kernel");
+    context_.check(
+        context_.driver().launch(function_, blocks[0], blocks[1], blocks[2], block[0], block[1], block[2],
+                                 arguments.local_bytes, scope.stream(), arguments.addresses.data(), nullptr),
+        "launch a kernel");
   }
 
  private:
@@ -133,7 +136,8 @@ class OpenClCKernel final : public CudaRawKernel {
                         .rank = static_cast<std::uint64_t>(grid.rank),
                         .end = grid.offset[0] + grid.global[0]};
     auto &first = place.first_group, &count = place.group_count;
-    for (std::size_t axis = 0; axis < block.size(); ++axis) count[axis] = (grid.global[axis] - 1) / block[axis] + 1;
+    for (std::size_t axis = 0; axis < block.size(); ++axis)
+      count[axis] = (grid.global[axis] - 1) / block[axis] + 1;
     Arguments arguments;
     lay_out(given, arguments);
     arguments.addresses[given.size()] = &place;
@@ -160,14 +164,16 @@ class CppKernel final : public CudaRawKernel {
 
   void launch(const Grid& grid, std::span<const RawArgument> given) override {
     if (grid.offset != Extents3{})
-      throw ArgumentError(fmt::format("the kernel {} is CUDA C++, which has no global offset", signature().name));
+      throw ArgumentError(
+          fmt::format("the kernel {} is CUDA C++, which has no global offset", signature().name));
     const Extents3 block = choose_block(grid);
     Extents3 blocks;
     for (std::size_t axis = 0; axis < block.size(); ++axis) {
       blocks[axis] = grid.global[axis] / block[axis];
       if (blocks[axis] > largest_grid[axis])
-        throw ArgumentError(fmt::format("the kernel {} is CUDA C++, which takes at most {} blocks in dimension {}",
-                                        signature().name, largest_grid[axis], axis));
+        throw ArgumentError(
+            fmt::format("the kernel {} is CUDA C++, which takes at most {} blocks in dimension {}",
+                        signature().name, largest_grid[axis], axis));
     }
     Arguments arguments;
     lay_out(given, arguments);

@@ -17,7 +17,9 @@
 namespace skel::runtime {
 namespace {
 
-bool is_saved(const Code& code) { return code.kind == CodeKind::Intermediate || code.kind == CodeKind::Binary; }
+bool is_saved(const Code& code) {
+  return code.kind == CodeKind::Intermediate || code.kind == CodeKind::Binary;
+}
 
 bool takes_language(CodeKind language, const Device& device) {
   return language == CodeKind::OpenClC || device.target().backend == Backend::Cuda;
@@ -25,7 +27,8 @@ bool takes_language(CodeKind language, const Device& device) {
 
 /// All that the result of compiling depends on, but for the device.
 std::string key_of(const Code& code) {
-  std::string key = fmt::format("{} {} {}\n", static_cast<int>(code.kind), code.options.size(), code.file_name);
+  std::string key =
+      fmt::format("{} {} {}\n", static_cast<int>(code.kind), code.options.size(), code.file_name);
   for (const std::string& option : code.options) key.append(option).push_back('\n');
   key.append(code.text).push_back('\0');
   return is_saved(code) ? key : key.append(included_text(code));
@@ -57,6 +60,7 @@ std::shared_ptr<Module> build_saved(BuiltCode saved, Device& device) {
 
 /// Why the device cannot take the code, if it cannot.
 std::optional<std::string> find_obstacle(const Code& code, const Device& device) {
+  if (device.group()) return "it is a group, and a kernel runs on one device";
   CodeKind language = code.kind;
   if (is_saved(code)) {
     const BuiltCode saved = load_built_code(code.text);
@@ -79,8 +83,8 @@ std::shared_ptr<Module> build(const Code& code, Device& device) {
     if (const auto obstacle = find_obstacle(source, device))
       throw DeviceError(fmt::format("{} cannot run {}: {}", device.name(),
                                     source.file_name.empty() ? "the program" : source.file_name, *obstacle));
-    std::shared_ptr<Module> module =
-        is_saved(source) ? build_saved(load_built_code(source.text), device) : build_source(source, key, device);
+    std::shared_ptr<Module> module = is_saved(source) ? build_saved(load_built_code(source.text), device)
+                                                      : build_source(source, key, device);
     if (source.kind != CodeKind::Binary) counters().compiles.fetch_add(1, std::memory_order_relaxed);
     return module;
   });

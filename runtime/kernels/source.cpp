@@ -30,7 +30,8 @@ std::vector<std::string> join_values(std::span<const std::string> words) {
       option = option.substr(0, 2).append(value);
     }
     if (option.find_first_of(std::string_view("\r\n\0", 3)) != option.npos || option.ends_with('\\'))
-      throw CompileError(fmt::format("the compiler option {} must be one line, with no \\ at its end", option));
+      throw CompileError(
+          fmt::format("the compiler option {} must be one line, with no \\ at its end", option));
     if (!option.empty()) options.push_back(std::move(option));
   }
   return options;

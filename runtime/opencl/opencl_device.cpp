@@ -6,7 +6,7 @@
 #include <functional>
 #include <mutex>
 
-#include "runtime/opencl/queue.hpp"
+#include "runtime/opencl/program.hpp"
 #include "runtime/opencl/stream.hpp"
 #include "skel/device_info.hpp"
 #include "skel/error.hpp"
@@ -76,47 +76,12 @@ class OpenClMemory final : public MemorySource {
   MemoryLimits limits_;
 };
 
-std::string build_log(const Queue& queue, cl_program program) {
-  std::size_t size = 0;
-  queue.loader().build_info(program, queue.device(), CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
-  std::vector<char> log(size + 1);
-  queue.loader().build_info(program, queue.device(), CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
-  return log.data();
-}
-
-cl_kernel build_kernel(Queue& queue, const KernelImage& image) {
-  const Loader& loader = queue.loader();
-  const char* source = image.code.c_str();
-  cl_int status = CL_SUCCESS;
-  // The kernel keeps the program alive.
-  const std::unique_ptr<_cl_program, decltype(loader.release_program)> program(
-      loader.create_program(queue.handles().context, 1, &source, nullptr, &status), loader.release_program);
-  queue.check(status, "create a program");
-
-  // Some platforms print their warnings unless given -w.
-  const char* const options = has_float_features(queue, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
-                                  ? "-w -cl-fp32-correctly-rounded-divide-sqrt"
-                                  : "-w";
-  cl_device_id device = queue.device();
-  status = loader.build_program(program.get(), 1, &device, options, nullptr, nullptr);
-  if (status == CL_SUCCESS) {
-    cl_kernel kernel = loader.create_kernel(program.get(), image.name.c_str(), &status);
-    if (status == CL_SUCCESS) return kernel;
-  }
-  throw CompileError(fmt::format("{} could not build the kernel {} (OpenCL error {})\n{}", queue.name(),
-                                 image.name, status, build_log(queue, program.get())));
-}
-
 class OpenClKernel final : public LoadedKernel {
  public:
+  // Some platforms print their warnings unless given -w.
   OpenClKernel(Queue& queue, const KernelImage& image)
-      : queue_(queue), group_size_(image.group_size), kernel_(build_kernel(queue, image)) {}
-
-  ~OpenClKernel() override {
-    if (queue_.loader().library.accepts_releases()) queue_.loader().release_kernel(kernel_);
-  }
-  OpenClKernel(const OpenClKernel&) = delete;
-  OpenClKernel& operator=(const OpenClKernel&) = delete;
+      : group_size_(image.group_size),
+        kernel_(Program::from_text(queue, image.code, "-w", "the kernel " + image.name).kernel(image.name)) {}
 
   void launch(Device& device, std::int64_t groups, std::span<const std::uint64_t> arguments) override {
     static_assert(sizeof(cl_mem) == sizeof(std::uint64_t), "buffers and values are passed alike");
@@ -127,8 +92,9 @@ class OpenClKernel final : public LoadedKernel {
     {
       const std::lock_guard lock(arguments_mutex_);
       for (cl_uint i = 0; i < arguments.size(); ++i)
-        queue.check(loader.set_argument(kernel_, i, sizeof arguments[i], &arguments[i]), "pass an argument");
-      queue.check(loader.launch(handle, kernel_, 1, nullptr, &lanes, &group_size_, 0, nullptr, nullptr),
+        queue.check(loader.set_argument(kernel_.get(), i, sizeof arguments[i], &arguments[i]),
+                    "pass an argument");
+      queue.check(loader.launch(handle, kernel_.get(), 1, nullptr, &lanes, &group_size_, 0, nullptr, nullptr),
                   "launch a kernel");
     }
     queue.check(loader.flush(handle), "launch a kernel");
@@ -136,9 +102,8 @@ class OpenClKernel final : public LoadedKernel {
   }
 
  private:
-  Queue& queue_;
   std::size_t group_size_;
-  cl_kernel kernel_;
+  OwnedKernel kernel_;
   /// A kernel object holds its arguments until the launch is queued.
   std::mutex arguments_mutex_;
 };

@@ -18,7 +18,8 @@ namespace skel::runtime::opencl {
 namespace {
 
 bool has_option(const Code& source, std::string_view start) {
-  return std::ranges::any_of(source.options, [&](const std::string& word) { return word.starts_with(start); });
+  return std::ranges::any_of(source.options,
+                             [&](const std::string& word) { return word.starts_with(start); });
 }
 
 /// Whether the source may need more than the OpenCL C 1.2 that every device takes.
@@ -88,7 +89,8 @@ std::string options_for_driver(const Code& source) {
 class OpenClModule final : public BuiltModule {
  public:
   OpenClModule(BuiltCode built, Program program, Device& owner)
-      : BuiltModule(std::make_shared<const BuiltCode>(std::move(built)), owner), program_(std::move(program)) {}
+      : BuiltModule(std::make_shared<const BuiltCode>(std::move(built)), owner),
+        program_(std::move(program)) {}
 
  private:
   std::unique_ptr<RawKernel> make_kernel(const BuiltKernel& kernel) override {
@@ -119,8 +121,8 @@ std::shared_ptr<Module> build_module(const Code& source, Device& device) {
     // The vendor's own macros may have chosen other kernels than the front end saw.
     const KernelSignature reported = reported_signature(name, program.kernel(name).get(), queue);
     const auto same = std::ranges::find_if(described, [&](const KernelSignature& known) {
-      return known.name == name &&
-             std::ranges::equal(known.parameters, reported.parameters, {}, &Parameter::passing, &Parameter::passing);
+      return known.name == name && std::ranges::equal(known.parameters, reported.parameters, {},
+                                                      &Parameter::passing, &Parameter::passing);
     });
     built.kernels.push_back({same == described.end() ? reported : *same});
   }

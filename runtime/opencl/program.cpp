@@ -23,7 +23,8 @@ Program Program::from_text(Queue& queue, const std::string& text, std::string op
                            std::string_view title) {
   const char* source = text.c_str();
   cl_int status = CL_SUCCESS;
-  Program program(queue, queue.loader().create_program(queue.handles().context, 1, &source, nullptr, &status));
+  Program program(queue,
+                  queue.loader().create_program(queue.handles().context, 1, &source, nullptr, &status));
   queue.check(status, "create a program");
   if (queue.query<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
     options += " -cl-fp32-correctly-rounded-divide-sqrt";
@@ -36,11 +37,12 @@ Program Program::from_binary(Queue& queue, std::string_view binary, std::string_
   const std::size_t size = binary.size();
   cl_device_id device = queue.device();
   cl_int status = CL_SUCCESS;
-  Program program(
-      queue, queue.loader().load_program(queue.handles().context, 1, &device, &size, &bytes, nullptr, &status));
+  Program program(queue, queue.loader().load_program(queue.handles().context, 1, &device, &size, &bytes,
+                                                     nullptr, &status));
   if (status != CL_SUCCESS)
-    throw CompileError(fmt::format("{} refused the binary of {} (OpenCL error {}); build it from source again",
-                                   queue.name(), title, status));
+    throw CompileError(
+        fmt::format("{} refused the binary of {} (OpenCL error {}); build it from source again", queue.name(),
+                    title, status));
   program.build("", title);
   return program;
 }
@@ -50,9 +52,9 @@ void Program::build(const std::string& options, std::string_view title) {
   cl_device_id device = queue_->device();
   const cl_int status = loader.build_program(handle_.get(), 1, &device, options.c_str(), nullptr, nullptr);
   if (status == CL_SUCCESS) return;
-  throw CompileError(
-      fmt::format("{} could not build {} (OpenCL error {})\n{}", queue_->name(), title, status,
-                  text_from(std::bind_front(loader.build_info, handle_.get(), device, CL_PROGRAM_BUILD_LOG))));
+  throw CompileError(fmt::format(
+      "{} could not build {} (OpenCL error {})\n{}", queue_->name(), title, status,
+      text_from(std::bind_front(loader.build_info, handle_.get(), device, CL_PROGRAM_BUILD_LOG))));
 }
 
 std::vector<std::string> Program::kernel_names() const {

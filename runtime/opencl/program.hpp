@@ -22,7 +22,8 @@ class Program {
  public:
   /// Both throw `CompileError` with the driver's log. `title` reads as "the kernel scale". Division and
   /// square root are correctly rounded where the device offers that.
-  static Program from_text(Queue& queue, const std::string& text, std::string options, std::string_view title);
+  static Program from_text(Queue& queue, const std::string& text, std::string options,
+                           std::string_view title);
   static Program from_binary(Queue& queue, std::string_view binary, std::string_view title);
 
   std::vector<std::string> kernel_names() const;

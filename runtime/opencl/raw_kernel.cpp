@@ -71,8 +71,9 @@ class OpenClRawKernel final : public RawKernel {
     {
       const std::lock_guard lock(arguments_mutex_);
       for (cl_uint i = 0; i < arguments.size(); ++i) pass(i, arguments[i]);
-      const cl_int status = loader.launch(queue, kernel_.get(), grid.rank, grid.offset.data(), grid.global.data(),
-                                          group ? group->data() : nullptr, 0, nullptr, nullptr);
+      const cl_int status =
+          loader.launch(queue, kernel_.get(), grid.rank, grid.offset.data(), grid.global.data(),
+                        group ? group->data() : nullptr, 0, nullptr, nullptr);
       if (group && (status == CL_INVALID_WORK_GROUP_SIZE || status == CL_INVALID_WORK_ITEM_SIZE))
         throw ArgumentError(fmt::format("{} cannot run the kernel {} with a local size of {}: it takes {}",
                                         queue_.name(), signature_.name, to_string(*group), group_limit()));
@@ -111,8 +112,9 @@ class OpenClRawKernel final : public RawKernel {
       status = set(bytes->size(), bytes->data());
     if (status == CL_SUCCESS) return;
     const Parameter& parameter = signature_.parameters[position];
-    throw ArgumentError(fmt::format("argument {} of the kernel {} does not fit its parameter, {} {} (OpenCL error {})",
-                                    position, signature_.name, parameter.type.name, parameter.name, status));
+    throw ArgumentError(
+        fmt::format("argument {} of the kernel {} does not fit its parameter, {} {} (OpenCL error {})",
+                    position, signature_.name, parameter.type.name, parameter.name, status));
   }
 
   KernelSignature signature_;
@@ -129,19 +131,24 @@ class OpenClRawKernel final : public RawKernel {
 KernelSignature reported_signature(const std::string& name, cl_kernel kernel, const Queue& queue) {
   const Loader& loader = queue.loader();
   KernelSignature signature{.name = name};
-  const auto count = value_from<cl_uint>(queue, std::bind_front(loader.kernel_info, kernel, CL_KERNEL_NUM_ARGS));
+  const auto count =
+      value_from<cl_uint>(queue, std::bind_front(loader.kernel_info, kernel, CL_KERNEL_NUM_ARGS));
   for (cl_uint i = 0; i < count; ++i) {
-    const auto query = [&](cl_kernel_arg_info key) { return std::bind_front(loader.argument_info, kernel, i, key); };
-    const Passing passing =
-        passing_of(value_from<cl_kernel_arg_address_qualifier>(queue, query(CL_KERNEL_ARG_ADDRESS_QUALIFIER)));
-    const auto qualifiers = value_from<cl_kernel_arg_type_qualifier>(queue, query(CL_KERNEL_ARG_TYPE_QUALIFIER));
+    const auto query = [&](cl_kernel_arg_info key) {
+      return std::bind_front(loader.argument_info, kernel, i, key);
+    };
+    const Passing passing = passing_of(
+        value_from<cl_kernel_arg_address_qualifier>(queue, query(CL_KERNEL_ARG_ADDRESS_QUALIFIER)));
+    const auto qualifiers =
+        value_from<cl_kernel_arg_type_qualifier>(queue, query(CL_KERNEL_ARG_TYPE_QUALIFIER));
     signature.parameters.push_back(
         {.name = text_from(query(CL_KERNEL_ARG_NAME)),
          .passing = passing,
          .type = type_named(text_from(query(CL_KERNEL_ARG_TYPE_NAME))),
          .is_read_only = passing == Passing::Constant || (qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0});
   }
-  if (const auto group = group_property<Extents3>(queue, kernel, CL_KERNEL_COMPILE_WORK_GROUP_SIZE); group[0] != 0)
+  if (const auto group = group_property<Extents3>(queue, kernel, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+      group[0] != 0)
     signature.required_group = group;
   return signature;
 }

@@ -73,7 +73,8 @@ class RecordWriter {
 
 class RecordReader {
  public:
-  RecordReader(const RecordFormat& format, std::span<const std::byte> bytes) : format_(format), rest_(bytes) {}
+  RecordReader(const RecordFormat& format, std::span<const std::byte> bytes)
+      : format_(format), rest_(bytes) {}
 
   std::span<const std::byte> rest() const { return rest_; }
 

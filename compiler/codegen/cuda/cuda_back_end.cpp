@@ -57,9 +57,7 @@ void keep_loops_rolled(llvm::Function& function) {
 class CudaBackEnd final : public BackEnd {
  public:
   CudaBackEnd(const ir::Function& kernel, const runtime::Target& target)
-      : kernel_(kernel),
-        sm_(choose_sm(target)),
-        machine_(nvptx_processor(sm_)) {}
+      : kernel_(kernel), sm_(choose_sm(target)), machine_(nvptx_processor(sm_)) {}
 
   std::string_view name() const override { return "CUDA"; }
   bool is_gpu() const override { return true; }

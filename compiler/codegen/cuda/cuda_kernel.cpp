@@ -20,15 +20,17 @@ using runtime::cuda::GridParameter;
 namespace intrinsic = llvm::Intrinsic;
 
 // NVPTX's own passes follow, and split constants from addresses and merge accesses into vector ones.
-constexpr std::array pipeline{Pass::Scalarize,      Pass::Promote,          Pass::MergeDuplicates,
-                              Pass::Combine,        Pass::SimplifyBranches, Pass::HoistFromLoops,
-                              Pass::Unroll,         Pass::Promote,          Pass::Combine,
-                              Pass::SimplifyBranches, Pass::HoistFromLoops, Pass::ForwardMemory,
-                              Pass::Combine,        Pass::SimplifyBranches};
+constexpr std::array pipeline{Pass::Scalarize,        Pass::Promote,          Pass::MergeDuplicates,
+                              Pass::Combine,          Pass::SimplifyBranches, Pass::HoistFromLoops,
+                              Pass::Unroll,           Pass::Promote,          Pass::Combine,
+                              Pass::SimplifyBranches, Pass::HoistFromLoops,   Pass::ForwardMemory,
+                              Pass::Combine,          Pass::SimplifyBranches};
 
-constexpr std::array thread_registers{intrinsic::nvvm_read_ptx_sreg_tid_x, intrinsic::nvvm_read_ptx_sreg_tid_y,
+constexpr std::array thread_registers{intrinsic::nvvm_read_ptx_sreg_tid_x,
+                                      intrinsic::nvvm_read_ptx_sreg_tid_y,
                                       intrinsic::nvvm_read_ptx_sreg_tid_z};
-constexpr std::array size_registers{intrinsic::nvvm_read_ptx_sreg_ntid_x, intrinsic::nvvm_read_ptx_sreg_ntid_y,
+constexpr std::array size_registers{intrinsic::nvvm_read_ptx_sreg_ntid_x,
+                                    intrinsic::nvvm_read_ptx_sreg_ntid_y,
                                     intrinsic::nvvm_read_ptx_sreg_ntid_z};
 constexpr std::array block_registers{intrinsic::nvvm_read_ptx_sreg_ctaid_x,
                                      intrinsic::nvvm_read_ptx_sreg_ctaid_y,
@@ -73,8 +75,10 @@ class EntryBuilder {
   void declare_entry() {
     llvm::SmallVector<llvm::Type*> types;
     for (const llvm::Argument& parameter : body_.args())
-      types.push_back(describe(parameter).passing == Passing::Local ? builder_.getInt32Ty() : parameter.getType());
-    types.push_back(llvm::ArrayType::get(builder_.getInt64Ty(), sizeof(GridParameter) / sizeof(std::uint64_t)));
+      types.push_back(describe(parameter).passing == Passing::Local ? builder_.getInt32Ty()
+                                                                    : parameter.getType());
+    types.push_back(
+        llvm::ArrayType::get(builder_.getInt64Ty(), sizeof(GridParameter) / sizeof(std::uint64_t)));
     body_.setName("");
     entry_ = llvm::Function::Create(llvm::FunctionType::get(builder_.getVoidTy(), types, /*isVarArg=*/false),
                                     llvm::GlobalValue::ExternalLinkage, entry_name(signature_.name), module_);
@@ -82,7 +86,8 @@ class EntryBuilder {
     entry_->setDoesNotThrow();
     entry_->splice(entry_->begin(), &body_);
     annotate(*entry_, "kernel", 1);
-    if (const auto& group = signature_.required_group; group && llvm::all_of(*group, [](std::size_t size) { return size <= most_threads; }) &&
+    if (const auto& group = signature_.required_group;
+        group && llvm::all_of(*group, [](std::size_t size) { return size <= most_threads; }) &&
         (*group)[0] * (*group)[1] * (*group)[2] <= most_threads) {
       fixed_group_ = group;
       for (std::size_t axis = 0; axis < group->size(); ++axis)
@@ -94,9 +99,11 @@ class EntryBuilder {
     llvm::Argument* argument = entry_->getArg(parameter.getArgNo());
     const runtime::Parameter& described = describe(parameter);
     if (described.passing == Passing::Local) return local_pointer(argument, described.type.alignment);
-    llvm::AttrBuilder attributes(builder_.getContext(), body_.getAttributes().getParamAttrs(parameter.getArgNo()));
+    llvm::AttrBuilder attributes(builder_.getContext(),
+                                 body_.getAttributes().getParamAttrs(parameter.getArgNo()));
     // Loads through a pointer that has both take the read-only cache.
-    if (described.passing != Passing::Value && described.is_read_only) attributes.addAttribute(llvm::Attribute::ReadOnly);
+    if (described.passing != Passing::Value && described.is_read_only)
+      attributes.addAttribute(llvm::Attribute::ReadOnly);
     if (described.passing == Passing::Constant) attributes.addAttribute(llvm::Attribute::NoAlias);
     argument->addAttrs(attributes);
     return argument;
@@ -117,7 +124,8 @@ class EntryBuilder {
   }
 
   void leave_beyond_end() {
-    Value* is_inside = builder_.CreateICmpULT(answer({Query::GlobalId, 0}), word(offsetof(GridParameter, end)));
+    Value* is_inside =
+        builder_.CreateICmpULT(answer({Query::GlobalId, 0}), word(offsetof(GridParameter, end)));
     llvm::BasicBlock* start = builder_.GetInsertBlock();
     llvm::BasicBlock* inside = start->splitBasicBlock(builder_.GetInsertPoint(), "inside");
     auto* beyond = llvm::BasicBlock::Create(builder_.getContext(), "beyond", entry_);
@@ -127,7 +135,8 @@ class EntryBuilder {
   }
 
   Value* word(std::size_t offset, int dimension = 0) {
-    return builder_.CreateExtractValue(entry_->getArg(body_.arg_size()), offset / sizeof(std::uint64_t) + dimension);
+    return builder_.CreateExtractValue(entry_->getArg(body_.arg_size()),
+                                       offset / sizeof(std::uint64_t) + dimension);
   }
 
   Value* read(intrinsic::ID id, std::uint64_t end) {
@@ -138,9 +147,11 @@ class EntryBuilder {
     const int axis = call.dimension;
     const auto block = [&] { return read(block_registers[axis], std::numeric_limits<std::int32_t>::max()); };
     switch (call.query) {
-      case Query::LocalId: return read(thread_registers[axis], fixed_group_ ? (*fixed_group_)[axis] : most_threads);
+      case Query::LocalId:
+        return read(thread_registers[axis], fixed_group_ ? (*fixed_group_)[axis] : most_threads);
       case Query::LocalSize:
-        return fixed_group_ ? builder_.getInt64((*fixed_group_)[axis]) : read(size_registers[axis], most_threads + 1);
+        return fixed_group_ ? builder_.getInt64((*fixed_group_)[axis])
+                            : read(size_registers[axis], most_threads + 1);
       case Query::GlobalId: {
         Value* size = answer({Query::LocalSize, axis});
         Value* start = builder_.CreateMul(block(), size);
@@ -161,7 +172,8 @@ class EntryBuilder {
 
   /// Null if the instruction suits CUDA as it is.
   Value* lower(llvm::Instruction& instruction) {
-    if (llvm::isa<llvm::FenceInst>(instruction)) return builder_.CreateIntrinsic(intrinsic::nvvm_membar_gl, {}, {});
+    if (llvm::isa<llvm::FenceInst>(instruction))
+      return builder_.CreateIntrinsic(intrinsic::nvvm_membar_gl, {}, {});
     const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
     if (call == nullptr) return nullptr;
     if (const std::optional<QueryCall> query = as_query(*call)) return answer(*query);
@@ -186,7 +198,8 @@ std::string compile_cuda_kernel(const runtime::PortableKernel& kernel, const run
   llvm::Module& module = workspace.module();
   Machine machine(nvptx_processor(choose_sm(target)));
   machine.configure(module);
-  const std::string name = import_work_item(module, kernel.bitcode, {.has_approximations = true}).getName().str();
+  const std::string name =
+      import_work_item(module, kernel.bitcode, {.has_approximations = true}).getName().str();
   // A `__constant` argument is a buffer like any other, and tables suffer in constant memory.
   constexpr std::array constant{static_cast<unsigned>(AddressSpace::Constant)};
   merge_address_spaces(module, constant, index_of(AddressSpace::Global));

@@ -50,14 +50,14 @@ llvm::Value* lower_approximation(IrBuilder& builder, ir::Opcode opcode, Operands
   namespace intrinsic = llvm::Intrinsic;
   const auto call = [&](intrinsic::ID id) { return builder.CreateIntrinsic(id, {}, operands); };
   switch (opcode) {
-      case Opcode::ApproxReciprocal: return call(intrinsic::nvvm_rcp_approx_ftz_f);
-      case Opcode::ApproxSqrt: return call(intrinsic::nvvm_sqrt_approx_ftz_f);
-      case Opcode::ApproxRsqrt: return call(intrinsic::nvvm_rsqrt_approx_ftz_f);
-      case Opcode::ApproxExp2: return call(intrinsic::nvvm_ex2_approx_ftz_f);
-      case Opcode::ApproxLog2: return call(intrinsic::nvvm_lg2_approx_ftz_f);
-      case Opcode::ApproxSin: return call(intrinsic::nvvm_sin_approx_ftz_f);
-      case Opcode::ApproxCos: return call(intrinsic::nvvm_cos_approx_ftz_f);
-      default: return nullptr;
+    case Opcode::ApproxReciprocal: return call(intrinsic::nvvm_rcp_approx_ftz_f);
+    case Opcode::ApproxSqrt: return call(intrinsic::nvvm_sqrt_approx_ftz_f);
+    case Opcode::ApproxRsqrt: return call(intrinsic::nvvm_rsqrt_approx_ftz_f);
+    case Opcode::ApproxExp2: return call(intrinsic::nvvm_ex2_approx_ftz_f);
+    case Opcode::ApproxLog2: return call(intrinsic::nvvm_lg2_approx_ftz_f);
+    case Opcode::ApproxSin: return call(intrinsic::nvvm_sin_approx_ftz_f);
+    case Opcode::ApproxCos: return call(intrinsic::nvvm_cos_approx_ftz_f);
+    default: return nullptr;
   }
 }
 
