@@ -11,6 +11,7 @@
 
 #include "compiler/codegen/passes.hpp"
 #include "compiler/frontend/built_ins.hpp"
+#include "skel/error.hpp"
 
 namespace skel::frontend {
 namespace {

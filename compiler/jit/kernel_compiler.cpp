@@ -44,10 +44,3 @@ const LlvmKernelCompiler compiler;
 
 }  // namespace
 }  // namespace skel::jit
-
-// TEMPORARY: delete once the CPU's side exists.
-[[gnu::weak]] std::string skel::codegen::compile_cpu_kernel(const runtime::PortableKernel&,
-                                                            const runtime::Target&,
-                                                            const std::optional<runtime::Extents3>&) {
-  throw std::runtime_error("no kernels on the CPU yet");
-}

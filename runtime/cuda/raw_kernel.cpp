@@ -91,7 +91,8 @@ class CudaRawKernel : public RawKernel {
 
   void lay_out(std::span<const RawArgument> given, Arguments& arguments) const {
     for (std::size_t i = 0; i < given.size(); ++i) {
-      const void* address = std::get_if<NativeMemory>(&given[i]);
+      const void* address = nullptr;
+      if (const auto* memory = std::get_if<RawMemory>(&given[i])) address = &memory->start;
       if (const auto* bytes = std::get_if<std::span<const std::byte>>(&given[i])) address = bytes->data();
       if (const auto* local = std::get_if<LocalBytes>(&given[i])) {
         const std::size_t alignment = std::max(local_alignment, signature_.parameters[i].type.alignment);

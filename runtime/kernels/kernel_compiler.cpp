@@ -20,10 +20,3 @@ const KernelCompiler* find_kernel_compiler() {
 }
 
 }  // namespace skel::runtime
-
-// TEMPORARY: delete once the CPU's side exists.
-[[gnu::weak]] std::unique_ptr<skel::runtime::RawKernel> skel::runtime::make_cpu_kernel(KernelSignature,
-                                                                                       CompileKernel,
-                                                                                       Device&) {
-  throw std::runtime_error("no kernels on the CPU yet");
-}

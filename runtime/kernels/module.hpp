@@ -38,8 +38,14 @@ struct LocalBytes {
   std::size_t count;
 };
 
-/// The bytes of a value, a buffer's memory (`NativeMemory::none` is a null pointer), or local memory.
-using RawArgument = std::variant<std::span<const std::byte>, NativeMemory, LocalBytes>;
+/// A buffer's memory. By default it is a null pointer.
+struct RawMemory {
+  NativeMemory start = NativeMemory::none;
+  std::size_t bytes = 0;
+};
+
+/// The bytes of a value, a buffer, or local memory.
+using RawArgument = std::variant<std::span<const std::byte>, RawMemory, LocalBytes>;
 
 /// Any thread may launch it.
 class RawKernel {

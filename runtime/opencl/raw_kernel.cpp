@@ -104,8 +104,8 @@ class OpenClRawKernel final : public RawKernel {
   void pass(cl_uint position, const RawArgument& argument) {
     const auto set = std::bind_front(queue_.loader().set_argument, kernel_.get(), position);
     cl_int status = CL_SUCCESS;
-    if (const auto* memory = std::get_if<NativeMemory>(&argument))
-      status = set(sizeof *memory, memory);
+    if (const auto* memory = std::get_if<RawMemory>(&argument))
+      status = set(sizeof memory->start, &memory->start);
     else if (const auto* local = std::get_if<LocalBytes>(&argument))
       status = set(std::max<std::size_t>(local->count, 1), nullptr);
     else if (const auto* bytes = std::get_if<std::span<const std::byte>>(&argument))

@@ -5,14 +5,13 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Support/ModRef.h>
 #include <llvm/Target/TargetMachine.h>
-#include <llvm/TargetParser/Host.h>
-#include <llvm/TargetParser/SubtargetFeature.h>
 #include <llvm/TargetParser/Triple.h>
 
 #include <array>
 #include <bit>
 
 #include "compiler/codegen/back_end.hpp"
+#include "compiler/codegen/cpu/processor.hpp"
 #include "compiler/codegen/cpu/transpose.hpp"
 #include "compiler/codegen/lower_arithmetic.hpp"
 #include "compiler/codegen/lower_atomic.hpp"
@@ -37,18 +36,6 @@ constexpr std::array after_widening{Pass::MergeDuplicates, Pass::Combine, Pass::
 // that lane's own, and from carrying a stored value across a barrier.
 constexpr llvm::StringLiteral share_function = "skel.share";
 constexpr llvm::StringLiteral barrier_function = "skel.barrier";
-
-Processor host_processor() {
-  llvm::SubtargetFeatures features;
-  for (const auto& feature : llvm::sys::getHostCPUFeatures())
-    features.AddFeature(feature.first(), feature.second);
-  return {llvm::sys::getProcessTriple(), llvm::sys::getHostCPUName().str(), features.getString()};
-}
-
-Processor choose_processor(const runtime::Target& target) {
-  static const Processor& host = *new Processor(host_processor());  // Outlives threads that compile at exit.
-  return target.architecture.empty() ? host : Processor{host.triple, target.architecture, ""};
-}
 
 llvm::Triple triple_of(const llvm::Function& function) {
   return llvm::Triple(function.getParent()->getTargetTriple());
