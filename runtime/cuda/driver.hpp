@@ -16,6 +16,7 @@ enum class DevicePointer : std::uint64_t {};
 using ContextHandle = struct OpaqueContext*;
 using StreamHandle = struct OpaqueStream*;
 using EventHandle = struct OpaqueEvent*;
+using LibraryHandle = struct OpaqueLibrary*;
 using ModuleHandle = struct OpaqueModule*;
 using FunctionHandle = struct OpaqueFunction*;
 
@@ -34,6 +35,7 @@ enum class Attribute : int {
 };
 enum class FunctionAttribute : int { MaxThreads = 0, StaticSharedBytes = 1, MaxDynamicSharedBytes = 8 };
 enum class JitOption : int { ErrorLogBuffer = 5, ErrorLogBufferSize = 6 };
+enum class LibraryOption : int {};
 enum class StreamFlags : unsigned { NonBlocking = 1 };
 enum class EventFlags : unsigned { NoTiming = 2 };
 enum class PinFlags : unsigned { ForAllContexts = 1 };
@@ -95,8 +97,10 @@ struct RowsCopy {
   X(query_event,        cuEventQuery,             EventHandle)                                               \
   X(synchronize_event,  cuEventSynchronize,       EventHandle)                                               \
   X(await_event,        cuStreamWaitEvent,        StreamHandle, EventHandle, unsigned)                       \
-  X(load_module,        cuModuleLoadDataEx,       ModuleHandle*, const void*, unsigned, JitOption*, void**)  \
-  X(unload_module,      cuModuleUnload,           ModuleHandle)                                              \
+  X(load_library,       cuLibraryLoadData,        LibraryHandle*, const void*, JitOption*, void**, unsigned, \
+                                                  LibraryOption*, void**, unsigned)                          \
+  X(module_of,          cuLibraryGetModule,       ModuleHandle*, LibraryHandle)                              \
+  X(unload_library,     cuLibraryUnload,          LibraryHandle)                                             \
   X(find_function,      cuModuleGetFunction,      FunctionHandle*, ModuleHandle, const char*)                \
   X(function_attribute, cuFuncGetAttribute,       int*, FunctionAttribute, FunctionHandle)                   \
   X(configure_function, cuFuncSetAttribute,       FunctionHandle, FunctionAttribute, int)                    \

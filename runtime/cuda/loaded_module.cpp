@@ -13,11 +13,16 @@ LoadedModule::LoadedModule(Device& device, const std::string& code, std::string_
     : context_(context_of(device)) {
   const Driver& driver = context_.driver();
   const Context::Scope scope(context_);
-  std::string log(8192, '\0');
+  // Unlike modules, libraries are compiled side by side when several threads load them.
   const auto load = [&] {
     std::array options{JitOption::ErrorLogBuffer, JitOption::ErrorLogBufferSize};
-    std::array<void*, 2> settings{log.data(), reinterpret_cast<void*>(log.size() - 1)};
-    return driver.load_module(&handle_, code.c_str(), options.size(), options.data(), settings.data());
+    std::array<void*, 2> settings{log_.data(), reinterpret_cast<void*>(log_.size() - 1)};
+    Result result = driver.load_library(&library_, code.c_str(), options.data(), settings.data(),
+                                        options.size(), nullptr, nullptr, 0);
+    if (result != Result::Success) return result;
+    result = driver.module_of(&handle_, library_);
+    if (result != Result::Success) driver.unload_library(library_);
+    return result;
   };
   Result result = load();
   if (result == Result::OutOfMemory) {
@@ -27,11 +32,11 @@ LoadedModule::LoadedModule(Device& device, const std::string& code, std::string_
   if (result == Result::OutOfMemory) context_.check(result, "load a kernel");
   if (result != Result::Success)
     throw CompileError(fmt::format("{} could not load {}: {}\n{}", device.name(), title,
-                                   driver.describe(result), log.c_str()));
+                                   driver.describe(result), log_.data()));
 }
 
 LoadedModule::~LoadedModule() {
-  context_.release_when_idle([&] { context_.driver().unload_module(handle_); });
+  context_.release_when_idle([&] { context_.driver().unload_library(library_); });
 }
 
 FunctionHandle LoadedModule::function(const std::string& entry) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 
@@ -24,6 +25,8 @@ class LoadedModule {
 
  private:
   Context& context_;
+  std::array<char, 4096> log_{};  // The driver keeps its address while the library lives.
+  LibraryHandle library_ = nullptr;
   ModuleHandle handle_ = nullptr;
 };
 
