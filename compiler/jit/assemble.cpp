@@ -40,6 +40,16 @@ bool may_overwrite(const fusion::Kernel& kernel, const Program& program, NodeId 
          });
 }
 
+/// Whether a sort in several launches is done with `array` before it first uses the memory of its result.
+bool is_spent_early(const fusion::Kernel& kernel, const schedule::Schedule& placed, NodeId array) {
+  if (kernel.form != fusion::Form::Sort) return false;
+  const auto uses = [](BufferName name) {
+    return [name](const schedule::Launch& launch) { return std::ranges::count(launch.buffers, name) != 0; };
+  };
+  const auto first_with_result = std::ranges::find_if(placed.launches, uses(kernel.stores.front().array));
+  return std::none_of(first_with_result, placed.launches.end(), uses(array));
+}
+
 class Assembler {
  public:
   Assembler(const Scheduled& scheduled, std::size_t parameter_count, std::span<const Expr> conditions)
@@ -86,7 +96,8 @@ class Assembler {
     std::vector<Slot> donors;
     if (k + 1 == scheduled_.schedules.size())
       for (const NodeId input : program_.inputs)
-        if (may_overwrite(kernel, program_, input)) donors.push_back(slots_.at(input));
+        if (may_overwrite(kernel, program_, input) || is_spent_early(kernel, scheduled_.schedules[k], input))
+          donors.push_back(slots_.at(input));
     for (const NodeId written : kernel.written_arrays()) {
       const NodeId array = owner_of(written);
       if (!slots_.contains(array)) slots_[temporaries_.emplace_back(array)] = new_slot();
