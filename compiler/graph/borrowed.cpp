@@ -9,7 +9,7 @@
 namespace skel::graph {
 namespace {
 
-/// The nodes that still rest on the user's memory, by its first address.
+/// The nodes that still rest on such memory, by its first address.
 struct Borrowers {
   std::mutex mutex;
   std::set<std::pair<std::uintptr_t, Node*>> nodes;
@@ -24,8 +24,24 @@ Borrowers& borrowers() {
 
 std::uintptr_t address_of(const Node& node) { return static_cast<std::uintptr_t>(node.buffer.native()); }
 
+/// Whether the node rests on the device's memory at `begin` or later. Each device with a driver has addresses
+/// of its own, and an OpenCL memory object is only a name.
+bool reaches(const Node& node, const runtime::Device& device, std::uintptr_t begin) {
+  if (node.device->has_host_memory() ? !device.has_host_memory()
+                                     : &node.device->hardware() != &device.hardware())
+    return false;
+  if (device.target().backend == runtime::Backend::OpenCl) return address_of(node) == begin;
+  return address_of(node) + node.buffer.size() > begin;
+}
+
+bool has_borrowers() {
+  const std::lock_guard lock(borrowers().mutex);
+  return !borrowers().nodes.empty();
+}
+
 /// Returns the buffers that the nodes had.
-std::vector<runtime::Buffer> copy_borrowers(std::uintptr_t begin, std::uintptr_t end) {
+std::vector<runtime::Buffer> copy_borrowers(const runtime::Device& device, std::uintptr_t begin,
+                                            std::uintptr_t end) {
   const std::lock_guard graph_lock(graph_mutex());
   const std::lock_guard lock(borrowers().mutex);
   auto& [mutex, nodes, longest] = borrowers();
@@ -33,12 +49,12 @@ std::vector<runtime::Buffer> copy_borrowers(std::uintptr_t begin, std::uintptr_t
   auto entry = nodes.lower_bound({begin - std::min(begin, longest), nullptr});
   while (entry != nodes.end() && entry->first < end) {
     Node& node = *entry->second;
-    if (entry->first + node.buffer.size() <= begin) {
+    if (!reaches(node, device, begin)) {
       ++entry;
       continue;
     }
     runtime::Buffer copy = node.device->allocate(node.buffer.size());
-    node.device->write(copy, node.buffer.host_bytes());
+    node.device->copy(copy, node.buffer, {.length = copy.size()});
     replaced.push_back(std::exchange(node.buffer, std::move(copy)));
     entry = nodes.erase(entry);
   }
@@ -62,11 +78,13 @@ void forget_borrowed(Node& node) {
   if (borrowers().nodes.empty()) borrowers().longest = 0;
 }
 
-void detach_borrowers(std::span<const std::byte> memory) {
-  const auto begin = reinterpret_cast<std::uintptr_t>(memory.data());
-  // Another thread may already be reading the memory. That is rare enough to poll for.
-  for (const runtime::Buffer& buffer : copy_borrowers(begin, begin + memory.size()))
-    while (!buffer.is_unique()) std::this_thread::sleep_for(std::chrono::microseconds(100));
+void detach_borrowers(runtime::Device& device, runtime::NativeMemory memory, std::size_t bytes) {
+  if (!has_borrowers()) return;
+  const auto begin = static_cast<std::uintptr_t>(memory);
+  // Another thread may already be reading the user's memory. That is rare enough to poll for.
+  for (const runtime::Buffer& buffer : copy_borrowers(device, begin, begin + bytes))
+    while (buffer.is_wrapped() && !buffer.is_unique())
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
 }
 
 }  // namespace skel::graph

@@ -12,6 +12,7 @@
 #include "compiler/jit/plan_cache.hpp"
 #include "compiler/jit/selection.hpp"
 #include "compiler/reference/reference.hpp"
+#include "runtime/buffers/gate.hpp"
 #include "runtime/device/device.hpp"
 
 namespace skel::jit {
@@ -210,7 +211,7 @@ runtime::Buffer buffer_of(Node& root) {
 
 void copy_out(Node& root, std::span<std::byte> destination) {
   forbid_in_trace();
-  graph::detach_borrowers(destination);
+  runtime::before_write(destination);
   runtime::Device& device = *root.device;
   // A single element is as cheap to keep as to compute again.
   const bool may_go_straight = device.target().backend == runtime::Backend::Cpu && element_count(root) > 1;

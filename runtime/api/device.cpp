@@ -3,7 +3,7 @@
 #include <ostream>
 #include <utility>
 
-#include "runtime/api/device_access.hpp"
+#include "runtime/api/single_device.hpp"
 #include "runtime/device/group.hpp"
 #include "runtime/device/registry.hpp"
 #include "skel/device_info.hpp"
@@ -14,6 +14,11 @@ namespace {
 thread_local runtime::Device* scoped_device = nullptr;
 
 }  // namespace
+
+runtime::Device& api::single_device(Device device) {
+  runtime::Device& named = runtime_device(device);
+  return named.group() ? named.group()->home() : named;
+}
 
 Device::Device() : Device(current_device()) {}
 

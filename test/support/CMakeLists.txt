@@ -1,8 +1,11 @@
-# The one suite that runs on every device. Other folders add their files with target_sources.
-add_executable(skel_tests checks.cpp main.cpp)
-target_link_libraries(skel_tests PRIVATE skel::skel skel_settings GTest::gtest)
+add_library(skel_test_harness OBJECT checks.cpp main.cpp)
+target_link_libraries(skel_test_harness PUBLIC skel::skel skel_settings GTest::gtest)
 # The work is in the kernels, so optimising the tests would only slow the build.
-target_compile_options(skel_tests PRIVATE -O0)
+target_compile_options(skel_test_harness PUBLIC -O0)
+
+# The one suite that runs on every device. Other folders add their files with target_sources.
+add_executable(skel_tests)
+target_link_libraries(skel_tests PRIVATE skel_test_harness)
 
 # Runs a share of the suite on one device in one process, since opening a device takes longer than most tests.
 function(skel_add_suite_run name device labels shards)
