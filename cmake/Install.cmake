@@ -10,7 +10,7 @@ set_target_properties(skel skel_runtime PROPERTIES INSTALL_RPATH $ORIGIN)
 install(TARGETS skel skel_runtime EXPORT skel RUNTIME_DEPENDENCY_SET skel_dependencies
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/ TYPE INCLUDE)
-install(FILES LICENSE TYPE DOC)
+install(FILES LICENSE NOTICE TYPE DOC)
 
 install(EXPORT skel NAMESPACE skel:: FILE skelConfig.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(package/skelConfigVersion.cmake COMPATIBILITY SameMinorVersion)

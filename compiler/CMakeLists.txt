@@ -9,7 +9,8 @@ foreach(stage IN LISTS stages)
 endforeach()
 
 target_link_libraries(skel PUBLIC skel_runtime PRIVATE $<BUILD_INTERFACE:skel_clang>)
-target_link_options(skel PRIVATE
+# LLVM's targets name shared libraries, such as Z3, that the parts in use never call.
+target_link_options(skel PRIVATE LINKER:--as-needed
   LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:-Bsymbolic-functions LINKER:--no-undefined
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(skel PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
