@@ -11,6 +11,7 @@ include(cmake/Llvm.cmake)
 
 add_subdirectory(runtime)
 add_subdirectory(compiler)
+add_subdirectory(tools)
 
 if(SKEL_BUILD_EXAMPLES)
   add_subdirectory(examples)

@@ -1,6 +1,7 @@
 # The install component "bundle": what `./dev bundle` adds to an installation so that it can be tested and
 # measured on a machine with no LLVM and no source tree.
 add_custom_target(skel_bundle_contents)
+add_dependencies(skel_bundle_contents skel-info skel-sched)
 
 # Puts every program of the source folders in `destination`, one level below the bundle's root.
 function(skel_bundle_programs destination)

@@ -1,4 +1,4 @@
-# Installs the libraries and headers, with CMake and pkg-config packages that find them by relative paths.
+# Installs the libraries, programs and headers, with CMake and pkg-config packages that find them by relative paths.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
@@ -9,6 +9,9 @@ set_target_properties(skel skel_runtime PROPERTIES INSTALL_RPATH $ORIGIN)
 
 install(TARGETS skel skel_runtime EXPORT skel RUNTIME_DEPENDENCY_SET skel_dependencies
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(skel-info skel-sched PROPERTIES INSTALL_RPATH $ORIGIN/${lib_from_bin})
+install(TARGETS skel-info skel-sched)
 install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES LICENSE NOTICE TYPE DOC)
 

@@ -10,6 +10,9 @@ trap 'rm -rf "$work"' EXIT
 "$cmake" --install "$build" --component skel --prefix "$work/installed" >/dev/null
 mv "$work/installed" "$work/moved"
 
+[[ $("$work/moved/bin/skel-info" cpu) == *"processing elements"* ]]
+[[ $("$work/moved/bin/skel-sched" --help) == usage:* ]]
+
 "$cmake" -S "$project" -B "$work/cmake" -DCMAKE_PREFIX_PATH="$work/moved"
 "$cmake" --build "$work/cmake"
 "$work/cmake/uses_skel"
