@@ -21,6 +21,7 @@ endfunction()
 
 skel_bundle_programs(examples examples)
 skel_bundle_programs(bench bench)
+skel_bundle_programs(bin test/scenarios/peer)
 skel_bundle_programs(test test/support test/scenarios test/runtime test/codegen test/aot)
 
 set(bundle_only COMPONENT bundle EXCLUDE_FROM_ALL)

@@ -50,7 +50,7 @@ class Session final : Decisions {
       if (!messages) return false;
       for (Message& message : *messages) {
         if (!client_ && !std::holds_alternative<Hello>(message)) throw ArgumentError("it gave no greeting");
-        std::visit([this](auto& news) { hear(news); }, message);
+        std::visit([this](auto& news) { this->hear(news); }, message);
       }
       return true;
     } catch (const Error& error) {

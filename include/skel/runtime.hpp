@@ -11,4 +11,5 @@
 #include "skel/runtime/operation.hpp"
 #include "skel/runtime/program.hpp"
 #include "skel/runtime/random_values.hpp"
+#include "skel/runtime/shared.hpp"
 #include "skel/stats.hpp"

@@ -30,6 +30,7 @@ DriverLibrary load_newest_nvrtc() {
 
 // clang-format off
 #define SKEL_NVRTC_FUNCTIONS(X)                                                                              \
+  X(version,             nvrtcVersion,              int*, int*)                                              \
   X(count_architectures, nvrtcGetNumSupportedArchs, int*)                                                    \
   X(list_architectures,  nvrtcGetSupportedArchs,    int*)                                                    \
   X(create,              nvrtcCreateProgram,        ProgramHandle*, const char*, const char*, int,           \
@@ -155,6 +156,13 @@ CompiledCpp compile_cpp(const Code& source, std::string_view architecture) {
   compiled.code.kernels = kernels_in_ptx(compiled.code.program);
   add_types(compiled.code.kernels, source, options_for("compute"));
   return compiled;
+}
+
+std::string nvrtc_version() {
+  int major = 0;
+  int minor = 0;
+  Nvrtc::instance().version(&major, &minor);
+  return fmt::format("{}.{}", major, minor);
 }
 
 }  // namespace skel::runtime::cuda

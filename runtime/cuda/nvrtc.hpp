@@ -18,4 +18,7 @@ struct CompiledCpp {
 /// with NVRTC's log, or `DeviceError` if NVRTC is not installed.
 CompiledCpp compile_cpp(const Code& source, std::string_view architecture);
 
+/// As "13.0". Throws `DeviceError` if NVRTC is not installed.
+std::string nvrtc_version();
+
 }  // namespace skel::runtime::cuda

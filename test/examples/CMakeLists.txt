@@ -20,6 +20,7 @@ skel_test_example(kmeans --points 5003 --clusters 7)
 skel_test_example(mandelbrot --side 131)
 skel_test_example(nbody --bodies 257 --steps 20)
 skel_test_example(option-pricing --paths 20000)
+skel_test_example(two-processes)
 
 add_test(NAME examples.kmeans-files
   COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/kmeans_files_test.py $<TARGET_FILE:kmeans>)
