@@ -3,6 +3,10 @@ find_package(CLI11 REQUIRED)
 add_executable(skel-bench answers.cpp main.cpp measure.cpp workloads.cpp)
 target_link_libraries(skel-bench PRIVATE skel::skel skel_settings CLI11::CLI11)
 
+add_executable(skel-bench-tasks tasks.cpp)
+target_link_libraries(skel-bench-tasks PRIVATE skel::skel skel_settings)
+add_dependencies(skel-bench skel-bench-tasks)
+
 add_executable(skel-bench-reproducible reproducible.cpp)
 target_link_libraries(skel-bench-reproducible PRIVATE skel::skel skel_settings)
 add_dependencies(skel-bench skel-bench-reproducible)

@@ -11,7 +11,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
 import run_peers
 
@@ -56,9 +56,21 @@ TARGETS = {
     "histogram": Target(0.40, 0.35),
     "sort": Target(7, None, opencl_over_cuda=2, spare_arrays=2),
 }
-# This row is a program of its own, which sets Math::reproducible beside precise.
-REPRODUCIBLE = "reproducible"
-ROWS = [*TARGETS, REPRODUCIBLE]
+
+
+class OwnProgram(NamedTuple):
+    """A row that skel-bench-ROW measures and prints. Its arguments come before the devices."""
+    heading: str
+    arguments: Callable[[int], list]  # Takes --shrink.
+
+
+PROGRAMS = {
+    "tasks": OwnProgram("Small tasks; many in flight should reach 100,000 a second on the CPU and 50,000 on an H100",
+                        lambda shrink: [max(10_000 // shrink, 100)]),
+    "reproducible": OwnProgram("Math::reproducible; the ratio should be at most 1.5 on an H100 and 2.5 on the CPU",
+                               lambda shrink: [10**8 // shrink]),
+}
+ROWS = [*TARGETS, *PROGRAMS]
 ODD_OFFSETS = (-1, 1)
 ODD_SIZE_COST = 1.15
 AS_GOOD_AS = 1.02
@@ -219,7 +231,7 @@ def parse_options():
             parser.error(f"no {kind} is called '{unknown[0]}': choose from {', '.join(known)}")
     if options.shrink < 1:
         parser.error("--shrink must be at least 1")
-    options.reproducible = REPRODUCIBLE in options.rows
+    options.programs = [row for row in PROGRAMS if row in options.rows]
     options.rows = [row for row in options.rows if row in TARGETS]
     return options
 
@@ -243,10 +255,11 @@ def main():
         for device, backend in zip(devices, backends):
             comparison.report(device, built.measure(backend))
         print("Beside each peer's time is skel's speed-up over it. CUDA's targets are for one H100.\n")
-    if options.reproducible:
-        print("== Math::reproducible; the ratio should be at most 1.5 on an H100 and 2.5 on the CPU", flush=True)
-        command = [f"{options.program}-{REPRODUCIBLE}", str(10**8 // options.shrink), *devices]
+    for row in options.programs:
+        print(f"== {PROGRAMS[row].heading}", flush=True)
+        command = [f"{options.program}-{row}", *map(str, PROGRAMS[row].arguments(options.shrink)), *devices]
         comparison.failed |= subprocess.run(command).returncode != 0
+        print()
     return 1 if comparison.failed else 0
 
 

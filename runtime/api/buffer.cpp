@@ -44,7 +44,8 @@ void require_size(const char* operation, const BufferPart& part, std::size_t uni
 std::span<std::byte> on_host(const BufferPart& part, Use use) {
   if (!part.storage) return {};
   if (const runtime::Device& home = part.storage->home(); !home.has_host_memory())
-    throw DeviceError(fmt::format("a buffer on {} cannot be indexed or iterated; use read", home.name()));
+    throw WrongDeviceError(
+        fmt::format("a buffer on {} cannot be indexed or iterated; use read", home.name()));
   return at_home(part, use).host_bytes().subspan(part.offset, part.bytes);
 }
 
@@ -128,8 +129,8 @@ BufferAccess access_of(const BufferPart& part) {
 
 void require_on(const char* operation, Device device, const BufferPart& part) {
   if (const Device home = device_of(part); &api::runtime_device(home) != &api::single_device(device))
-    throw DeviceError(fmt::format("{}: the buffer is on {}, not on {}; copy it there with to", operation,
-                                  home.name(), device.name()));
+    throw WrongDeviceError(fmt::format("{}: the buffer is on {}, not on {}; copy it there with to", operation,
+                                       home.name(), device.name()));
 }
 
 NativeHandle native(const BufferPart& part) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "runtime/api/device_access.hpp"
@@ -10,6 +11,7 @@
 #include "runtime/buffers/gate.hpp"
 #include "runtime/device/group.hpp"
 #include "runtime/device/registry.hpp"
+#include "runtime/support/origin.hpp"
 #include "runtime/support/parse.hpp"
 #include "runtime/tasks/dispatcher.hpp"
 #include "skel/device_info.hpp"
@@ -65,6 +67,10 @@ std::string_view name_of(DeviceClass device_class) {
   return names[static_cast<std::size_t>(device_class)];
 }
 
+bool refers_to_resident(const ArgumentParts& argument) {
+  return argument.is_resident || argument.is_invalid || argument.is_done;
+}
+
 /// Why a transfer cannot take the argument, or empty text.
 std::string_view find_fault(const ArgumentParts& argument) {
   if (argument.form == ArgumentForm::Value || argument.form == ArgumentForm::Local)
@@ -104,11 +110,13 @@ struct Environment::State {
   Future start(std::unique_ptr<Job> job) {
     for (const KernelArgument& argument : job->arguments)
       if (runtime::tasks::is_returned(argument.parts())) runtime::before_write(argument.parts().host);
+    dispatcher.residents().keep_or_release(job->arguments);
     Future future(job->completion);
     dispatcher.submit(std::move(job));
     return future;
   }
 
+  const runtime::Origin origin;
   const Devices devices;
   std::vector<DeviceClass> classes;
   runtime::tasks::Library library;
@@ -123,38 +131,47 @@ Task& Task::add(KernelArgument argument) {
   return *this;
 }
 
-Environment::Environment(const EnvironmentOptions& options) : state_(std::make_unique<State>(options)) {}
-Environment::Environment(Environment&&) noexcept = default;
-Environment& Environment::operator=(Environment&&) noexcept = default;
-Environment::~Environment() = default;
+Environment::Environment(const EnvironmentOptions& options) : state_(new State(options)) {}
+
+void Environment::Closer::operator()(State* state) const {
+  // A child of `fork` has no workers to wait for.
+  if (!state->origin.is_inherited()) delete state;
+}
+
+Environment::State& Environment::state() const {
+  if (!state_) throw ArgumentError("this environment was moved from");
+  if (state_->origin.is_inherited())
+    throw DeviceError("an environment cannot be used after fork; make another in the child");
+  return *state_;
+}
 
 std::vector<Device> Environment::devices() const {
   std::vector<Device> list;
-  list.reserve(state_->devices.size());
-  for (runtime::Device* device : state_->devices) list.push_back(api::public_device(*device));
+  list.reserve(state().devices.size());
+  for (runtime::Device* device : state().devices) list.push_back(api::public_device(*device));
   return list;
 }
 
-bool Environment::uses_daemon() const { return state_->dispatcher.uses_daemon(); }
+bool Environment::uses_daemon() const { return state().dispatcher.uses_daemon(); }
 
 std::size_t Environment::resident_bytes() const {
   std::size_t bytes = 0;
-  for (const auto& storage : state_->dispatcher.residents().all())
-    for (const runtime::Device* device : state_->devices) bytes += storage->resident_bytes(*device);
+  for (const auto& storage : state().dispatcher.residents().all())
+    for (const runtime::Device* device : state().devices) bytes += storage->resident_bytes(*device);
   return bytes;
 }
 
 void Environment::load(const std::string& path, const LoadOptions& options) {
-  state_->library.add(
+  state().library.add(
       api::make_code(api::read_program(path), path, options.kind, options.compiler_arguments));
 }
 
 void Environment::load_text(std::string_view text, const LoadOptions& options) {
-  state_->library.add(api::make_code(std::string(text), "", options.kind, options.compiler_arguments));
+  state().library.add(api::make_code(std::string(text), "", options.kind, options.compiler_arguments));
 }
 
 detail::BufferPart Environment::register_bytes(std::span<std::byte> memory, const RegisterOptions& options) {
-  return state_->dispatcher.residents().register_memory(memory, options.dynamic);
+  return state().dispatcher.residents().register_memory(memory, options.dynamic);
 }
 
 Future Environment::submit(const Task& task, const TaskOptions& options) {
@@ -167,16 +184,17 @@ Future Environment::submit(const Task& task, const TaskOptions& options) {
 Future Environment::submit(std::string_view kernel, const TaskOptions& options,
                            std::vector<KernelArgument> arguments) {
   auto job = std::make_unique<Job>();
-  job->kernel = &state_->library.find(kernel);
+  job->kernel = &state().library.find(kernel);
   const runtime::KernelSignature& signature = *job->kernel->signature;
   check_arguments(signature, arguments);
   job->grid = make_grid(signature, {options.global, options.local, options.offset});
-  job->allowed = state_->choose(*job, job->kernel->devices, options.device_class, options.device);
+  job->allowed = state().choose(*job, job->kernel->devices, options.device_class, options.device);
   for (std::size_t i = 0; i < arguments.size(); ++i)
-    if (!state_->dispatcher.residents().resolve(arguments[i].parts()))
+    if (ArgumentParts& argument = arguments[i].parts();
+        refers_to_resident(argument) && !state().dispatcher.residents().resolve(argument))
       reject_argument(signature, i, resident_in_part);
   job->arguments = std::move(arguments);
-  return state_->start(std::move(job));
+  return state().start(std::move(job));
 }
 
 Future Environment::transfer(const TransferOptions& options, std::vector<KernelArgument> arguments) {
@@ -184,12 +202,14 @@ Future Environment::transfer(const TransferOptions& options, std::vector<KernelA
     throw ArgumentError(fmt::format("transfer: it cannot make {} copies", options.copies));
   auto last = std::make_unique<Job>();
   last->allowed =
-      state_->choose(*last, runtime::placement::every_device, options.device_class, options.device);
+      state().choose(*last, runtime::placement::every_device, options.device_class, options.device);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     ArgumentParts& argument = arguments[i].parts();
     std::string_view fault = runtime::find_contradiction(argument);
-    if (fault.empty())
-      fault = state_->dispatcher.residents().resolve(argument) ? find_fault(argument) : resident_in_part;
+    const bool is_sought = refers_to_resident(argument) || argument.direction == Direction::Output;
+    if (fault.empty() && is_sought && !state().dispatcher.residents().resolve(argument))
+      fault = resident_in_part;
+    if (fault.empty()) fault = find_fault(argument);
     if (!fault.empty()) throw ArgumentError(fmt::format("transfer, argument {}: {}", i, fault));
   }
 
@@ -204,14 +224,14 @@ Future Environment::transfer(const TransferOptions& options, std::vector<KernelA
       argument.invalid(false);
     }
     last->parts.push_back(job->completion);
-    state_->start(std::move(job));
+    state().start(std::move(job));
   }
   last->arguments = std::move(arguments);
-  return state_->start(std::move(last));
+  return state().start(std::move(last));
 }
 
 void Environment::wait() {
-  if (const std::exception_ptr error = state_->dispatcher.drain()) std::rethrow_exception(error);
+  if (const std::exception_ptr error = state().dispatcher.drain()) std::rethrow_exception(error);
 }
 
 }  // namespace skel

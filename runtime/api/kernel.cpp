@@ -24,7 +24,7 @@ struct Kernel::State {
       reject_argument(signature(), index, "only a task copies host memory; make a Buffer of it");
     const runtime::Storage* storage = argument.buffer.storage.get();
     if (storage && !storage->is_registered() && &storage->home() != device)
-      throw DeviceError(
+      throw WrongDeviceError(
           fmt::format("kernel {}, argument {} ({}): the buffer is on {}, but the kernel is on {}; "
                       "copy it there with to",
                       signature().name, index, signature().parameters[index].name, storage->home().name(),

@@ -71,7 +71,7 @@ Device operation_device(const std::string& name, std::optional<Device> device,
 }
 
 void throw_no_implementation(const std::string& name, Device device) {
-  throw DeviceError(fmt::format("{}: the operation has no implementation for {}", name, device.name()));
+  throw WrongDeviceError(fmt::format("{}: the operation has no implementation for {}", name, device.name()));
 }
 
 }  // namespace skel::detail

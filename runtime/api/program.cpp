@@ -16,6 +16,8 @@
 namespace skel {
 namespace {
 
+constexpr std::size_t largest_program = std::size_t{64} << 20;
+
 runtime::CodeKind code_kind(ProgramKind kind) {
   switch (kind) {
     case ProgramKind::opencl: return runtime::CodeKind::OpenClC;
@@ -72,8 +74,11 @@ std::string api::read_program(const std::string& path) {
   if (!file) fail_on_file("read", path);
   std::string text;
   std::array<char, 4096> block;
-  while (const std::size_t count = std::fread(block.data(), 1, block.size(), file.get()))
+  while (const std::size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
+    if (text.size() + count > largest_program)
+      throw FileError(fmt::format("the program {} is larger than {} MiB", path, largest_program >> 20));
     text.append(block.data(), count);
+  }
   if (std::ferror(file.get()) != 0) fail_on_file("read", path);
   return text;
 }

@@ -1,6 +1,9 @@
 #include "runtime/buffers/claims.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
+#include <iterator>
 
 #include "runtime/buffers/completion.hpp"
 
@@ -12,8 +15,26 @@ bool is_over(const std::shared_ptr<Completion>& task) { return !task || task->is
 }  // namespace
 
 std::mutex& Claims::mutex() {
-  static std::mutex& instance = *new std::mutex;
+  static std::mutex& instance = []() -> std::mutex& {
+    constexpr auto unlock = [] { mutex().unlock(); };
+    pthread_atfork([] { mutex().lock(); }, unlock, unlock);
+    return *new std::mutex;
+  }();
   return instance;
+}
+
+void Claims::tidy(Range range) {
+  auto entry = segments_.upper_bound(range.begin);
+  if (entry != segments_.begin()) --entry;
+  for (const Segment* before = nullptr; entry != segments_.end() && entry->first < range.end;) {
+    Segment& segment = entry->second;
+    if (is_over(segment.writer)) segment.writer = nullptr;
+    while (!segment.readers.empty() && is_over(segment.readers.back())) segment.readers.pop_back();
+    if (before && *before == segment)
+      entry = segments_.erase(entry);
+    else
+      before = &entry++->second;
+  }
 }
 
 Claims::Segments::iterator Claims::split_at(std::size_t position) {
@@ -34,6 +55,7 @@ void Claims::find_conflicts(Range range, Use use, Tasks& found) const {
 
 void Claims::add(Range range, Use use, const std::shared_ptr<Completion>& task, Tasks& earlier) {
   if (range.size() == 0) return;
+  tidy(range);
   find_conflicts(range, use, earlier);
   std::erase(earlier, task);
   has_any_.store(true, std::memory_order_release);
@@ -64,10 +86,8 @@ void Claims::wait_for_some(Range range, Use use) {
   for (const auto& task : earlier) task->wait();
 
   lock.lock();
-  const auto is_idle = [](const Segments::value_type& entry) {
-    return is_over(entry.second.writer) && std::ranges::all_of(entry.second.readers, is_over);
-  };
-  while (!segments_.empty() && is_idle(*segments_.begin())) segments_.erase(segments_.begin());
+  tidy(range);
+  while (!segments_.empty() && segments_.begin()->second == Segment()) segments_.erase(segments_.begin());
   has_any_.store(!segments_.empty(), std::memory_order_release);
 }
 

@@ -37,10 +37,15 @@ class Claims {
   struct Segment {
     std::shared_ptr<Completion> writer;
     Tasks readers;
+
+    bool operator==(const Segment&) const = default;
   };
   using Segments = std::map<std::size_t, Segment>;
 
   void wait_for_some(Range range, Use use);
+  /// Forgets finished tasks and joins equal segments, so that small uses do not slow the large ones after
+  /// them.
+  void tidy(Range range);
   Segments::iterator split_at(std::size_t position);
   void find_conflicts(Range range, Use use, Tasks& found) const;
 

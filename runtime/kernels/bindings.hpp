@@ -21,6 +21,7 @@ class Bindings {
   void bind_memory(std::size_t index, RawMemory memory) { raw_[index] = memory; }
   std::span<const RawArgument> raw() const { return raw_; }
 
+  bool has_stand_ins() const { return !stand_ins_.empty(); }
   /// After the launch: queues the copies from the stand-ins that it may have written.
   void write_back() const;
   /// Lets go of the memory.

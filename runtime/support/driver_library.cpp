@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
-#include <pthread.h>
 
 #include <atomic>
 #include <cstdlib>
@@ -12,8 +11,6 @@
 namespace skel::runtime {
 namespace {
 
-/// Only a child changes this, while it has one thread.
-int forks = 0;
 std::atomic<bool> exiting = false;
 
 /// Loading runs the library's initialisers.
@@ -25,10 +22,9 @@ void* load(const char* file, DriverLibrary::Symbols symbols) {
 }  // namespace
 
 DriverLibrary::DriverLibrary(const char* file, std::string_view advice, Symbols symbols)
-    : file_(file), handle_(load(file, symbols)), forks_at_load_(forks) {
+    : file_(file), handle_(load(file, symbols)) {
   if (!handle_) throw DeviceError(fmt::format("{}; {}", dlerror(), advice));
   if (symbols == Symbols::Global) handle_ = RTLD_DEFAULT;
-  pthread_atfork(nullptr, nullptr, [] { ++forks; });
 }
 
 void* DriverLibrary::address_of(const char* symbol) const {
@@ -37,7 +33,7 @@ void* DriverLibrary::address_of(const char* symbol) const {
   return address;
 }
 
-bool DriverLibrary::is_inherited() const { return forks != forks_at_load_; }
+bool DriverLibrary::is_inherited() const { return origin_.is_inherited(); }
 
 void DriverLibrary::require_usable(std::string_view device) const {
   if (is_inherited())

@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "runtime/cpu/float_environment.hpp"
+#include "runtime/support/origin.hpp"
 
 namespace skel::runtime {
 
@@ -59,7 +60,7 @@ class DriverLibrary {
 
   const char* file_;
   void* handle_;
-  int forks_at_load_;
+  Origin origin_;
 };
 
 }  // namespace skel::runtime

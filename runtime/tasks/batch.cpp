@@ -180,6 +180,20 @@ void Batch::launch(Job& job, std::span<Slice> slices) {
       device_.start_read(slice.memory, in_parcel(slice), {.length = slice.host.size()});
 }
 
+Claims::Tasks Batch::wholly_queued() const {
+  const auto awaits_delivery = [](const KernelArgument& given) {
+    const ArgumentParts& argument = given.parts();
+    return is_returned(argument) || argument.is_done ||
+           (argument.buffer.storage && argument.buffer.storage->is_wrapped());
+  };
+  Claims::Tasks queued;
+  for (const Job* job : jobs)
+    if (!job->error && !job->bindings.has_stand_ins() &&
+        std::ranges::none_of(job->arguments, awaits_delivery))
+      queued.push_back(job->completion);
+  return queued;
+}
+
 void Batch::finish() noexcept {
   try {
     end_.wait();

@@ -20,6 +20,8 @@ class Batch {
 
   /// Queues the copies and the kernels. These two leave failures in the jobs.
   void start() noexcept;
+  /// Those of the started jobs for which `finish` has no memory left to change.
+  Claims::Tasks wholly_queued() const;
   /// Waits, brings the outputs to the host, and lets go of the memory.
   void finish() noexcept;
 

@@ -4,6 +4,8 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 #include "runtime/cpu/cpu_device.hpp"
 #include "skel/error.hpp"
@@ -24,6 +26,15 @@ std::vector<placement::DeviceOffer> offers_of(std::span<Device* const> devices) 
   std::vector<placement::DeviceOffer> offers;
   for (Device* device : devices) offers.push_back({device->name(), device->pool().limits().total});
   return offers;
+}
+
+/// If its values cannot be saved the copy stays, and a job that then lacks room says so.
+bool try_to_evict(Storage& storage, Device& device) {
+  try {
+    return storage.evict(device);
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 /// Threads inherit their maker's cores, so those of the CPU and of drivers must not be left to a pinned one.
@@ -113,12 +124,16 @@ void Dispatcher::submit(std::unique_ptr<Job> job) {
 
   Job& submitted = *job.release();
   submitted.blockers = 1 + earlier.size();
+  const bool may_queue_behind = std::has_single_bit(submitted.allowed) && submitted.parts.empty();
+  const QueueId queue = may_queue_behind ? lanes_[std::countr_zero(submitted.allowed)].id() : QueueId::none;
   // Those tasks may be another environment's, so this one must last until their calls return.
   for (const auto& task : earlier)
-    task->then([this, &submitted](const std::exception_ptr&) {
-      unblock(submitted);
-      let_go();
-    });
+    task->then(
+        [this, &submitted](const std::exception_ptr&) {
+          unblock(submitted);
+          let_go();
+        },
+        queue);
   unblock(submitted);
 }
 
@@ -169,11 +184,8 @@ void Dispatcher::place(TaskId task, std::size_t device) {
 
 void Dispatcher::evict(DataId data, std::size_t device) {
   add_chore([this, data, device] {
-    try {
-      if (const std::shared_ptr<Storage> storage = residents_->find(data)) storage->evict(*devices_[device]);
-    } catch (
-        const Error&) {  // NOLINT(bugprone-empty-catch): the copy stays, and a job that lacks room says so.
-    }
+    if (const std::shared_ptr<Storage> storage = residents_->find(data))
+      try_to_evict(*storage, *devices_[device]);
     placer_.evicted(data, device);
   });
 }
@@ -226,17 +238,25 @@ bool Dispatcher::work_once() {
 
     if (batch.is_second_try) evict_idle_data(position);
     batch.start();
-    if (device.has_host_memory()) {
+    if (device.has_host_memory())
       finish(batch);
-    } else {
-      lock.lock();
-      lane.started.push_back(std::move(batch));
-      lock.unlock();
-      lane.has_started.raise();
-    }
+    else
+      hand_over(std::move(batch));
     return true;
   }
   return false;
+}
+
+void Dispatcher::hand_over(Batch batch) {
+  Lane& lane = lanes_[batch.position];
+  const Claims::Tasks queued = batch.wholly_queued();
+  {
+    const std::lock_guard lock(mutex_);
+    lane.started.push_back(std::move(batch));
+  }
+  lane.has_started.raise();
+  // Only now, so that their followers also end after them.
+  for (const auto& task : queued) task->note_queued(lane.id());
 }
 
 void Dispatcher::await_batches(Lane& lane) {
@@ -282,13 +302,9 @@ void Dispatcher::finish(Batch& batch) {
 }
 
 void Dispatcher::evict_idle_data(std::size_t device) {
-  for (const std::shared_ptr<Storage>& storage : residents_->all()) {
-    try {
-      if (storage->evict(*devices_[device])) placer_.drop(DataId{storage->id()}, placement::only(device));
-    } catch (
-        const Error&) {  // NOLINT(bugprone-empty-catch): the copy stays, and a job that lacks room says so.
-    }
-  }
+  for (const std::shared_ptr<Storage>& storage : residents_->all())
+    if (try_to_evict(*storage, *devices_[device]))
+      placer_.drop(DataId{storage->id()}, placement::only(device));
 }
 
 void Dispatcher::drop_finished_data(const Job& job) {

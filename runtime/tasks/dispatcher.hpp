@@ -17,7 +17,8 @@ namespace skel::runtime::tasks {
 
 /// Takes jobs to their end. A job waits for the tasks that it conflicts with, then for the placer to give it
 /// a device, and then for a worker. A worker runs a job on the CPU itself. For a device with a queue it
-/// starts a batch, and leaves the wait to that device's own thread.
+/// starts a batch, and leaves the wait to that device's own thread. A job that can run only there need not
+/// wait for the end of those in that queue.
 class Dispatcher final : private placement::Decisions {
  public:
   Dispatcher(std::span<Device* const> devices, int workers, bool pins_workers, const Scheduling& scheduling);
@@ -38,6 +39,7 @@ class Dispatcher final : private placement::Decisions {
   struct Lane {
     /// Gives false if nothing can start now.
     bool fill(Batch& batch, std::size_t most);
+    QueueId id() const { return QueueId{reinterpret_cast<std::uintptr_t>(this)}; }
 
     std::deque<Job*> placed;
     /// The placer knows nothing of arrays, nor of buffers that no task has used, so a device may have less
@@ -59,6 +61,7 @@ class Dispatcher final : private placement::Decisions {
 
   void work();
   bool work_once();
+  void hand_over(Batch batch);
   void await_batches(Lane& lane);
   void finish(Batch& batch);
   void evict_idle_data(std::size_t device);

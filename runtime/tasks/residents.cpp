@@ -59,7 +59,7 @@ detail::BufferPart Residents::register_memory(std::span<std::byte> memory, bool 
 
 bool Residents::resolve(detail::ArgumentParts& argument) {
   const std::span<std::byte> memory = argument.host;
-  if (memory.empty() || !(argument.is_resident || argument.is_invalid || argument.is_done)) return true;
+  if (memory.empty()) return true;
   const std::uintptr_t begin = address_of(memory);
   Dropped dropped;
   const std::lock_guard lock(mutex_);
@@ -79,29 +79,45 @@ bool Residents::resolve(detail::ArgumentParts& argument) {
     entry = by_address_.find(begin);
   }
 
-  HostEntry& found = entry->second;
-  if (argument.is_done && memory.size() == found.bytes)
-    found.kept.reset();
-  else if (argument.is_resident && found.handles.expired())
-    found.kept = storage;
   argument.form = detail::ArgumentForm::Buffer;
   argument.buffer = {.storage = std::move(storage), .offset = begin - entry->first, .bytes = memory.size()};
   argument.host = {};
   return true;
 }
 
+void Residents::keep_or_release(std::span<const KernelArgument> arguments) {
+  for (const KernelArgument& given : arguments) {
+    const detail::ArgumentParts& argument = given.parts();
+    if (!argument.buffer.storage || !(argument.is_resident || argument.is_done)) continue;
+    const std::lock_guard lock(mutex_);
+    const auto entry = entry_of(argument.buffer.storage->id());
+    if (entry == by_address_.end()) continue;
+    HostEntry& found = entry->second;
+    if (argument.is_done && argument.buffer.bytes == found.bytes)
+      found.kept.reset();
+    else if (argument.is_resident && found.handles.expired())
+      found.kept = argument.buffer.storage;
+  }
+}
+
 void Residents::watch(const std::shared_ptr<Storage>& storage, std::uintptr_t address) {
-  by_id_.emplace(storage->id(), storage);
-  storage->on_destruction([residents = weak_from_this(), id = storage->id(), address] {
-    if (const auto alive = residents.lock()) alive->forget(id, address);
+  by_id_.emplace(storage->id(), Tracked{storage, address});
+  storage->on_destruction([residents = weak_from_this(), id = storage->id()] {
+    if (const auto alive = residents.lock()) alive->forget(id);
   });
 }
 
-void Residents::forget(std::uint64_t id, std::uintptr_t address) {
+Residents::HostEntries::iterator Residents::entry_of(std::uint64_t id) {
+  const auto tracked = by_id_.find(id);
+  const auto entry = tracked != by_id_.end() ? by_address_.find(tracked->second.address) : by_address_.end();
+  return entry != by_address_.end() && entry->second.id == id ? entry : by_address_.end();
+}
+
+void Residents::forget(std::uint64_t id) {
+  if (origin_.is_inherited()) return;
   const std::lock_guard lock(mutex_);
+  if (const auto entry = entry_of(id); entry != by_address_.end()) by_address_.erase(entry);
   by_id_.erase(id);
-  if (const auto entry = by_address_.find(address); entry != by_address_.end() && entry->second.id == id)
-    by_address_.erase(entry);
   if (placer_) placer_->drop(placement::DataId{id});
 }
 
@@ -114,14 +130,14 @@ placement::DataId Residents::track(const std::shared_ptr<Storage>& storage) {
 std::shared_ptr<Storage> Residents::find(placement::DataId id) const {
   const std::lock_guard lock(mutex_);
   const auto found = by_id_.find(static_cast<std::uint64_t>(id));
-  return found != by_id_.end() ? found->second.lock() : nullptr;
+  return found != by_id_.end() ? found->second.storage.lock() : nullptr;
 }
 
 std::vector<std::shared_ptr<Storage>> Residents::all() const {
   std::vector<std::shared_ptr<Storage>> alive;
   const std::lock_guard lock(mutex_);
   for (const auto& entry : by_id_)
-    if (auto storage = entry.second.lock()) alive.push_back(std::move(storage));
+    if (auto storage = entry.second.storage.lock()) alive.push_back(std::move(storage));
   return alive;
 }
 

@@ -8,6 +8,7 @@
 
 #include "runtime/buffers/storage.hpp"
 #include "runtime/placement/placer.hpp"
+#include "runtime/support/origin.hpp"
 #include "skel/runtime/arguments.hpp"
 
 namespace skel::runtime::tasks {
@@ -24,6 +25,8 @@ class Residents : public std::enable_shared_from_this<Residents> {
   detail::BufferPart register_memory(std::span<std::byte> memory, bool is_dynamic);
   /// Turns host memory that is resident, or asks to be, into a buffer. Gives false if it is so only in part.
   [[nodiscard]] bool resolve(detail::ArgumentParts& argument);
+  /// Applies the resident and done flags of resolved arguments, once their task is accepted.
+  void keep_or_release(std::span<const KernelArgument> arguments);
 
   /// Its id for the placer, which is told when the record dies.
   placement::DataId track(const std::shared_ptr<Storage>& storage);
@@ -44,6 +47,11 @@ class Residents : public std::enable_shared_from_this<Residents> {
     /// Counts the user's handles apart from the environment's own references.
     std::weak_ptr<Storage> handles;
   };
+  struct Tracked {
+    std::weak_ptr<Storage> storage;
+    /// Its key among the host's entries, if it ever had one.
+    std::uintptr_t address = 0;
+  };
   using HostEntries = std::map<std::uintptr_t, HostEntry>;
   /// A record's destructor takes the lock, so references that may be the last wait here until it is released.
   using Dropped = std::vector<std::shared_ptr<Storage>>;
@@ -52,14 +60,16 @@ class Residents : public std::enable_shared_from_this<Residents> {
   std::pair<HostEntries::iterator, HostEntries::iterator> overlapping(std::span<std::byte> memory);
   std::shared_ptr<Storage> add(std::span<std::byte> memory, bool is_dynamic, Dropped& dropped);
   void watch(const std::shared_ptr<Storage>& storage, std::uintptr_t address);
+  HostEntries::iterator entry_of(std::uint64_t id);
 
-  void forget(std::uint64_t id, std::uintptr_t address);
+  void forget(std::uint64_t id);
 
+  Origin origin_;
   mutable std::mutex mutex_;
   placement::Placer* placer_;
   /// No two overlap.
   HostEntries by_address_;
-  std::map<std::uint64_t, std::weak_ptr<Storage>> by_id_;
+  std::map<std::uint64_t, Tracked> by_id_;
 };
 
 }  // namespace skel::runtime::tasks

@@ -20,6 +20,9 @@ skel_test_example(kmeans --points 5003 --clusters 7)
 skel_test_example(mandelbrot --side 131)
 skel_test_example(nbody --bodies 257 --steps 20)
 skel_test_example(option-pricing --paths 20000)
+skel_test_example(buffers)
+skel_test_example(scale --size 100003)
+skel_test_example(tasks)
 skel_test_example(two-processes)
 
 add_test(NAME examples.kmeans-files

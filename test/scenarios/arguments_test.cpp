@@ -49,8 +49,8 @@ SKEL_TEST(Arguments, WhatOnlyTasksTakeIsAnErrorForAKernel) {
   Ints host(4);
   EXPECT_TRUE(throws<ArgumentError>([&] { program.kernel("store_id", output(host)); }, {"(out)", "Buffer"}));
   const Buffer<int> elsewhere(device("cpu*2").members()[1], 4);
-  EXPECT_TRUE(
-      throws<DeviceError>([&] { program.kernel("store_id", elsewhere); }, {"store_id", "(out)", "cpu#1"}));
+  EXPECT_TRUE(throws<WrongDeviceError>([&] { program.kernel("store_id", elsewhere); },
+                                       {"store_id", "(out)", "cpu#1"}));
 }
 
 SKEL_TEST(Arguments, BadWorkSizesAreErrors) {

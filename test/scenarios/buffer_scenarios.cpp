@@ -39,7 +39,7 @@ SKEL_TEST(Scenario02, WriteAndClone) {
   const Buffer<int> moved = clone.to(other);
   EXPECT_EQ(moved.device(), other);
   EXPECT_EQ(moved.read(), (Ints{4, 5, 6}));
-  EXPECT_TRUE(throws<DeviceError>([&] { clear(other, clone); }, {"clear", other.name()}));
+  EXPECT_TRUE(throws<WrongDeviceError>([&] { clear(other, clone); }, {"clear", other.name()}));
 
   EXPECT_TRUE(throws<ArgumentError>([&] { clone.write({1, 2, 3, 4}); }, {"3 elements", "has 4"}));
   EXPECT_EQ(clone.read(), (Ints{4, 5, 6}));
@@ -82,9 +82,11 @@ SKEL_TEST(Scenario03, UserOperation) {
 
   Buffer<int> values(here(), 3);
   const Operation nothing{.name = "nothing"};
-  EXPECT_TRUE(throws<DeviceError>([&] { nothing(values); }, {"nothing", "no implementation", here().name()}));
+  EXPECT_TRUE(
+      throws<WrongDeviceError>([&] { nothing(values); }, {"nothing", "no implementation", here().name()}));
   const Buffer<int> elsewhere(device("cpu*2").members()[1], 3);
-  EXPECT_TRUE(throws<DeviceError>([&] { twice_plus(values, elsewhere, values); }, {"twice_plus", "cpu#1"}));
+  EXPECT_TRUE(
+      throws<WrongDeviceError>([&] { twice_plus(values, elsewhere, values); }, {"twice_plus", "cpu#1"}));
 }
 
 SKEL_TEST(Scenario04, Wrapping) {

@@ -62,6 +62,7 @@ SKEL_TEST(Scenario13, Programs) {
 
   EXPECT_TRUE(
       throws<FileError>([&] { tasks.load(scratch_path("absent.cl")); }, {"absent.cl", "No such file"}));
+  EXPECT_TRUE(throws<FileError>([&] { tasks.load("/dev/zero"); }, {"64 MiB"}));
   EXPECT_TRUE(throws<DeviceError>([&] { tasks.load(path, {.kind = ProgramKind::dataflow}); }, {"dataflow"}));
   EXPECT_TRUE(
       throws<DeviceError>([&] { Environment({.devices = "cpu"}).load(path, {.kind = ProgramKind::cuda}); },

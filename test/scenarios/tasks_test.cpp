@@ -1,3 +1,6 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <numeric>
@@ -65,6 +68,104 @@ SKEL_TEST(Tasks, ThreadsShareBuffersKernelsAndEnvironments) {
   EXPECT_EQ(ended, 400);
   EXPECT_EQ(by_tasks.read(), (Ints{400, 400}));
   EXPECT_EQ(by_kernel.read(), (Ints{400, 400}));
+}
+
+SKEL_TEST(Tasks, AChainOnOneDeviceEndsInOrder) {
+  Environment tasks = environment_on(here(), 3);
+  Ints host(4);
+  const RegisteredBuffer<int> values = tasks.register_buffer(host, {.dynamic = true});
+  Ints sums(200);
+  std::vector<Future> futures;
+  std::atomic<int> early = 0;
+  for (int i = 0; i < 200; ++i) {
+    const Future step = tasks.submit("affine", {.global = 4}, values, -1, i);
+    if (i > 0)
+      step.then(
+          [&, before = futures.back()](const std::exception_ptr&) { early += before.is_ready() ? 0 : 1; });
+    futures.push_back(i % 10 == 9 ? tasks.submit("total", {.global = 1}, values, 4, output(sums[i])) : step);
+  }
+  futures.back().wait();
+  for (int i = 9; i < 200; i += 10) EXPECT_EQ(sums[i], 4 * ((i + 1) / 2));
+  tasks.wait();
+  EXPECT_EQ(early, 0);
+}
+
+SKEL_TEST(Tasks, OrderCarriesAnOutputToTheNextTasksInput) {
+  Environment tasks = environment_on(here(), 2);
+  const Buffer<int> state(here(), {1, 2, 3});
+  Ints relay(3);
+  for (int i = 0; i < 21; ++i) {
+    tasks.submit("saxpy", {.global = 3}, 0, state, state, output(relay));
+    tasks.submit("reverse", {.global = 3}, input(relay), state);
+  }
+  EXPECT_EQ(state.read(), (Ints{3, 2, 1}));
+}
+
+SKEL_TEST(Tasks, ManySmallWritersComeBeforeManyWholeReaders) {
+  Environment tasks = environment_on(here(), 2);
+  constexpr int count = 300;
+  const Buffer<int> squares(here(), count);
+  Ints sums(count);
+  for (int i = 0; i < count; ++i) tasks.submit("square", {.global = 1}, i, squares.slice(i, i + 1));
+  for (int i = 0; i < count; ++i) tasks.submit("total", {.global = 1}, squares, i + 1, output(sums[i]));
+  tasks.submit("affine", {.global = 1}, squares.slice(7, 8), 0, -1);
+  tasks.wait();
+  for (int i = 0; i < count; ++i) ASSERT_EQ(sums[i], i * (i + 1) * (2 * i + 1) / 6);
+  EXPECT_EQ(squares.slice(6, 9).read(), (Ints{36, -1, 64}));
+}
+
+SKEL_TEST(Tasks, AChildOfForkMakesItsOwnEnvironment) {
+  if (!on("cpu")) GTEST_SKIP() << "only the CPU works after a fork";
+  std::optional<Environment> parents = environment_on(here());
+  const Ints values{1, 2, 3};
+  EXPECT_EQ(sum_of_three(*parents, input(values).resident()), 6);
+  // The only worker is kept busy, so that a task is unfinished at the fork.
+  std::atomic<bool> is_held = false;
+  std::atomic<bool> may_go = false;
+  const Buffer<int> ids(here(), 1);
+  for (const auto caller = std::this_thread::get_id(); !is_held;) {
+    const auto ran_here = std::make_shared<bool>();
+    parents->submit("store_id", {.global = 1}, ids).then([&, caller, ran_here](const std::exception_ptr&) {
+      if (std::this_thread::get_id() == caller) return void(*ran_here = true);
+      is_held = true;
+      may_go.wait(false);
+    });
+    while (!*ran_here && !is_held) std::this_thread::yield();
+  }
+  const Future unfinished = parents->submit("store_id", {.global = 1}, ids);
+
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    const bool refuses = throws<DeviceError>([&] { sum_of_three(*parents, input(values)); }, {"fork"}) &&
+                         throws<DeviceError>([&] { unfinished.wait(); }, {"fork"}) &&
+                         throws<DeviceError>([&] { ids.read(); }, {"fork"});
+    parents.reset();
+    Environment own = environment_on(here());
+    _exit(refuses && sum_of_three(own, input(values)) == 6 ? 0 : 1);
+  }
+  may_go = true;
+  may_go.notify_all();
+  parents->wait();
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+SKEL_TEST(Tasks, ARejectedTaskLeavesResidentDataAsItWas) {
+  Environment tasks = environment_on(here());
+  Ints values{1, 2, 3};
+  Ints other(4);
+  tasks.submit("affine", {.global = 3}, input(values).resident().dynamic(), 2, 0);
+  tasks.transfer({}, input(std::span(other).first(2)).resident());
+  tasks.wait();
+  EXPECT_TRUE(throws<ArgumentError>(
+      [&] {
+        tasks.submit("reverse", {.global = 3}, input(values).resident().done(), output(other).resident());
+      },
+      {"(to)", "only part"}));
+  tasks.transfer({}, output(values)).wait();
+  EXPECT_EQ(values, (Ints{2, 4, 6}));
 }
 
 SKEL_TEST(Tasks, LargeRangesAreCopiedLikeSmallOnes) {

@@ -47,7 +47,7 @@ BufferPart copy(const BufferPart& part, Device device);
 Device device_of(const BufferPart& part);
 Ownership ownership_of(const BufferPart& part);
 BufferAccess access_of(const BufferPart& part);
-/// Throws `DeviceError` unless the buffer is on the device.
+/// Throws `WrongDeviceError` unless the buffer is on the device.
 void require_on(const char* operation, Device device, const BufferPart& part);
 
 NativeHandle native(const BufferPart& part);

@@ -129,8 +129,8 @@ class Buffer {
     return Buffer<Other>::from_part(detail::buffers::reinterpret(part_, sizeof(Other)));
   }
 
-  /// The elements of a buffer on the CPU, and otherwise a `DeviceError`. Ask again after a task has used the
-  /// buffer, or an array has been made of it.
+  /// The elements of a buffer on the CPU, and otherwise a `WrongDeviceError`. Ask again after a task has used
+  /// the buffer, or an array has been made of it.
   std::span<T> host() {
     return {reinterpret_cast<T*>(detail::buffers::writable_host_bytes(part_).data()), size()};
   }
@@ -194,7 +194,7 @@ class RegisteredBuffer : public Buffer<T> {
   bool invalidate() { return detail::buffers::invalidate(this->part_); }
 };
 
-/// As the members of these names, but a `DeviceError` unless the buffer is on that device.
+/// As the members of these names, but a `WrongDeviceError` unless the buffer is on that device.
 template <Plain T>
 void clear(Device device, Buffer<T> buffer) {
   detail::buffers::require_on("clear", device, buffer.part());

@@ -30,10 +30,10 @@ class BufferCache {
   static std::size_t counter();
   static void set_counter(std::size_t value);
 
-  /// The numbers from `first` to `last`, both included, for a `for` loop. Before each pass, and however the
+  /// The numbers in [from, to], both ends included, for a `for` loop. Before each pass, and however the
   /// loop ends, the counter returns to the value that it has now.
-  static Passes passes(std::size_t first, std::size_t last);
-  static Passes passes(std::size_t last);
+  static Passes passes(std::size_t from, std::size_t to);
+  static Passes passes(std::size_t to);
 
  private:
   struct State;
@@ -53,21 +53,21 @@ class BufferCache::Passes {
     bool operator==(End) const { return is_over_; }
     Iterator& operator++() {
       set_counter(passes_->entry_);
-      is_over_ = pass_++ == passes_->last_;
+      is_over_ = pass_++ == passes_->to_;
       return *this;
     }
 
    private:
     friend Passes;
     explicit Iterator(const Passes& passes)
-        : passes_(&passes), pass_(passes.first_), is_over_(passes.first_ > passes.last_) {}
+        : passes_(&passes), pass_(passes.from_), is_over_(passes.from_ > passes.to_) {}
 
     const Passes* passes_;
     std::size_t pass_;
     bool is_over_;
   };
 
-  Passes(std::size_t first, std::size_t last) : first_(first), last_(last) {}
+  Passes(std::size_t from, std::size_t to) : from_(from), to_(to) {}
   ~Passes() { set_counter(entry_); }
   Passes(const Passes&) = delete;
   Passes& operator=(const Passes&) = delete;
@@ -79,12 +79,12 @@ class BufferCache::Passes {
   End end() const { return {}; }
 
  private:
-  std::size_t first_;
-  std::size_t last_;
+  std::size_t from_;
+  std::size_t to_;
   std::size_t entry_ = counter();
 };
 
-inline BufferCache::Passes BufferCache::passes(std::size_t first, std::size_t last) { return {first, last}; }
-inline BufferCache::Passes BufferCache::passes(std::size_t last) { return {0, last}; }
+inline BufferCache::Passes BufferCache::passes(std::size_t from, std::size_t to) { return {from, to}; }
+inline BufferCache::Passes BufferCache::passes(std::size_t to) { return {0, to}; }
 
 }  // namespace skel

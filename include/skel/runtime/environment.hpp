@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -71,17 +72,13 @@ class Task {
   std::vector<KernelArgument> arguments_;
 };
 
-/// Runs tasks on a set of devices. Any thread may use it.
+/// Runs tasks on a set of devices. Any thread may use it, and its destructor waits for its tasks.
 ///
 /// Tasks that use the same part of a buffer, or of resident memory, run in the order of their submission
 /// unless both only read it. Others run in any order.
 class Environment {
  public:
   explicit Environment(const EnvironmentOptions& options = {});
-  Environment(Environment&&) noexcept;
-  Environment& operator=(Environment&&) noexcept;
-  /// Waits for its tasks.
-  ~Environment();
 
   std::vector<Device> devices() const;
   /// Whether skel-sched chooses the devices.
@@ -99,6 +96,9 @@ class Environment {
     requires std::is_lvalue_reference_v<Range> || std::ranges::enable_borrowed_range<Range>
   auto register_buffer(Range&& memory, const RegisterOptions& options = {}) {
     const auto elements = detail::elements_of(memory);
+    static_assert(
+        !std::is_const_v<typename decltype(elements)::element_type>,
+        "skel: a buffer can be written, so const memory stays on devices by input(...).resident().");
     return RegisteredBuffer<typename decltype(elements)::value_type>(
         register_bytes(std::as_writable_bytes(elements), options));
   }
@@ -124,10 +124,14 @@ class Environment {
 
  private:
   struct State;
+  struct Closer {
+    void operator()(State* state) const;
+  };
 
+  State& state() const;
   detail::BufferPart register_bytes(std::span<std::byte> memory, const RegisterOptions& options);
 
-  std::unique_ptr<State> state_;
+  std::unique_ptr<State, Closer> state_;
 };
 
 }  // namespace skel

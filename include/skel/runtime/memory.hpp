@@ -4,9 +4,15 @@
 #include <type_traits>
 
 #include "skel/device.hpp"
+#include "skel/error.hpp"
 
 // What describes the memory behind a buffer.
 namespace skel {
+
+/// A buffer that is on another device than the operation needs. Nothing is wrong with either device.
+struct WrongDeviceError : DeviceError {
+  using DeviceError::DeviceError;
+};
 
 /// A promise about what kernels do with a buffer. The host may always read and write it.
 enum class BufferAccess : std::uint8_t { read_write, read_only, write_only };

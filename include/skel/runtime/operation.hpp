@@ -60,7 +60,7 @@ struct Operation {
   void operator()(Arguments&&... arguments) const {
     run(std::nullopt, {}, arguments...);
   }
-  /// The same, but a `DeviceError` unless the buffers are on that device.
+  /// The same, but a `WrongDeviceError` unless the buffers are on that device.
   template <std::convertible_to<KernelArgument>... Arguments>
   void on(Device device, Arguments&&... arguments) const {
     run(device, {}, arguments...);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <type_traits>
 
@@ -13,10 +14,12 @@
 // The types that buffers hold and kernels take.
 namespace skel {
 
-/// A type whose bytes mean the same on a device: a number, a `Vec`, or a struct of such.
+/// A type whose bytes mean the same on a device: a number, a `Vec`, or a struct of such. A `std::span` is
+/// none.
 template <class T>
-concept Plain = std::is_trivially_copyable_v<T> && std::same_as<T, std::remove_cv_t<T>> &&
-                !std::is_pointer_v<T> && !std::is_null_pointer_v<T> && !std::is_array_v<T>;
+concept Plain =
+    std::is_trivially_copyable_v<T> && std::same_as<T, std::remove_cv_t<T>> && !std::is_pointer_v<T> &&
+    !std::is_null_pointer_v<T> && !std::is_array_v<T> && !std::ranges::enable_borrowed_range<T>;
 
 /// Laid out as OpenCL's vector of `N` numbers, such as `float4`. As there, three take the room of four.
 template <Element T, std::size_t N>
