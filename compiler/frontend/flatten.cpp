@@ -192,10 +192,10 @@ std::string extract_bitcode(const llvm::Function& function) {
 
   // A variable may keep another alive.
   for (bool is_shrinking = true; std::exchange(is_shrinking, false);) {
-    for (llvm::GlobalObject* object : llvm::to_vector(llvm::make_pointer_range(module->global_objects()))) {
-      object->removeDeadConstantUsers();
-      if (object == copy || !object->use_empty()) continue;
-      object->eraseFromParent();
+    for (llvm::GlobalObject& object : llvm::make_early_inc_range(module->global_objects())) {
+      object.removeDeadConstantUsers();
+      if (&object == copy || !object.use_empty()) continue;
+      object.eraseFromParent();
       is_shrinking = true;
     }
   }
