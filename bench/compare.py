@@ -67,6 +67,7 @@ class OwnProgram(NamedTuple):
 PROGRAMS = {
     "tasks": OwnProgram("Small tasks; many in flight should reach 100,000 a second on the CPU and 50,000 on an H100",
                         lambda shrink: [max(10_000 // shrink, 100)]),
+    "functions": OwnProgram("Functions in OpenCL C; each ratio should be at most 1.15", lambda shrink: [shrink]),
     "reproducible": OwnProgram("Math::reproducible; the ratio should be at most 1.5 on an H100 and 2.5 on the CPU",
                                lambda shrink: [10**8 // shrink]),
 }

@@ -25,6 +25,7 @@ class Dialect {
   /// As errors call it.
   virtual std::string_view name() const = 0;
   virtual bool is_gpu() const = 0;
+  virtual bool has_nvptx_intrinsics() const { return false; }
   virtual AddressSpace address_space(ir::Space space) const = 0;
 
   /// Sets the module's target and adds the kernel, whose parameters start with `parameters`.

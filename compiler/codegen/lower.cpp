@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "compiler/codegen/lower_arithmetic.hpp"
+#include "compiler/codegen/lower_call.hpp"
 
 namespace skel::codegen {
 namespace {
@@ -55,14 +56,16 @@ class Lowering {
 
   llvm::Function& run() {
     declare_kernel();
+    Callees callees(kernel_, dialect_, module_);
     builder_.SetInsertPoint(new_block("entry"));
     unsigned next_buffer = 0;
     for (const ir::Memory& memory : kernel_.memories)
       bases_.push_back(is_argument(memory.space) ? bind_buffer(memory, next_buffer++) : allocate(memory));
     values_.reserve(kernel_.code.size());
-    for (const Instruction& instruction : kernel_.code) values_.push_back(lower(instruction));
+    for (const Instruction& instruction : kernel_.code) values_.push_back(lower(instruction, callees));
     if (!open_.empty()) fail("an If or a Loop has no end");
     builder_.CreateRetVoid();
+    callees.inline_all();
     return *function_;
   }
 
@@ -121,7 +124,7 @@ class Lowering {
     return table;
   }
 
-  Value* lower(const Instruction& instruction) {
+  Value* lower(const Instruction& instruction, const Callees& callees) {
     llvm::SmallVector<Value*> operands;
     for (const ir::ValueId id : instruction.operands) operands.push_back(values_[index_of(id)]);
     switch (instruction.opcode) {
@@ -129,7 +132,12 @@ class Lowering {
       case Opcode::Load: return load(instruction, operands[0]);
       case Opcode::Store: return store(instruction, operands[0], operands[1]);
       case Opcode::LoadVector: return load_vector(instruction, operands[0]);
-      case Opcode::Extract: return extract(instruction, operands[0]);
+      case Opcode::Base: return bases_[index_of(instruction.memory)];
+      case Opcode::Call: return callees.call(builder_, instruction, operands);
+      case Opcode::Extract:
+        return operands[0]->getType()->isStructTy()
+                   ? builder_.CreateExtractValue(operands[0], instruction.immediate)
+                   : extract(instruction, operands[0]);
       case Opcode::StoreVector:
         return store_vector(instruction, operands[0], Operands(operands).drop_front());
       case Opcode::If:

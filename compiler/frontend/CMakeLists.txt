@@ -22,6 +22,6 @@ set_source_files_properties(embedded.cpp PROPERTIES
   COMPILE_DEFINITIONS "SKEL_LIBCLC_PART=\"${libclc_part}\";SKEL_OPENCL_C_HEADER=\"${SKEL_OPENCL_C_HEADER}\"")
 
 skel_add_stage(frontend
-  arguments.cpp built_ins.cpp clang.cpp conversions.cpp effects.cpp embedded.cpp flatten.cpp frontend.cpp
+  arguments.cpp built_ins.cpp callee.cpp clang.cpp conversions.cpp effects.cpp embedded.cpp flatten.cpp frontend.cpp
   group_built_ins.cpp guards.cpp math_built_ins.cpp)
 target_link_libraries(skel_frontend PRIVATE skel_llvm)

@@ -26,8 +26,6 @@ class Summarizer {
       note_memory(instruction);
       if (const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction)) note_call(*call);
       summary_.cost += cost_of(instruction);
-      summary_.uses_double |=
-          is_double(&instruction) || llvm::any_of(instruction.operand_values(), is_double);
     }
     llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> back_edges;
     llvm::FindFunctionBackedges(function_, back_edges);
@@ -36,8 +34,6 @@ class Summarizer {
   }
 
  private:
-  static bool is_double(const llvm::Value* value) { return value->getType()->getScalarType()->isDoubleTy(); }
-
   static int cost_of(const llvm::Instruction& instruction) {
     if (llvm::isa<llvm::PHINode, llvm::AllocaInst, llvm::BitCastInst, llvm::FreezeInst, llvm::ReturnInst,
                   llvm::ExtractElementInst, llvm::InsertElementInst, llvm::ShuffleVectorInst,

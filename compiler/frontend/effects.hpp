@@ -17,7 +17,6 @@ struct Summary {
   bool asks_about_group = false;
   bool has_fences = false;
   bool has_loops = false;
-  bool uses_double = false;
   int cost = 0;
 };
 

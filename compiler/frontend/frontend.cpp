@@ -4,6 +4,7 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/codegen/workspace.hpp"
+#include "compiler/frontend/callee.hpp"
 #include "compiler/frontend/effects.hpp"
 #include "compiler/frontend/flatten.hpp"
 #include "runtime/kernels/source.hpp"
@@ -47,7 +48,6 @@ void apply(const Summary& summary, llvm::Function& function, Definition& definit
   if (summary.effects.has_barriers) function.setConvergent();
   for (llvm::Argument& argument : function.args()) {
     FunctionParameter& parameter = definition.parameters[argument.getArgNo()];
-    parameter.is_used = !argument.use_empty();
     parameter.is_written = summary.is_written[argument.getArgNo()];
     if (parameter.is_written && (summary.effects.has_barriers || summary.has_fences))
       argument.removeAttr(llvm::Attribute::NoAlias);
@@ -103,14 +103,10 @@ Function translate_function(const runtime::Code& code, std::string_view name) {
   llvm::Function& function = translation.flattener(OutOfRange::Saturated).flatten(definition);
   const Summary summary = summarize(function);
   apply(summary, function, definition);
+  Function translated{definition.result, definition.parameters, summary.effects,
+                      make_callee(function, definition, summary.effects)};
   translation.workspace.check();
-  return {.bitcode = extract_bitcode(function),
-          .result = std::move(definition.result),
-          .parameters = std::move(definition.parameters),
-          .effects = summary.effects,
-          .cost = summary.cost,
-          .has_loops = summary.has_loops,
-          .uses_double = summary.uses_double};
+  return translated;
 }
 
 }  // namespace skel::frontend

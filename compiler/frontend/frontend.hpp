@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
+#include "compiler/graph/callee.hpp"
 #include "runtime/kernels/kernel_compiler.hpp"
 
 // From OpenCL C 1.2 to the work-item code of `compiler/codegen/work_item.hpp`, with Clang.
@@ -38,8 +41,6 @@ struct FunctionParameter {
   /// For a pointer, the memory that it points into, and `type` is what it points at.
   runtime::Passing passing = runtime::Passing::Value;
   Type type;
-  /// Whether anything depends on it, once the function is simplified.
-  bool is_used = true;
   /// For a pointer, or a struct that holds one: whether the function may write through it.
   bool is_written = false;
 };
@@ -57,16 +58,31 @@ struct Effects {
   bool operator==(const Effects&) const = default;
 };
 
+/// A number or a pointer within a value.
+struct Part {
+  std::uint32_t offset;
+  /// For a pointer, the number that it points at, or else bytes.
+  ScalarType type;
+  bool is_array = false;
+};
+
+/// In order. There are none for `void`, a union, a pointer that is not `__global`, or more than a callee
+/// takes.
+std::optional<std::vector<Part>> parts_of(const Type& type,
+                                          runtime::Passing passing = runtime::Passing::Value);
+
+/// Why a function cannot be part of a graph, as in "it has a barrier".
+struct Obstacle {
+  std::string reason;
+};
+
 struct Function {
-  std::string bitcode;
   /// `void` has size zero.
   Type result;
   std::vector<FunctionParameter> parameters;
   Effects effects;
-  /// About the number of machine instructions, on the scale of `OpInfo::cost`. A loop's body counts once.
-  int cost = 0;
-  bool has_loops = false;
-  bool uses_double = false;
+  /// It takes the parts of all the parameters, and gives those of the result.
+  std::variant<graph::Callee, Obstacle> callee;
 };
 
 /// Every kernel in the text, in order. A pointer is read-only if it is declared so.

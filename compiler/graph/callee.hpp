@@ -17,6 +17,7 @@ struct Callee {
     ScalarType type;
     /// Whether it is a pointer to the first of a whole array's elements, rather than one element.
     bool is_array = false;
+    bool is_used = true;
   };
 
   std::string name;
@@ -31,6 +32,8 @@ struct Callee {
   bool has_loops = false;
   /// Whether any arguments are safe: it has no loop, and no address depends on them.
   bool is_total = true;
+  /// Whether it indexes variables of its own, which therefore stay in memory.
+  bool has_private_arrays = false;
 };
 
 }  // namespace skel::graph

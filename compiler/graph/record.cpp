@@ -342,8 +342,6 @@ std::vector<Handle> call(const Callee& callee, const Shape& shape, std::span<con
     for (const ScalarType type : callee.results) nodes.push_back(stored(type, shape, device, {}));
     return nodes;
   }
-  for (std::size_t k = 0; k < operands.size(); ++k)
-    if (callee.parameters[k].is_array) flush(*operands[k]);
   for (const ScalarType type : callee.results) {
     Handle node = make_node(Kind::Call, type, shape, device);
     node->callee = &callee;

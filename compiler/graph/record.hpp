@@ -79,7 +79,7 @@ std::vector<Handle> loop(const Scope& scope, const Shape& shape, std::span<const
                          std::span<const Handle> next, const Handle& condition);
 
 /// A node for each result. `shape` is what the operands broadcast to, but for those that are passed as whole
-/// arrays. These are evaluated now, and are not empty.
+/// arrays. These are stored, and are not empty.
 std::vector<Handle> call(const Callee& callee, const Shape& shape, std::span<const Handle> operands,
                          runtime::Device& device);
 

@@ -18,9 +18,10 @@ ir::Function caller_of(const Callee& callee) {
   ir::Builder builder;
   const ir::MemoryId results = builder.declare({ir::Space::Output, ScalarType::U64});
   std::vector<ir::Value> arguments;
-  for (const auto [type, is_array] : callee.parameters)
-    arguments.push_back(is_array ? builder.base(builder.declare({ir::Space::Input, type}))
-                                 : builder.emit(ir::Opcode::Parameter, type, {}, arguments.size()));
+  for (const Callee::Parameter& parameter : callee.parameters)
+    arguments.push_back(parameter.is_array
+                            ? builder.base(builder.declare({ir::Space::Input, parameter.type}))
+                            : builder.emit(ir::Opcode::Parameter, parameter.type, {}, arguments.size()));
   for (int k = 0; const ir::Value result : builder.call(callee, arguments)) {
     const ScalarType word = word_type(result.type());
     const ir::Value bits = is_float(result.type()) ? bit_cast(word, result) : convert(word, result);

@@ -16,6 +16,7 @@
 #include "skel/loops.hpp"
 #include "skel/math_mode.hpp"
 #include "skel/npy.hpp"
+#include "skel/opencl_function.hpp"
 #include "skel/operators.hpp"
 #include "skel/random.hpp"
 #include "skel/read.hpp"

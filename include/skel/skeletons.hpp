@@ -105,6 +105,9 @@ auto generate(const Shape& shape, F&& function) {
   return detail::generate_from_rank<1>(shape, function);
 }
 
+template <class Signature>
+class OpenClFunction;
+
 /// The elements around one position of a stencil.
 template <Element T>
 class Window {
@@ -128,6 +131,8 @@ class Window {
 
  private:
   friend detail::Access;
+  template <class>
+  friend class OpenClFunction;
 
   Window(detail::Neighbourhood around, detail::Origin origin) : around_(std::move(around)), origin_(origin) {}
 

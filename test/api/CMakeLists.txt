@@ -9,6 +9,7 @@ target_sources(skel_tests PRIVATE
   limits_test.cpp
   loop_fusion_test.cpp
   npy_test.cpp
+  opencl_function_test.cpp
   pairs_test.cpp
   random_numbers_test.cpp
   reductions_test.cpp

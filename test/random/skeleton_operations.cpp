@@ -10,6 +10,7 @@
 #include <skel/loops.hpp>
 #include <skel/random.hpp>
 
+#include "test/random/opencl_calls.hpp"
 #include "test/random/pieces.hpp"
 
 namespace skel::test {
@@ -77,6 +78,8 @@ class Body {
     if (loops_left_ > 0 && form_.one_in(2))
       return combined(script_, result, form_.one_in(2) ? counted_loop() : conditional_loop());
     if (script_.has_costly_math() && form_.one_in(4)) return combined(script_, result, draw());
+    if (form_.one_in(4))
+      return call_some_text(script_, result, Expression(any()).as(type).record(script_), table_);
     return form_.one_in(3) ? combined(script_, result, read()) : result;
   }
 
@@ -307,6 +310,13 @@ Monoid by_table(Script& script, const Value& x) {
           }};
 }
 
+Monoid by_text(Script& script, const Value& x) {
+  const Value terms = as_integers(script, x);
+  return {{terms}, {number(terms.type, 0)}, [&script](auto a, auto b) {
+            return std::vector<Expression>{add_by_text(script, a[0], b[0])};
+          }};
+}
+
 /// Composes functions of the form v -> factor * v + term, which does not commute.
 Monoid affine(Script& script, const Value& x) {
   const Value terms = as_integers(script, x);
@@ -329,7 +339,7 @@ Monoid segmented(Script& script, const Value& x) {
 }
 
 Monoid random_monoid(Script& script, const Value& x, bool must_commute) {
-  switch (script.form().below(must_commute ? 5 : 9)) {
+  switch (script.form().below(must_commute ? 6 : 10)) {
     case 0: return of_one_operation(Op::Minimum, x, extreme(x.type, true));
     case 1: return of_one_operation(Op::Maximum, x, extreme(x.type, false));
     case 2: {
@@ -338,6 +348,7 @@ Monoid random_monoid(Script& script, const Value& x, bool must_commute) {
     }
     case 3: return first_greatest(script, x);
     case 4: return by_table(script, x);
+    case 5: return by_text(script, x);
     default: return script.form().one_in(2) ? affine(script, x) : segmented(script, x);
   }
 }

@@ -61,6 +61,7 @@ class CudaBackEnd final : public BackEnd {
 
   std::string_view name() const override { return "CUDA"; }
   bool is_gpu() const override { return true; }
+  bool has_nvptx_intrinsics() const override { return true; }
 
   /// Tables are global: constant memory would serve a warp's different indices one at a time.
   AddressSpace address_space(ir::Space space) const override {
