@@ -3,17 +3,14 @@ find_package(CLI11 REQUIRED)
 add_executable(skel-bench answers.cpp main.cpp measure.cpp workloads.cpp)
 target_link_libraries(skel-bench PRIVATE skel::skel skel_settings CLI11::CLI11)
 
-add_executable(skel-bench-tasks tasks.cpp)
-target_link_libraries(skel-bench-tasks PRIVATE skel::skel skel_settings)
-add_dependencies(skel-bench skel-bench-tasks)
-
-add_executable(skel-bench-reproducible reproducible.cpp)
-target_link_libraries(skel-bench-reproducible PRIVATE skel::skel skel_settings)
-add_dependencies(skel-bench skel-bench-reproducible)
-
-add_executable(skel-bench-functions functions.cpp)
-target_link_libraries(skel-bench-functions PRIVATE skel::skel skel_settings)
-add_dependencies(skel-bench skel-bench-functions)
+# Rows that are programs of their own.
+foreach(row tasks reproducible functions kernels launch)
+  add_executable(skel-bench-${row} ${row}.cpp)
+  target_link_libraries(skel-bench-${row} PRIVATE skel::skel skel_settings)
+  add_dependencies(skel-bench skel-bench-${row})
+endforeach()
+target_link_libraries(skel-bench-kernels PRIVATE CLI11::CLI11)
+target_include_directories(skel-bench-launch SYSTEM PRIVATE ${SKEL_OPENCL_INCLUDE_DIR})
 
 # run_peers.py builds the peers on the machine that runs them. This target only shows one to clang-tidy.
 add_library(skel_cpu_peers OBJECT EXCLUDE_FROM_ALL peers/cpu_peers.cpp)

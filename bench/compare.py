@@ -67,6 +67,9 @@ class OwnProgram(NamedTuple):
 PROGRAMS = {
     "tasks": OwnProgram("Small tasks; many in flight should reach 100,000 a second on the CPU and 50,000 on an H100",
                         lambda shrink: [max(10_000 // shrink, 100)]),
+    "launch": OwnProgram("A raw launch; it should take at most 1.5 us more than the bare driver's", lambda shrink: []),
+    "kernels": OwnProgram("Kernels in OpenCL C; the ratio should be at most 1.0 on the CPU and 1.1 on an H100",
+                          lambda shrink: ["--only=tiled product 16", f"--shrink={shrink}"]),
     "functions": OwnProgram("Functions in OpenCL C; each ratio should be at most 1.15", lambda shrink: [shrink]),
     "reproducible": OwnProgram("Math::reproducible; the ratio should be at most 1.5 on an H100 and 2.5 on the CPU",
                                lambda shrink: [10**8 // shrink]),

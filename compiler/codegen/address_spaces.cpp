@@ -53,6 +53,7 @@ llvm::Function* successor_of(llvm::Function& function, SpaceMap& spaces, llvm::V
   auto* successor = llvm::Function::Create(type, function.getLinkage(), "", function.getParent());
   successor->copyAttributesFrom(&function);
   successor->takeName(&function);
+  successor->updateAfterNameChange();  // Or an intrinsic would become an ordinary function.
   successor->splice(successor->begin(), &function);
   for (auto [old, fresh] : llvm::zip(function.args(), successor->args())) values[&old] = &fresh;
   return successor;

@@ -7,8 +7,8 @@ find_program(SKEL_LLVM_EXTRACT llvm-extract HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DE
 # functions need only their scalar forms, whose symbols have no "D".
 set(scalar_forms
   acosh acospi asinh asinpi atan2pi atanh atanpi cospi exp10 fdim fract frexp ilogb ldexp lgamma
-  lgamma_r logb maxmag minmag modf nan nextafter pown powr remainder remquo rootn sinpi tanpi tgamma
-  abs abs_diff add_sat clamp clz hadd mad24 mad_sat max min mul24 mul_hi popcount rhadd rotate sub_sat upsample
+  lgamma_r logb maxmag minmag modf nan nextafter pown powr remainder remquo rootn sinpi tanpi
+  abs abs_diff clamp clz hadd mad24 mad_sat max min mul24 mul_hi popcount rhadd rotate upsample
   degrees mix radians sign smoothstep step bitselect signbit is[a-z]+)
 set(all_forms cross distance dot fast_distance fast_length fast_normalize length normalize)
 list(JOIN scalar_forms | scalar_forms)

@@ -24,7 +24,7 @@ constexpr std::array simplification{Pass::Promote, Pass::MergeDuplicates, Pass::
                                     Pass::MergeDuplicates};
 
 /// Nested calls can double the code at each level.
-constexpr std::size_t most_instructions = 1'000'000;
+constexpr std::size_t most_instructions = 250'000;
 
 /// Clang's `__builtin_` functions reach the others, which some target lacks.
 bool is_portable(intrinsic::ID id) {

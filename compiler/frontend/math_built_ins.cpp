@@ -96,18 +96,86 @@ Value* call_libclc(IrBuilder& builder, const std::string& symbol, codegen::Opera
                             operands);
 }
 
+Value* high_product(IrBuilder& builder, const BuiltIn& call) {
+  return call_libclc(builder, fmt::format("_Z6mul_hi{0}{0}", type_codes[index_of(call.type)]),
+                     {call.arguments[0], call.arguments[1]});
+}
+
+/// For `long`, from the two words of the exact result.
+Value* multiply_add_saturated(IrBuilder& builder, const BuiltIn& call) {
+  const auto& x = call.arguments;
+  Value* low = builder.CreateAdd(builder.CreateMul(x[0], x[1]), x[2]);
+  Value* carry = builder.CreateZExt(builder.CreateICmpULT(low, x[2]), call.result);
+  Value* high =
+      builder.CreateAdd(high_product(builder, call), builder.CreateAdd(builder.CreateAShr(x[2], 63), carry));
+  Value* bound = builder.CreateXor(builder.CreateAShr(high, 63), INT64_MAX);
+  return builder.CreateSelect(builder.CreateICmpEQ(high, builder.CreateAShr(low, 63)), low, bound);
+}
+
+/// Stirling's series, after a shift to 10 or more, and the reflection formula below zero. libclc's takes the
+/// exponential of `lgamma`, which loses several digits.
+Value* gamma_of_double(IrBuilder& builder, Value* x) {
+  const auto number = [&](double value) { return llvm::ConstantFP::get(x->getType(), value); };
+  const auto apply = [&](Op op, std::initializer_list<Value*> operands) {
+    return codegen::call_math(builder, {op, ScalarType::F64, ScalarType::F64}, operands);
+  };
+  const auto fma = [&](Value* a, Value* b, Value* c) {
+    return builder.CreateIntrinsic(intrinsic::fma, {x->getType()}, {a, b, c});
+  };
+  Value* is_negative = builder.CreateFCmpOLT(x, number(0));
+  Value* a = builder.CreateSelect(is_negative, builder.CreateFNeg(x), x);
+  a = builder.CreateSelect(builder.CreateFCmpOGT(a, number(200)), number(200), a);
+
+  Value* shift = number(0);
+  Value* divisor = number(1);
+  for (int i = 0; i < 10; ++i) {
+    Value* is_small = builder.CreateFCmpOLT(a, number(10 - i));
+    Value* factor = i == 0 ? a : builder.CreateFAdd(a, number(i));
+    divisor = builder.CreateSelect(is_small, builder.CreateFMul(divisor, factor), divisor);
+    shift = builder.CreateSelect(is_small, number(i + 1), shift);
+  }
+  Value* y = builder.CreateFAdd(a, shift);
+  Value* lost = builder.CreateFSub(a, builder.CreateFSub(y, shift));
+
+  Value* inverse = builder.CreateFDiv(number(1), y);
+  Value* series = number(0);
+  for (const double term : {-3617.0 / 122400, 1.0 / 156, -691.0 / 360360, 1.0 / 1188, -1.0 / 1680, 1.0 / 1260,
+                            -1.0 / 360, 1.0 / 12})
+    series = fma(series, builder.CreateFMul(inverse, inverse), number(term));
+  series = fma(series, inverse, builder.CreateFMul(lost, apply(Op::Log, {y})));
+
+  // The power comes in two halves, of which neither overflows.
+  Value* half = apply(Op::Pow, {y, fma(y, number(0.5), number(-0.25))});
+  Value* rest = builder.CreateFMul(half, apply(Op::Exp, {builder.CreateFNeg(y)}));
+  rest = builder.CreateFMul(rest, builder.CreateFMul(apply(Op::Exp, {series}), number(2.5066282746310007)));
+  Value* direct = builder.CreateFMul(builder.CreateFDiv(rest, divisor), half);
+  Value* reflected = builder.CreateFDiv(number(std::numbers::pi), call_libclc(builder, "_Z5sinpid", {x}));
+  reflected = builder.CreateFDiv(reflected, builder.CreateFMul(rest, builder.CreateFDiv(a, divisor)));
+  reflected = builder.CreateFDiv(reflected, half);
+
+  Value* is_whole = builder.CreateFCmpOEQ(x, builder.CreateUnaryIntrinsic(intrinsic::floor, x));
+  Value* at_whole = builder.CreateSelect(is_negative, llvm::ConstantFP::getNaN(x->getType()),
+                                         builder.CreateUnaryIntrinsic(intrinsic::roundeven, direct));
+  return builder.CreateSelect(is_whole, at_whole, builder.CreateSelect(is_negative, reflected, direct));
+}
+
 /// Those that libclc lacks, or has with a fault.
 Value* supplement(IrBuilder& builder, const BuiltIn& call) {
   const auto& x = call.arguments;
   if (call.name == "round") return round_away(builder, x[0]);
   if (call.name == "ldexp" && call.type == ScalarType::F32) return scale_float(builder, x[0], x[1]);
-  // It takes the exponential of `lgamma`, which loses several digits.
-  if (call.name == "tgamma" && call.type == ScalarType::F32)
-    return builder.CreateFPTrunc(
-        call_libclc(builder, "_Z6tgammad", {builder.CreateFPExt(x[0], builder.getDoubleTy())}), call.result);
-  if (call.name != "mad_hi") return nullptr;
-  const std::string symbol = fmt::format("_Z6mul_hi{0}{0}", type_codes[index_of(call.type)]);
-  return builder.CreateAdd(call_libclc(builder, symbol, {x[0], x[1]}), x[2]);
+  if (call.name == "tgamma")
+    return builder.CreateFPTrunc(gamma_of_double(builder, builder.CreateFPExt(x[0], builder.getDoubleTy())),
+                                 call.result);
+  if (call.name == "add_sat" || call.name == "sub_sat") {
+    const bool adds = call.name == "add_sat";
+    return builder.CreateBinaryIntrinsic(is_signed(call.type)
+                                             ? (adds ? intrinsic::sadd_sat : intrinsic::ssub_sat)
+                                             : (adds ? intrinsic::uadd_sat : intrinsic::usub_sat),
+                                         x[0], x[1]);
+  }
+  if (call.name == "mad_sat" && call.type == ScalarType::I64) return multiply_add_saturated(builder, call);
+  return call.name == "mad_hi" ? builder.CreateAdd(high_product(builder, call), x[2]) : nullptr;
 }
 
 }  // namespace

@@ -66,7 +66,7 @@ class CpuKernel final : public RawKernel {
   const KernelSignature& signature() const override { return signature_; }
 
   void launch(const Grid& grid, std::span<const RawArgument> arguments) override {
-    std::optional<Extents3> group = grid.local ? grid.local : signature_.required_group;
+    std::optional<Extents3> group = grid.local;
     if (group) check_size(*group);
     const GroupRunner& runner = choose_code(grid, group, arguments);
     if (!group) group = runner.code().runs_rows != 0 ? Extents3{1, 1, 1} : choose_group(grid.global);
@@ -91,9 +91,8 @@ class CpuKernel final : public RawKernel {
 
   void check_size(const Extents3& group) const {
     if (std::ranges::max(group) > cpu_largest_group || group[0] * group[1] * group[2] > cpu_largest_group)
-      throw ArgumentError(fmt::format("{} cannot run in groups of {} x {} x {}: {} takes up to {} work-items",
-                                      signature_.name, group[0], group[1], group[2], device_.name(),
-                                      cpu_largest_group));
+      throw ArgumentError(fmt::format("{} cannot run in groups of {}: {} takes up to {} work-items",
+                                      signature_.name, to_string(group), device_.name(), cpu_largest_group));
   }
 
   [[noreturn]] void refuse_local_memory(std::size_t bytes) const {

@@ -7,7 +7,6 @@
 #include "runtime/cuda/launch_layout.hpp"
 #include "runtime/cuda/loaded_module.hpp"
 #include "runtime/device/counters.hpp"
-#include "runtime/kernels/built_module.hpp"
 #include "skel/error.hpp"
 
 namespace skel::runtime::cuda {
@@ -69,7 +68,7 @@ class CudaRawKernel : public RawKernel {
  protected:
   /// Unless the kernel `uses_groups`, the block may not divide dimension 0.
   Extents3 choose_block(const Grid& grid) const {
-    if (const std::optional<Extents3> stated = stated_group(signature_, grid)) {
+    if (const std::optional<Extents3>& stated = grid.local) {
       const auto [x, y, z] = *stated;
       if (x > largest_block[0] || y > largest_block[1] || z > largest_block[2] || x * y * z > most_threads_)
         throw ArgumentError(fmt::format(

@@ -56,12 +56,6 @@ bool fits(const PlainType& given, const ValueType& wanted) {
   return given.scalar == wanted.scalar || (given.scalar == ScalarType::Bool && wanted.size == 1);
 }
 
-std::string to_string(const Extents3& extents, int rank) {
-  std::string text = std::to_string(extents[0]);
-  for (int dimension = 1; dimension < rank; ++dimension) text += fmt::format("x{}", extents[dimension]);
-  return text;
-}
-
 Extents3 extents_of(const WorkSize& size) { return {size[0], size[1], size[2]}; }
 
 [[noreturn]] void reject(const KernelSignature& kernel, std::string_view reason) {

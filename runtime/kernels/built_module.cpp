@@ -1,7 +1,5 @@
 #include "runtime/kernels/built_module.hpp"
 
-#include <fmt/core.h>
-
 #include "skel/error.hpp"
 
 namespace skel::runtime {
@@ -37,23 +35,6 @@ std::string BuiltModule::save(CodeKind kind) {
     saved.audience = binary_audience(device_);
   }
   return save_built_code(saved);
-}
-
-std::optional<Extents3> stated_group(const KernelSignature& kernel, const Grid& grid) {
-  if (!kernel.required_group) return grid.local;
-  const Extents3& required = *kernel.required_group;
-  if (grid.local && *grid.local != required)
-    throw ArgumentError(fmt::format("the kernel {} requires a local size of {}, not {}", kernel.name,
-                                    to_string(required), to_string(*grid.local)));
-  for (std::size_t axis = 0; axis < required.size(); ++axis)
-    if (grid.global[axis] % required[axis] != 0)
-      throw ArgumentError(fmt::format("the kernel {} requires a local size of {}, which does not divide {}",
-                                      kernel.name, to_string(required), to_string(grid.global)));
-  return required;
-}
-
-std::string to_string(const Extents3& extents) {
-  return fmt::format("{} x {} x {}", extents[0], extents[1], extents[2]);
 }
 
 }  // namespace skel::runtime

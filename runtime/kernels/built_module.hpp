@@ -34,11 +34,4 @@ class BuiltModule : public Module {
   std::vector<std::unique_ptr<RawKernel>> kernels_;
 };
 
-/// The group size that the launch gives or the kernel requires, if any. Throws `ArgumentError` if those
-/// differ, or if the required size does not divide the grid.
-std::optional<Extents3> stated_group(const KernelSignature& kernel, const Grid& grid);
-
-/// As in "16 x 16 x 1".
-std::string to_string(const Extents3& extents);
-
 }  // namespace skel::runtime

@@ -29,7 +29,7 @@ struct Code {
 struct Grid {
   int rank = 1;
   Extents3 global{1, 1, 1};
-  /// It divides `global`. Without it, the device chooses.
+  /// It divides `global`, and is the size that the kernel requires, if any. Without it, the device chooses.
   std::optional<Extents3> local;
   Extents3 offset{};
 };

@@ -35,6 +35,14 @@ struct Parameter {
 
 using Extents3 = std::array<std::size_t, 3>;
 
+/// The first `rank` extents, as in "16x16".
+inline std::string to_string(const Extents3& extents, int rank = 3) {
+  std::string text = std::to_string(extents[0]);
+  for (int dimension = 1; dimension < rank; ++dimension)
+    text.append("x").append(std::to_string(extents[dimension]));
+  return text;
+}
+
 struct KernelSignature {
   std::string name;
   std::vector<Parameter> parameters;

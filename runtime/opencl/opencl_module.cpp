@@ -1,10 +1,12 @@
 #include "runtime/opencl/opencl_module.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "runtime/device/device.hpp"
+#include "runtime/ipc/descriptor.hpp"
 #include "runtime/kernels/built_module.hpp"
 #include "runtime/kernels/kernel_compiler.hpp"
 #include "runtime/kernels/portable_module.hpp"
@@ -67,17 +69,19 @@ std::string text_for_driver(const Code& source, const Target& target) {
   return fmt::format("{}#line 1 \"{}\"\n{}\n", text, name, source.text);
 }
 
-std::string options_for_driver(const Code& source) {
+/// Drivers split their options at blanks, some even within quotes. So a folder with an odd name is opened,
+/// and named by its descriptor, which lasts as long as `opened`.
+std::string options_for_driver(const Code& source, std::vector<ipc::Descriptor>& opened) {
   // Some platforms print their warnings unless given -w.
   std::string options = has_option(source, "-Werror") ? "-cl-kernel-arg-info" : "-cl-kernel-arg-info -w";
-  const auto search = [&](std::string_view folder) {
-    if (folder.find('"') != folder.npos)
-      throw CompileError(fmt::format("OpenCL drivers cannot search {}: its name has a quote", folder));
-    const char* const quote = folder.find(' ') == folder.npos ? "" : "\"";
-    options += fmt::format(" -I {}{}{}", quote, folder, quote);
+  const auto search = [&](const std::string& folder) {
+    if (folder.find_first_of(" \t\n\"'\\") == folder.npos)
+      options += " -I " + folder;
+    else if (const auto& own = opened.emplace_back(open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)))
+      options += fmt::format(" -I /proc/self/fd/{}", own.get());
   };
   if (source.text.find("include") != source.text.npos) search(folder_of(source));
-  for (const std::string_view option : source.options) {
+  for (const std::string& option : source.options) {
     if (option.starts_with("-I"))
       search(option.substr(2));
     else if (!option.starts_with("-D") && !option.starts_with("-U"))
@@ -114,8 +118,9 @@ class OpenClModule final : public BuiltModule {
 std::shared_ptr<Module> build_module(const Code& source, Device& device) {
   const std::vector<KernelSignature> described = describe(source);
   Queue& queue = queue_of(device);
+  std::vector<ipc::Descriptor> folders;
   Program program = Program::from_text(queue, text_for_driver(source, device.target()),
-                                       options_for_driver(source), source.file_name);
+                                       options_for_driver(source, folders), source.file_name);
   BuiltCode built{.source = source};
   for (const std::string& name : program.kernel_names()) {
     // The vendor's own macros may have chosen other kernels than the front end saw.

@@ -7,7 +7,6 @@
 #include <mutex>
 
 #include "runtime/device/counters.hpp"
-#include "runtime/kernels/built_module.hpp"
 #include "runtime/support/parse.hpp"
 #include "runtime/vocabulary.hpp"
 
@@ -66,7 +65,7 @@ class OpenClRawKernel final : public RawKernel {
   void launch(const Grid& grid, std::span<const RawArgument> arguments) override {
     const Loader& loader = queue_.loader();
     cl_command_queue queue = queue_.handles().queue;
-    const std::optional<Extents3> group = stated_group(signature_, grid);
+    const std::optional<Extents3>& group = grid.local;
     check_local_memory(arguments);
     {
       const std::lock_guard lock(arguments_mutex_);

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/kernels/kernel_compiler.hpp"
+
 using namespace skel;
 
 namespace {
@@ -114,8 +116,16 @@ int main(int argc, char** argv) try {
     for (const Program& program : programs) fmt::print("{}\n", program.name);
     return 0;
   }
+  if (arguments.size() == 3 && arguments[0] == "--kernels") {
+    const runtime::KernelCompiler& compiler = *runtime::find_kernel_compiler();
+    const std::string path(arguments[1]);
+    const std::string text = (std::ostringstream() << std::ifstream(path).rdbuf()).str();
+    for (const auto& kernel : compiler.translate({.text = text, .file_name = path}))
+      fmt::print("{}\n", compiler.compile(kernel, runtime::parse_target(arguments[2]), {}));
+    return 0;
+  }
   if (arguments.size() != 2 && arguments.size() != 3)
-    throw Error("give PROGRAM graph|kernel|llvm|code|explain [TARGET], or --list");
+    throw Error("give PROGRAM graph|kernel|llvm|code|explain [TARGET], --kernels FILE cuda:sm_NN, or --list");
   const auto* program = std::ranges::find(programs, arguments[0], &Program::name);
   if (program == std::end(programs)) throw Error(fmt::format("no program is called '{}'", arguments[0]));
 

@@ -1,5 +1,6 @@
 # The runtime's public interface, on the suite's harness.
 add_executable(skel_scenarios
+  ../support/scratch.cpp
   scenario.cpp buffer_scenarios.cpp kernel_scenarios.cpp task_scenarios.cpp process.cpp process_scenarios.cpp
   arguments_test.cpp arrays_test.cpp tasks_test.cpp)
 target_link_libraries(skel_scenarios PRIVATE skel_test_harness)

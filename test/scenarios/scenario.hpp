@@ -6,6 +6,7 @@
 
 #include "test/support/checks.hpp"
 #include "test/support/device_test.hpp"
+#include "test/support/scratch.hpp"
 
 namespace skel::test {
 
@@ -16,11 +17,6 @@ Device here();
 
 /// Logical devices on its hardware, as "*2" or "@1MiB" asks.
 Device logical(const std::string& suffix);
-
-/// A path in a folder that is this process's own, and is also its `SKEL_RUNTIME_DIR`.
-std::string scratch_path(const std::string& name);
-/// Gives the path.
-std::string write_file(const std::string& name, const std::string& text);
 
 /// The kernels that most tests share, so that slow compilers build one program.
 extern const char* const common_kernels;

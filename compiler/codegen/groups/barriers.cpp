@@ -59,10 +59,10 @@ class Splitter {
     count_.replaceAllUsesWith(vector_);
     builder_.CreateBr(body);
 
-    // The size of a record is not known yet, so 0 stands in for it, and is right without barriers.
+    // The size of a record is not known yet, so 1 stands in for it. With 0, vectors would seem to agree.
     builder_.SetInsertPoint(body, body->begin());
     auto* offset = cast<Instruction>(
-        builder_.CreateNUWMul(builder_.CreateZExt(vector_, builder_.getInt64Ty()), builder_.getInt64(0)));
+        builder_.CreateNUWMul(builder_.CreateZExt(vector_, builder_.getInt64Ty()), builder_.getInt64(1)));
     move_variables(*body, builder_.CreateInBoundsPtrAdd(&memory_, offset));
     crossings_.emplace(function_, *vector_);
     place_crossing_values();

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstring>
 
-#include "test/support/kernels.hpp"
+#include "test/kernels/kernels.hpp"
 
 namespace skel::test {
 namespace {
@@ -13,8 +13,9 @@ namespace {
 constexpr int count = 1009;
 
 /// Defines `int name(int x, int id)` for the host, and keeps its text as `name_text`.
-#define SKEL_IN_BOTH_LANGUAGES(name, ...) \
-  int name(int x, int id) __VA_ARGS__ constexpr const char* name##_text = "int f(int x, int id) " #__VA_ARGS__;
+#define SKEL_IN_BOTH_LANGUAGES(name, ...)                                 \
+  int name(int x, int id) __VA_ARGS__ constexpr const char* name##_text = \
+      "int f(int x, int id) " #__VA_ARGS__;
 
 void compare(const std::string& text, int (*function)(int, int)) {
   const Program program(text + R"(
@@ -22,8 +23,9 @@ void compare(const std::string& text, int (*function)(int, int)) {
       int id = get_global_id(0);
       out[id] = f(in[id], id);
     })");
-  EXPECT_EQ(results_of<int>(program, "apply", {.global = count}, count, buffer_of(tabulate(count, scrambled))),
-            tabulate(count, [&](int id) { return function(scrambled(id), id); }));
+  EXPECT_EQ(
+      results_of<int>(program, "apply", {.global = count}, count, buffer_of(tabulate(count, scrambled))),
+      tabulate(count, [&](int id) { return function(scrambled(id), id); }));
 }
 
 // clang-format off
@@ -104,7 +106,8 @@ SKEL_TEST(WorkItems, VectorTypesAndConstantTables) {
               }
             }
             const auto swapped = static_cast<int>(__builtin_bswap32(x * 65793));
-            return kept[x % 3][id % 4] + swapped % 1000 + sum[2] + (sum[0] > 20 ? id : sum[0]) + (sum[2] > 20 ? id : sum[2]);
+            return kept[x % 3][id % 4] + swapped % 1000 + sum[2] + (sum[0] > 20 ? id : sum[0]) +
+                   (sum[2] > 20 ? id : sum[2]);
           });
 }
 
@@ -112,7 +115,8 @@ SKEL_TEST(WorkItems, VectorsInMemory) {
   const std::vector<float> in = tabulate(16 * count, [](int i) { return static_cast<float>(scrambled(i)); });
   for (const int width : {2, 4, 16}) {
     const Program program(R"(
-      kernel void move(global VECTOR* out, global const VECTOR* in, int n) {
+      kernel void move(global float* results, global const float* operands, int n) {
+        global VECTOR *out = (global VECTOR*)results, *in = (global VECTOR*)operands;
         int i = get_global_id(0);
         if (i >= n) return;
         VECTOR own = in[i], far = in[i * 7 % n];
@@ -120,7 +124,8 @@ SKEL_TEST(WorkItems, VectorsInMemory) {
         if (i % 3 != 0) out[i] = own * 2 + far.y;
         out[n + i * 2 % n] = own;
         if (far.x > 500) out[2 * n + i * 3 % n] = far;
-      })", {.compiler_arguments = "-D VECTOR=float" + std::to_string(width)});
+      })",
+                          {.compiler_arguments = "-D VECTOR=float" + std::to_string(width)});
     std::vector<float> expected(3 * width * count);
     for (int i = 0; i < count; ++i) {
       const auto at = [&](int factor, int part) { return i * factor % count * width + part; };
@@ -131,7 +136,8 @@ SKEL_TEST(WorkItems, VectorsInMemory) {
         if (in[at(7, 0)] > 500) expected[2 * width * count + at(3, part)] = in[at(7, part)];
       }
     }
-    EXPECT_EQ(results_of<float>(program, "move", {.global = 1024}, expected.size(), buffer_of(in), count), expected)
+    EXPECT_EQ(results_of<float>(program, "move", {.global = 1024}, expected.size(), buffer_of(in), count),
+              expected)
         << "with " << width << " elements";
   }
 }
@@ -147,6 +153,7 @@ struct Particle {
 };
 
 SKEL_TEST(WorkItems, StructsByValueAndInBuffers) {
+  if (on("opencl")) GTEST_SKIP() << "PoCL lets work-items change one another's copies of a struct";
   const Program program(R"(
     typedef struct { char shift; int table[30]; } Settings;
     typedef struct { int x, y, z; } Particle;
@@ -164,7 +171,8 @@ SKEL_TEST(WorkItems, StructsByValueAndInBuffers) {
     result.y += scrambled(i % 29) + 3 + scrambled(i % 15) + (i % 30 < 15 ? i : 0);
     return result;
   };
-  EXPECT_EQ(results_of<Particle>(program, "update", {.global = count}, count, buffer_of(tabulate(count, particle)), settings, settings),
+  EXPECT_EQ(results_of<Particle>(program, "update", {.global = count}, count,
+                                 buffer_of(tabulate(count, particle)), settings, settings),
             tabulate(count, expected));
 }
 
@@ -200,13 +208,15 @@ SKEL_TEST(WorkItems, BordersOfEveryKind) {
       const int x = i % width;
       const int y = i / width;
       const auto row = [&](int column) { return scrambled(y * width + column); };
-      return row(std::max(x - 2, 0)) + 2 * row((x + 3) % width) + 3 * row(std::abs(x - 1)) + 5 * row((x + 1) % width) +
-             7 * scrambled(std::min(y + 1, height - 1) * width + x) + (i > 0 ? 11 * scrambled(i - 1) : 0) +
-             (x > 4 && y != 0 ? 13 * scrambled(i - width - 5) : 0);
+      return row(std::max(x - 2, 0)) + 2 * row((x + 3) % width) + 3 * row(std::abs(x - 1)) +
+             5 * row((x + 1) % width) + 7 * scrambled(std::min(y + 1, height - 1) * width + x) +
+             (i > 0 ? 11 * scrambled(i - 1) : 0) + (x > 4 && y != 0 ? 13 * scrambled(i - width - 5) : 0);
     };
     const int size = width * height;
-    EXPECT_EQ(results_of<int>(program, "stencil", {.global = 2048}, size, buffer_of(tabulate(size, scrambled)), width, height),
-              tabulate(size, expected)) << "with rows of " << width;
+    EXPECT_EQ(results_of<int>(program, "stencil", {.global = 2048}, size,
+                              buffer_of(tabulate(size, scrambled)), width, height),
+              tabulate(size, expected))
+        << "with rows of " << width;
   }
 }
 
@@ -222,7 +232,8 @@ SKEL_TEST(WorkItems, InterleavedChannels) {
     if (i % 3 == 0) return byte(i + 2);
     return i % 3 == 2 && byte(i - 2) > 99 ? byte(i - 2) : 0;
   };
-  EXPECT_EQ(results_of<std::uint8_t>(program, "swap", {.global = count}, 3 * count, buffer_of(tabulate(3 * count, byte))),
+  EXPECT_EQ(results_of<std::uint8_t>(program, "swap", {.global = count}, 3 * count,
+                                     buffer_of(tabulate(3 * count, byte))),
             tabulate(3 * count, expected));
 }
 

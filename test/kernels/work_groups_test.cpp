@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "test/support/kernels.hpp"
+#include "test/kernels/kernels.hpp"
 
 namespace skel::test {
 namespace {
@@ -61,7 +61,8 @@ SKEL_TEST(WorkGroups, EveryWorkItemRunsOnce) {
   for (const Launch& shape : shapes()) {
     const auto expected = [&](int place) {
       const auto id = [&](int axis) {
-        return coordinate(shape, place, axis) + static_cast<int>(axis < shape.offset.rank() ? shape.offset[axis] : 0);
+        return coordinate(shape, place, axis) +
+               static_cast<int>(axis < shape.offset.rank() ? shape.offset[axis] : 0);
       };
       return id(0) + 1000 * id(1) + 1000000 * id(2) + shape.global.rank();
     };
@@ -101,8 +102,11 @@ constexpr const char* sums_text = R"(
 
 void check_sums(const Program& program, int size, int groups) {
   const std::vector<int> in = tabulate(size * groups, scrambled);
-  const auto sum = [&](int group) { return std::reduce(in.begin() + group * size, in.begin() + (group + 1) * size); };
-  EXPECT_EQ(results_of<int>(program, "sums", {.global = in.size(), .local = size}, groups, buffer_of(in), local<int>(size)),
+  const auto sum = [&](int group) {
+    return std::reduce(in.begin() + group * size, in.begin() + (group + 1) * size);
+  };
+  EXPECT_EQ(results_of<int>(program, "sums", {.global = in.size(), .local = size}, groups, buffer_of(in),
+                            local<int>(size)),
             tabulate(groups, sum))
       << "in groups of " << size;
 }
@@ -123,7 +127,8 @@ SKEL_TEST(WorkGroups, AnyNumberOfGroupSizes) {
 SKEL_TEST(WorkGroups, TiledMatrixProduct) {
   constexpr int n = 96;
   const std::vector<float> a = tabulate(n * n, [](int i) { return static_cast<float>(scrambled(i) % 16); });
-  const std::vector<float> b = tabulate(n * n, [](int i) { return static_cast<float>(scrambled(3 * i) % 16); });
+  const std::vector<float> b =
+      tabulate(n * n, [](int i) { return static_cast<float>(scrambled(3 * i) % 16); });
   const std::vector<float> expected = tabulate(n * n, [&](int i) {
     float sum = 0;
     for (int k = 0; k < n; ++k) sum += a[i / n * n + k] * b[k * n + i % n];
@@ -143,9 +148,12 @@ SKEL_TEST(WorkGroups, TiledMatrixProduct) {
           barrier(CLK_LOCAL_MEM_FENCE);
         }
         c[row * n + column] = sum;
-      })", {.compiler_arguments = "-D TILE=" + std::to_string(tile)});
-    EXPECT_EQ(results_of<float>(program, "product", {.global = {n, n}, .local = {tile, tile}}, n * n, buffer_of(a), buffer_of(b), n),
-              expected) << "with tiles of " << tile;
+      })",
+                          {.compiler_arguments = "-D TILE=" + std::to_string(tile)});
+    EXPECT_EQ(results_of<float>(program, "product", {.global = {n, n}, .local = {tile, tile}}, n * n,
+                                buffer_of(a), buffer_of(b), n),
+              expected)
+        << "with tiles of " << tile;
   }
 }
 
@@ -179,12 +187,14 @@ SKEL_TEST(WorkGroups, PrivateValuesCrossBarriersInBranchesAndLoops) {
       const int turns = std::min(group % 5, group % 2 == 0 ? 5 : 3);
       const auto after = [&](int steps) { return scrambled(group * size + (id + steps) % size); };
       int kept = 20 * id;
-      for (int turn = 0; turn < turns; ++turn) kept += 20 * turn + (after(turn + 1) % 7 == id % 7 ? turn + 1 : 0);
+      for (int turn = 0; turn < turns; ++turn)
+        kept += 20 * turn + (after(turn + 1) % 7 == id % 7 ? turn + 1 : 0);
       return after(turns) + 1000 * kept + (scrambled(i) % 2 << 30);
     };
     EXPECT_EQ(results_of<int>(program, "rotate_some", {.global = count, .local = size}, count,
                               buffer_of(tabulate(count, scrambled)), local<int>(size), local<int>(size)),
-              tabulate(count, expected)) << "in groups of " << size;
+              tabulate(count, expected))
+        << "in groups of " << size;
   }
 }
 
@@ -201,7 +211,9 @@ SKEL_TEST(WorkGroups, AtomicsInLocalAndGlobalMemory) {
   const std::vector<int> in = tabulate(100'003, scrambled);
   std::vector<int> expected(50);
   for (const int value : in) ++expected[value % 50];
-  EXPECT_EQ(results_of<int>(program, "histogram", {.global = 1280, .local = 32}, 50, buffer_of(in), static_cast<int>(in.size())), expected);
+  EXPECT_EQ(results_of<int>(program, "histogram", {.global = 1280, .local = 32}, 50, buffer_of(in),
+                            static_cast<int>(in.size())),
+            expected);
 }
 
 // OpenCL forbids it, but GPUs allow it, so kernels do it.
@@ -217,7 +229,9 @@ SKEL_TEST(WorkGroups, WorkItemsMayLeaveBeforeABarrier) {
       out[get_global_id(0)] = ids[left - 1 - id];
     })");
   EXPECT_EQ(results_of<int>(program, "mirror", {.global = 192, .local = 64}, 192, 85),
-            tabulate(192, [](int i) { return i < 64 ? 63 - i : i < 85 ? 64 + 84 - i : 0; }));
+            tabulate(192, [](int i) { return i < 64   ? 63 - i
+                                             : i < 85 ? 64 + 84 - i
+                                                      : 0; }));
 }
 
 SKEL_TEST(WorkGroups, WorkItemsMayTakeALock) {
@@ -243,7 +257,9 @@ SKEL_TEST(WorkGroups, LargeMemoriesAreNotOnTheStack) {
     kernel void together(global int* out, local int* shared)
       BODY(50000, shared[4000 * get_local_id(0)] = id; barrier(CLK_LOCAL_MEM_FENCE); id = shared[4000 * get_local_id(0)])
     kernel void too_much(global int* out) BODY(1000000, barrier(CLK_LOCAL_MEM_FENCE)))");
-  const auto expected = [](int length) { return tabulate(128, [&](int id) { return (id * 7919 % length) ^ id; }); };
+  const auto expected = [](int length) {
+    return tabulate(128, [&](int id) { return (id * 7919 % length) ^ id; });
+  };
   const Launch shape{.global = 128, .local = 64};
   EXPECT_EQ(results_of<int>(program, "alone", shape, 128), expected(250000));
   EXPECT_EQ(results_of<int>(program, "together", shape, 128, local<int>(1 << 18)), expected(50000));
@@ -263,7 +279,8 @@ SKEL_TEST(WorkGroups, IdsBeyond32Bits) {
     const auto expected = [&](int i) -> std::int64_t {
       return offset + i + static_cast<std::int32_t>(offset + i) + static_cast<std::uint32_t>(offset + i);
     };
-    EXPECT_EQ(results_of<std::int64_t>(program, "convert", {.global = 64, .offset = offset}, 64), tabulate(64, expected));
+    EXPECT_EQ(results_of<std::int64_t>(program, "convert", {.global = 64, .offset = offset}, 64),
+              tabulate(64, expected));
   }
 }
 
@@ -271,10 +288,12 @@ SKEL_TEST(WorkGroups, IndicesWrapAroundABufferOf4GiB) {
   SKEL_ONLY_ON_CPU();
   // Only the pages at its ends are ever touched.
   constexpr std::size_t size = std::size_t{1} << 32;
-  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void* memory =
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   ASSERT_NE(memory, MAP_FAILED);
   const std::span ring(static_cast<std::uint8_t*>(memory), size);
-  const Program program("kernel void mark(global uchar* ring) { uint i = get_global_id(0); ring[i - 5] = i + 1; }");
+  const Program program(
+      "kernel void mark(global uchar* ring) { uint i = get_global_id(0); ring[i - 5] = i + 1; }");
   const auto buffer = Buffer<std::uint8_t>::wrap(ring, {memory, [](void* start) { munmap(start, size); }});
   program.kernel("mark", buffer).launch({.global = 32});
   program.device().synchronize();

@@ -19,7 +19,9 @@ auto tabulate(std::size_t count, Function function) {
 }
 
 /// A number from 0 to 999 that follows no pattern a kernel could get right by chance.
-inline int scrambled(int i) { return static_cast<int>((static_cast<unsigned>(i + 1) * 2654435761U >> 9) % 1000); }
+inline int scrambled(int i) {
+  return static_cast<int>((static_cast<unsigned>(i + 1) * 2654435761U >> 9) % 1000);
+}
 
 template <class T>
 Buffer<T> buffer_of(const std::vector<T>& values) {
@@ -28,8 +30,8 @@ Buffer<T> buffer_of(const std::vector<T>& values) {
 
 /// Launches a kernel whose first parameter points at `count` zeros, and gives what it made of them.
 template <class T, class... Arguments>
-std::vector<T> results_of(const Program& program, std::string_view kernel, const Launch& shape, std::size_t count,
-                          const Arguments&... arguments) {
+std::vector<T> results_of(const Program& program, std::string_view kernel, const Launch& shape,
+                          std::size_t count, const Arguments&... arguments) {
   const Buffer<T> results(program.device(), count);
   program.kernel(kernel, results, arguments...).launch(shape);
   return results.read();
