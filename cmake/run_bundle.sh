@@ -39,7 +39,8 @@ run_examples() {
   (($# > 0)) || set -- "${SKEL_DEVICE:-}"
   for device; do
     mkdir -p "./${device:-default}"
-    for name in analytics conjugate-gradient corners heat kmeans mandelbrot nbody option-pricing two-processes; do
+    for name in analytics conjugate-gradient corners heat kmeans mandelbrot nbody option-pricing \
+      buffers scale tasks two-processes; do
       echo "== $name"
       TIMEFORMAT="took %1R s"
       time (cd "./${device:-default}" && SKEL_DEVICE=$device "${wrapper[@]}" "$here/examples/$name") ||

@@ -68,7 +68,7 @@ SKEL_TEST(Arguments, BadWorkSizesAreErrors) {
 
 SKEL_TEST(Arguments, StructsAndVectorsKeepTheirLayouts) {
   const Buffer<Item> items(here(), {{1.5F, 2, 1}, {2.0F, 3, 4}});
-  const Buffer<Float4> out({.size = 2, .fill = Float4{1, 2, 3, 4}});
+  const auto out = Buffer<Float4>::make({.size = 2, .fill = Float4{1, 2, 3, 4}});
   Program(common_kernels).kernel("weigh", Item{0, 10, 0}, items, Float4{1, 0, -1, 2}, out).launch({2});
   EXPECT_EQ(out.as<float>().read(), (std::vector<float>{15, 2, -11, 32, 21, 2, -17, 44}));
 }

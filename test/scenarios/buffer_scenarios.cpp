@@ -13,7 +13,7 @@ void check_clearing() {
   clear(here(), first);
   EXPECT_EQ(read(here(), first), Ints(6, 0));
 
-  Buffer<int> second({.values = values});
+  auto second = Buffer<int>::make({.values = values});
   EXPECT_EQ(second.device(), here());
   second.clear();
   EXPECT_EQ(second.read(), Ints(6, 0));

@@ -14,8 +14,8 @@ SKEL_TEST(Scenario08, Scale) {
   const auto [least, most] = std::ranges::minmax(values);
   EXPECT_TRUE(least >= 0 && least < 1 && most > 19 && most < 20);
   values[5] = 2.5F;
-  const Buffer<float> source(
-      {.device = program.device(), .access = BufferAccess::read_write, .values = values});
+  const Buffer<float> source =
+      Buffer<float>::make({.device = program.device(), .access = BufferAccess::read_write, .values = values});
   const Buffer<float> result = program.buffer<float>();
 
   Kernel kernel = program.kernel("scale", 5432.1F, std::nullopt, label("result"));

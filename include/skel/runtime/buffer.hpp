@@ -46,7 +46,6 @@ class Buffer {
   /// On the CPU.
   explicit Buffer(std::span<const T> values) : Buffer(detail::buffers::host_device(), values) {}
   Buffer(std::initializer_list<T> values) : Buffer(std::span(values)) {}
-  explicit Buffer(const BufferOptions<T>& options) : part_(detail::buffers::make(request_for(options))) {}
 
   Buffer(const Buffer&) = default;
   Buffer(Buffer&& other) noexcept : part_(std::exchange(other.part_, {})) {}
@@ -56,6 +55,7 @@ class Buffer {
   }
   ~Buffer() = default;
 
+  static Buffer make(const BufferOptions<T>& options) { return Buffer(options); }
   /// A buffer on the CPU that is the caller's own memory. It keeps `owner` for as long as it needs that.
   static Buffer wrap(std::span<T> memory, std::shared_ptr<void> owner = {}) {
     return wrap(detail::buffers::host_device(), memory.data(), memory.size(), std::move(owner));
@@ -158,6 +158,9 @@ class Buffer {
  private:
   template <Plain>
   friend class RegisteredBuffer;
+
+  /// Not public, because g++ 12 also matches a designated list to the other constructors, by position.
+  explicit Buffer(const BufferOptions<T>& options) : part_(detail::buffers::make(request_for(options))) {}
 
   static std::span<const std::byte> bytes_of(const T& value) { return std::as_bytes(std::span(&value, 1)); }
 

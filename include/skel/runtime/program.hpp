@@ -97,7 +97,7 @@ class Program {
   Buffer<T> buffer(BufferOptions<T> options = {}) const {
     if (!options.device) options.device = device_;
     if (!options.size && !options.values) options.size = default_count();
-    return Buffer<T>(options);
+    return Buffer<T>::make(options);
   }
 
  private:
