@@ -22,7 +22,7 @@ endfunction()
 skel_bundle_programs(examples examples)
 skel_bundle_programs(bench bench)
 skel_bundle_programs(bin test/scenarios/peer)
-skel_bundle_programs(test test/support test/scenarios test/runtime test/codegen test/kernels test/aot)
+skel_bundle_programs(test test/support test/scenarios test/skelcl test/runtime test/codegen test/kernels test/aot)
 
 set(bundle_only COMPONENT bundle EXCLUDE_FROM_ALL)
 # The C and C++ libraries must be the host's own, since its GPU driver uses them too.

@@ -5,9 +5,9 @@ include(CMakePackageConfigHelpers)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME skel)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/skel)
 
-set_target_properties(skel skel_runtime PROPERTIES INSTALL_RPATH $ORIGIN)
+set_target_properties(skel skel_runtime skelcl PROPERTIES INSTALL_RPATH $ORIGIN)
 
-install(TARGETS skel skel_runtime EXPORT skel RUNTIME_DEPENDENCY_SET skel_dependencies
+install(TARGETS skel skel_runtime skelcl EXPORT skel RUNTIME_DEPENDENCY_SET skel_dependencies
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(skel-info skel-sched PROPERTIES INSTALL_RPATH $ORIGIN/${lib_from_bin})
@@ -27,3 +27,4 @@ endfunction()
 
 skel_install_pkg_config(skel "${PROJECT_DESCRIPTION}" "-lskel -lskel_runtime")
 skel_install_pkg_config(skel-runtime "skel's devices, memory and plans, with no compiler" -lskel_runtime)
+skel_install_pkg_config(skelcl "SkelCL's interface, on skel" -lskelcl)

@@ -9,10 +9,8 @@
 #include "runtime/api/device_access.hpp"
 #include "runtime/api/program_code.hpp"
 #include "runtime/buffers/gate.hpp"
-#include "runtime/device/group.hpp"
 #include "runtime/device/registry.hpp"
 #include "runtime/support/origin.hpp"
-#include "runtime/support/parse.hpp"
 #include "runtime/tasks/dispatcher.hpp"
 #include "skel/device_info.hpp"
 #include "skel/error.hpp"
@@ -22,7 +20,6 @@ namespace {
 
 using runtime::ArgumentForm;
 using runtime::ArgumentParts;
-using runtime::Backend;
 using runtime::Direction;
 using runtime::placement::DeviceSet;
 using runtime::placement::only;
@@ -33,33 +30,12 @@ constexpr int most_workers = 1024;
 constexpr std::string_view resident_in_part =
     "only part of this memory is resident; end that with the done flag, or replace it with the invalid flag";
 
-/// Each piece of hardware once: OpenCL may offer the CPU and the CUDA devices again.
-Devices all_hardware() {
-  Devices chosen;
-  for (runtime::Device* device : runtime::all_devices()) {
-    const Backend backend = device->target().backend;
-    const auto is_twin = [&](const runtime::Device* other) {
-      return other->target().backend == Backend::Cuda && other->description() == device->description();
-    };
-    const bool is_repeat = backend == Backend::OpenCl && (device->info().device_class == DeviceClass::cpu ||
-                                                          std::ranges::any_of(chosen, is_twin));
-    if (backend != Backend::Reference && !is_repeat) chosen.push_back(device);
-  }
-  return chosen;
-}
-
 Devices devices_for(const EnvironmentOptions& options) {
   if (options.workers < 1 || options.workers > most_workers)
     throw ArgumentError(
         fmt::format("an environment has 1 to {} workers, not {}", most_workers, options.workers));
-  if (!options.devices && runtime::setting("SKEL_DEVICE").empty()) return all_hardware();
-  runtime::Device& named =
-      options.devices ? api::runtime_device(*options.devices) : runtime::default_device();
-  if (!named.group()) return {&named};
-  Devices local;
-  for (const runtime::Member& member : named.group()->members())
-    if (member.device) local.push_back(member.device);
-  return local;
+  return options.devices ? runtime::local_members(api::runtime_device(*options.devices))
+                         : runtime::default_devices();
 }
 
 std::string_view name_of(DeviceClass device_class) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <limits>
 #include <mutex>
 
@@ -15,6 +16,7 @@
 #include "runtime/opencl/opencl_device.hpp"
 #include "runtime/support/lazy.hpp"
 #include "runtime/support/parse.hpp"
+#include "skel/device_info.hpp"
 #include "skel/error.hpp"
 
 namespace skel::runtime {
@@ -182,6 +184,30 @@ std::vector<Device*> all_devices() {
 
 Device& default_device() {
   static Device& chosen = choose_default_device();
+  return chosen;
+}
+
+std::vector<Device*> local_members(Device& device) {
+  if (!device.group()) return {&device};
+  std::vector<Device*> local;
+  for (const Member& member : device.group()->members())
+    if (member.device) local.push_back(member.device);
+  return local;
+}
+
+std::vector<Device*> default_devices() {
+  if (!setting("SKEL_DEVICE").empty()) return local_members(choose_default_device());
+  std::vector<Device*> chosen;
+  for (Device* device : all_devices()) {
+    const Backend backend = device->target().backend;
+    const auto is_twin = [&](const Device* other) {
+      return other->target().backend == Backend::Cuda && other->description() == device->description();
+    };
+    // OpenCL may offer the CPU and the CUDA devices again.
+    const bool is_repeat = backend == Backend::OpenCl && (device->info().device_class == DeviceClass::cpu ||
+                                                          std::ranges::any_of(chosen, is_twin));
+    if (backend != Backend::Reference && !is_repeat) chosen.push_back(device);
+  }
   return chosen;
 }
 

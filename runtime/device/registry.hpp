@@ -17,6 +17,12 @@ std::vector<Device*> all_devices();
 /// `SKEL_DEVICE`, else the first CUDA device, else the CPU.
 Device& default_device();
 
+/// The members of a group that are this process's. Any other device is its own one member.
+std::vector<Device*> local_members(Device& device);
+
+/// For programs that use many devices: the members of `SKEL_DEVICE`, else each piece of hardware once.
+std::vector<Device*> default_devices();
+
 /// Waits for every device that has been used.
 void synchronize_all();
 

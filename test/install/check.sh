@@ -17,6 +17,7 @@ mv "$work/installed" "$work/moved"
 "$cmake" --build "$work/cmake"
 "$work/cmake/uses_skel"
 "$work/cmake/uses_runtime"
+"$work/cmake/uses_skelcl"
 
 export PKG_CONFIG_PATH=$work/moved/$library_folder/pkgconfig LD_LIBRARY_PATH=$work/moved/$library_folder
 for pair in uses_skel:skel uses_runtime:skel-runtime; do
@@ -25,6 +26,15 @@ for pair in uses_skel:skel uses_runtime:skel-runtime; do
   "$CXX" -std=c++20 "$project/$program.cpp" -Wl,--no-as-needed "${flags[@]}" -o "$work/$program"
   "$work/$program"
 done
+
+# SkelCL's programs are C++17, and name any of its headers.
+read -ra flags <<<"$(pkg-config --cflags --libs skelcl)"
+for header in "$work"/moved/include/{SkelCL,SkelCL/detail,pvsutil}/*.h; do flags+=(-include "$header"); done
+"$CXX" -std=c++17 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror "$project/uses_skelcl.cpp" "${flags[@]}" -o "$work/uses_skelcl"
+"$work/uses_skelcl"
+help=$("$work/uses_skelcl" --help)
+[[ $help == *"--side VALUE"*"(default: 3)"* ]]
+[[ $(ulimit -c 0; "$work/uses_skelcl" --side 1 2>&1 || echo "status $?") == *"1 rows are too few"*"status 134" ]]
 
 # The runtime brings in no compiler, and no library shows LLVM to the rest of the process.
 loaded=$(ldd "$work/uses_runtime")

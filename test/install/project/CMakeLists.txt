@@ -8,3 +8,7 @@ target_link_libraries(uses_skel PRIVATE skel::skel)
 
 add_executable(uses_runtime uses_runtime.cpp)
 target_link_libraries(uses_runtime PRIVATE skel::runtime)
+
+add_executable(uses_skelcl uses_skelcl.cpp)
+target_link_libraries(uses_skelcl PRIVATE skel::skelcl)
+set_target_properties(uses_skelcl PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
