@@ -11,7 +11,7 @@ class CppModule final : public BuiltModule {
  public:
   CppModule(CompiledCpp compiled, Device& owner)
       : BuiltModule(std::make_shared<const BuiltCode>(std::move(compiled.code)), owner),
-        binary_(compiled.cubin.empty() ? code().program : std::move(compiled.cubin)),
+        binary_(compiled.cubin.empty() ? code().program : compiled.cubin),
         module_(std::make_shared<const LoadedModule>(owner, binary_, code().source.file_name)) {}
 
  private:

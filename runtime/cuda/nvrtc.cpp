@@ -78,8 +78,8 @@ class Compilation {
     return nvrtc_.compile(handle_, static_cast<int>(words.size()), words.data()) == Status::Success;
   }
 
-  std::string log() const { return fetch(nvrtc_.log_size, nvrtc_.log).c_str(); }
-  std::string ptx() const { return fetch(nvrtc_.ptx_size, nvrtc_.ptx).c_str(); }
+  std::string log() const { return text_of(fetch(nvrtc_.log_size, nvrtc_.log)); }
+  std::string ptx() const { return text_of(fetch(nvrtc_.ptx_size, nvrtc_.ptx)); }
   std::string cubin() const { return fetch(nvrtc_.cubin_size, nvrtc_.cubin); }
 
   std::string symbol_of(const std::string& expression) const {
@@ -89,6 +89,8 @@ class Compilation {
   }
 
  private:
+  static std::string text_of(const std::string& bytes) { return bytes.substr(0, bytes.find('\0')); }
+
   std::string fetch(const auto& measure, const auto& copy) const {
     std::size_t size = 0;
     measure(handle_, &size);

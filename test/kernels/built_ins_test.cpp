@@ -7,6 +7,7 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <sstream>
 
 #include "test/kernels/kernels.hpp"
 
@@ -262,9 +263,12 @@ SKEL_TEST(BuiltIns, IntegerFunctions) {
   }
 }
 
-/// Checks that each claim holds. They see `one` and `v`, which is {1, 2, 3, 4}, but the compiler knows
-/// neither.
-void check_claims(const std::vector<std::string>& claims, std::string_view declarations = "") {
+/// Checks that each line is true. They see `one`, `unit` and `v`, which is {1, 2, 3, 4}, but the compiler
+/// knows none of those.
+void check_claims(const std::string& lines, std::string_view declarations = "") {
+  std::vector<std::string> claims;
+  std::istringstream stream(lines);
+  for (std::string line; std::getline(stream >> std::ws, line);) claims.push_back(line);
   std::string text = fmt::format(R"(
     #define NEAR(found, expected) (fabs((found) - (expected)) <= 1e-3f * fabs(expected))
     kernel void check(global int* out, float one, global long* scratch) {{
@@ -280,91 +284,88 @@ void check_claims(const std::vector<std::string>& claims, std::string_view decla
 }
 
 SKEL_CORE_TEST(BuiltIns, GeometryAndApproximations) {
-  check_claims(
-      {"dot(v, v) == 30 && dot(v.xyz, v.zyx) == 10 && dot(v.xy, v.zw) == 11 && dot(v.y, v.z) == 6",
-       "all(cross(v.xyz, v.wzy) == (float3)(-5, 10, -5)) && all(cross(v, v.wzyx) == (float4)(-5, 10, -5, 0))",
-       "NEAR(length(v.zw), 5.0f) && NEAR(length(v.zw * 1e30f), 5e30f) && NEAR(fast_length(v.zw), 5.0f)",
-       "NEAR(distance(v.zw, 2 * v.zw), 5.0f) && NEAR(fast_distance(v.xyy, 2 * v.xyy), 3.0f)",
-       "NEAR(normalize(v.zw).x, 0.6f) && NEAR(fast_normalize(v.zw).y, 0.8f) && all(normalize(v - v) == 0)",
-       "NEAR(length(convert_double3(v.xyy)), 3.0) && NEAR(normalize(convert_double2(v.zw)).y, 0.8)",
-       "NEAR(native_sin(one), 0.84147f) && NEAR(half_cos(one), 0.5403f) && NEAR(native_tan(v).x, 1.5574f)",
-       "NEAR(native_exp(one), M_E_F) && NEAR(native_exp2(v.z), 8.0f) && NEAR(half_exp10(v.y), 100.0f)",
-       "NEAR(native_log(v.y), M_LN2_F) && NEAR(native_log2(v.w), 2.0f) && NEAR(native_log10(100 * one), "
-       "2.0f)",
-       "NEAR(native_sqrt(v.w), 2.0f) && NEAR(native_rsqrt(v.w), 0.5f) && NEAR(native_recip(v).w, 0.25f)",
-       "NEAR(native_divide(v.z, v.w), 0.75f) && NEAR(native_powr(v.z, v.y), 9.0f)"});
+  check_claims(R"(
+    dot(v, v) == 30 && dot(v.xyz, v.zyx) == 10 && dot(v.xy, v.zw) == 11 && dot(v.y, v.z) == 6
+    all(cross(v.xyz, v.wzy) == (float3)(-5, 10, -5)) && all(cross(v, v.wzyx) == (float4)(-5, 10, -5, 0))
+    NEAR(length(v.zw), 5.0f) && NEAR(length(v.zw * 1e30f), 5e30f) && NEAR(fast_length(v.zw), 5.0f)
+    NEAR(distance(v.zw, 2 * v.zw), 5.0f) && NEAR(fast_distance(v.xyy, 2 * v.xyy), 3.0f)
+    NEAR(normalize(v.zw).x, 0.6f) && NEAR(fast_normalize(v.zw).y, 0.8f) && all(normalize(v - v) == 0)
+    NEAR(length(convert_double3(v.xyy)), 3.0) && NEAR(normalize(convert_double2(v.zw)).y, 0.8)
+    NEAR(native_sin(one), 0.84147f) && NEAR(half_cos(one), 0.5403f) && NEAR(native_tan(v).x, 1.5574f)
+    NEAR(native_exp(one), M_E_F) && NEAR(native_exp2(v.z), 8.0f) && NEAR(half_exp10(v.y), 100.0f)
+    NEAR(native_log(v.y), M_LN2_F) && NEAR(native_log2(v.w), 2.0f) && NEAR(native_log10(100 * one), 2.0f)
+    NEAR(native_sqrt(v.w), 2.0f) && NEAR(native_rsqrt(v.w), 0.5f) && NEAR(native_recip(v).w, 0.25f)
+    NEAR(native_divide(v.z, v.w), 0.75f) && NEAR(native_powr(v.z, v.y), 9.0f))");
 }
 
 SKEL_TEST(BuiltIns, GammaAtItsPolesAndEnds) {
   if (on("opencl")) GTEST_SKIP() << "the function is the driver's own";
-  check_claims(
-      {"tgamma(5 * one) == 24 && tgamma(11.0 * one) == 3628800",
-       "tgamma(0.0 * one) == INFINITY && tgamma(-0.0 * one) == -INFINITY && tgamma(172.0 * one) == INFINITY",
-       "isnan(tgamma(-3.0 * one)) && isnan(tgamma(-INFINITY * one)) && isnan(tgamma(NAN * one))",
-       "tgamma(INFINITY * one) == INFINITY && tgamma(-1000.5 * one) == 0",
-       "fabs(tgamma(171.0 * one) / 7.257415615307999e306 - 1) < 2e-15",
-       "fabs(tgamma(-1e-300 * one) / -1e300 - 1) < 2e-15"});
+  check_claims(R"(
+    tgamma(5 * one) == 24 && tgamma(11.0 * one) == 3628800
+    tgamma(0.0 * one) == INFINITY && tgamma(-0.0 * one) == -INFINITY && tgamma(172.0 * one) == INFINITY
+    isnan(tgamma(-3.0 * one)) && isnan(tgamma(-INFINITY * one)) && isnan(tgamma(NAN * one))
+    tgamma(INFINITY * one) == INFINITY && tgamma(-1000.5 * one) == 0
+    fabs(tgamma(171.0 * one) / 7.257415615307999e306 - 1) < 2e-15
+    fabs(tgamma(-1e-300 * one) / -1e300 - 1) < 2e-15)");
 }
 
 SKEL_TEST(BuiltIns, RelationsAndShuffles) {
-  check_claims(
-      {"all(isnan(odd) == (int4)(-1, 0, 0, 0)) && isnan(odd.x) == 1 && isnan(nan((uint)unit))",
-       "all(isinf(odd) == (int4)(0, -1, 0, 0)) && all(isfinite(odd) == (int4)(0, 0, -1, -1))",
-       "all(isnormal(odd) == (int4)(0, 0, 0, -1)) && all(signbit(odd.yzw) == (int3)(0, -1, 0))",
-       "all(isequal(odd, v) == (int4)(0, 0, 0, -1)) && all(isnotequal(odd, v) == (int4)(-1, -1, -1, 0))",
-       "all(isgreater(odd, v) == (int4)(0, -1, 0, 0)) && all(isgreaterequal(odd, v) == (int4)(0, -1, 0, -1))",
-       "all(islessequal(odd, v) == (int4)(0, 0, -1, -1)) && all(islessgreater(odd, v) == (int4)(0, -1, -1, "
-       "0))",
-       "all(isordered(odd, v) == (int4)(0, -1, -1, -1)) && all(isunordered(odd, v) == (int4)(-1, 0, 0, 0))",
-       "all(isless(convert_double2(v.xw), (double2)2) == (long2)(-1, 0))",
-       "any(v > 3) && !any(v > 4) && !all(v > 1) && !any(unit) && all(-unit)",
-       "all(shuffle(v, (uint2)(3, 5) * unit) == (float2)(4, 2))",
-       "all(shuffle2(v, -v, (uint8)(7, 0, 4, 3, 9, 6, 2, 2) * unit) == (float8)(-4, 1, -1, 4, 2, -3, 3, 3))",
-       "all(((float16)(v, 2 * v, 3 * v, 4 * v)).odd.hi == (float4)(6, 12, 8, 16))",
-       "upsample((char)-unit, (uchar)2) == -254 && upsample((uint2)unit, (uint2)3).y == 0x100000003",
-       "mul24(-4000 * unit, 4000) == -16000000 && mad24((uint2)(70000 * unit), (uint2)3, (uint2)5).x == "
-       "210005",
-       "vec_step(float3) == 4 && sizeof(double16) == 128 && (unit << (33 * unit)) == 2"},
-      "float4 odd = v * (float4)(NAN, INFINITY, -0.0f, 1);");
+  check_claims(R"(
+    all(isnan(odd) == (int4)(-1, 0, 0, 0)) && isnan(odd.x) == 1 && isnan(nan((uint)unit))
+    all(isinf(odd) == (int4)(0, -1, 0, 0)) && all(isfinite(odd) == (int4)(0, 0, -1, -1))
+    all(isnormal(odd) == (int4)(0, 0, 0, -1)) && all(signbit(odd.yzw) == (int3)(0, -1, 0))
+    all(isequal(odd, v) == (int4)(0, 0, 0, -1)) && all(isnotequal(odd, v) == (int4)(-1, -1, -1, 0))
+    all(isgreater(odd, v) == (int4)(0, -1, 0, 0)) && all(isgreaterequal(odd, v) == (int4)(0, -1, 0, -1))
+    all(islessequal(odd, v) == (int4)(0, 0, -1, -1)) && all(islessgreater(odd, v) == (int4)(0, -1, -1, 0))
+    all(isordered(odd, v) == (int4)(0, -1, -1, -1)) && all(isunordered(odd, v) == (int4)(-1, 0, 0, 0))
+    all(isless(convert_double2(v.xw), (double2)2) == (long2)(-1, 0))
+    any(v > 3) && !any(v > 4) && !all(v > 1) && !any(unit) && all(-unit)
+    all(shuffle(v, (uint2)(3, 5) * unit) == (float2)(4, 2))
+    all(shuffle2(v, -v, (uint8)(7, 0, 4, 3, 9, 6, 2, 2) * unit) == (float8)(-4, 1, -1, 4, 2, -3, 3, 3))
+    all(((float16)(v, 2 * v, 3 * v, 4 * v)).odd.hi == (float4)(6, 12, 8, 16))
+    upsample((char)-unit, (uchar)2) == -254 && upsample((uint2)unit, (uint2)3).y == 0x100000003
+    mul24(-4000 * unit, 4000) == -16000000 && mad24((uint2)(70000 * unit), (uint2)3, (uint2)5).x == 210005
+    vec_step(float3) == 4 && sizeof(double16) == 128 && (unit << (33 * unit)) == 2)",
+               "float4 odd = v * (float4)(NAN, INFINITY, -0.0f, 1);");
 }
 
 SKEL_TEST(BuiltIns, ConversionsAndHalves) {
-  check_claims(
-      {"all(convert_int4(ties) == (int4)(-2, 0, 1, 2)) && all(convert_int4_rte(ties) == (int4)(-2, 0, 2, 2))",
-       "all(convert_long4_rtp(ties) == (long4)(-2, 0, 2, 3)) && all(convert_char4_rtn(ties) == (char4)(-3, "
-       "-1, 1, 2))",
-       "all(convert_uchar4_sat_rte(ties * 111) == (uchar4)(0, 0, 166, 255))",
-       "convert_int_sat(one * NAN) == 0 && convert_int_sat(one * 3e9f) == INT_MAX && convert_ulong_sat(one * "
-       "1e30f) == ULONG_MAX",
-       "convert_float_rtz(INT_MAX * unit) == 2147483520.0f && convert_float_rtp(16777217 * unit) == 16777218",
-       "convert_float_rtn(-16777217L * unit) == -16777218 && convert_double_rtz(ULONG_MAX * unit) < 0x1p64",
-       "convert_float_rtp(one + 1e-12) > 1 && convert_float_rtz(one * 1e300) == FLT_MAX",
-       "as_uint(one) == 0x3f800000 && as_uchar4(one).w == 0x3f",
-       "vstore_half4(v * (float4)(1, -0.25f, 1e6f, 0x1p-26f), 0, halves), all(vload4(0, words) == "
-       "(ushort4)(0x3c00, 0xb800, 0x7c00, 1))",
-       "all(vload_half4(0, halves) == (float4)(1, -0.5f, INFINITY, 0x1p-24f))",
-       "vstore_half_rtz(one * 1e6f, 0, halves), vstore_half_rtp(one * 1.0001f, 1, halves), words[0] == "
-       "0x7bff && words[1] == 0x3c01",
-       "vstorea_half3(v.xyz, 1, halves), vload_half(4, halves) == 1 && vloada_half3(1, halves).z == 3",
-       "vstore3(v.wzy, 1, (global float*)scratch), all(vload2(2, (global float*)scratch) == v.zy)"},
-      R"(float4 ties = one * (float4)(-2.5f, -0.5f, 1.5f, 2.5f);
+  check_claims(R"(
+    all(convert_int4(ties) == (int4)(-2, 0, 1, 2)) && all(convert_int4_rte(ties) == (int4)(-2, 0, 2, 2))
+    all(convert_long4_rtp(ties) == (long4)(-2, 0, 2, 3))
+    all(convert_char4_rtn(ties) == (char4)(-3, -1, 1, 2))
+    all(convert_uchar4_sat_rte(ties * 111) == (uchar4)(0, 0, 166, 255))
+    convert_int_sat(one * NAN) == 0 && convert_int_sat(one * 3e9f) == INT_MAX
+    convert_ulong_sat(one * 1e30f) == ULONG_MAX
+    convert_float_rtz(INT_MAX * unit) == 2147483520.0f && convert_float_rtp(16777217 * unit) == 16777218
+    convert_float_rtn(-16777217L * unit) == -16777218 && convert_double_rtz(ULONG_MAX * unit) < 0x1p64
+    convert_float_rtp(one + 1e-12) > 1 && convert_float_rtz(one * 1e300) == FLT_MAX
+    as_uint(one) == 0x3f800000 && as_uchar4(one).w == 0x3f
+    vstore_half4(v * (float4)(1, -0.25f, 1e6f, 0x1p-26f), 0, halves), true
+    all(vload4(0, words) == (ushort4)(0x3c00, 0xb800, 0x7c00, 1))
+    all(vload_half4(0, halves) == (float4)(1, -0.5f, INFINITY, 0x1p-24f))
+    vstore_half_rtz(one * 1e6f, 0, halves), vstore_half_rtp(one * 1.0001f, 1, halves), words[0] == 0x7bff
+    words[1] == 0x3c01
+    vstorea_half3(v.xyz, 1, halves), vload_half(4, halves) == 1 && vloada_half3(1, halves).z == 3
+    vstore3(v.wzy, 1, (global float*)scratch), all(vload2(2, (global float*)scratch) == v.zy))",
+               R"(float4 ties = one * (float4)(-2.5f, -0.5f, 1.5f, 2.5f);
                   global half* halves = (global half*)scratch;
                   global ushort* words = (global ushort*)scratch;)");
 }
 
 SKEL_TEST(BuiltIns, AtomicsGiveTheOldValue) {
   for (const std::string space : {"global", "local"})
-    check_claims(
-        {"atomic_xchg(word, 5) == 0 && atomic_add(word, 3) == 5 && atomic_sub(word, 10) == 8",
-         "atomic_inc(word) == -2 && atomic_dec(word) == -1 && atomic_max(word, -7) == -2",
-         "atomic_min((volatile SPACE uint*)word, 12) == -2U && atomic_min(word, -4) == 12",
-         "atomic_and(word, 13) == -4 && atomic_or(word, 6) == 12 && atomic_xor(word, 5) == 14",
-         "atomic_cmpxchg(word, 3, 4) == 11 && atomic_cmpxchg(word, 11, 0) == 11 && atom_inc(word) == 0",
-         "atomic_xchg((volatile SPACE float*)word, 2.5f) == as_float(1) && *word == as_int(2.5f)",
-         "atom_add(pair, 1L << 40) == 0 && atom_max(pair, -1L) == 1L << 40 && atom_cmpxchg(pair, 1L << 40, "
-         "7L) == 1L << 40",
-         "mem_fence(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE), *pair == 7"},
-        fmt::format(R"(
+    check_claims(R"(
+    atomic_xchg(word, 5) == 0 && atomic_add(word, 3) == 5 && atomic_sub(word, 10) == 8
+    atomic_inc(word) == -2 && atomic_dec(word) == -1 && atomic_max(word, -7) == -2
+    atomic_min((volatile SPACE uint*)word, 12) == -2U && atomic_min(word, -4) == 12
+    atomic_and(word, 13) == -4 && atomic_or(word, 6) == 12 && atomic_xor(word, 5) == 14
+    atomic_cmpxchg(word, 3, 4) == 11 && atomic_cmpxchg(word, 11, 0) == 11 && atom_inc(word) == 0
+    atomic_xchg((volatile SPACE float*)word, 2.5f) == as_float(1) && *word == as_int(2.5f)
+    atom_add(pair, 1L << 40) == 0 && atom_max(pair, -1L) == 1L << 40
+    atom_cmpxchg(pair, 1L << 40, 7L) == 1L << 40
+    mem_fence(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE), *pair == 7)",
+                 fmt::format(R"(
                    #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
                    #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
                    #define SPACE {}
@@ -372,7 +373,7 @@ SKEL_TEST(BuiltIns, AtomicsGiveTheOldValue) {
                    shared[0] = shared[1] = 0;
                    volatile SPACE long* pair = {};
                    volatile SPACE int* word = (volatile SPACE int*)(pair + 1);)",
-                    space, space == "local" ? "shared" : "scratch"));
+                             space, space == "local" ? "shared" : "scratch"));
 }
 
 SKEL_TEST(BuiltIns, GroupsCopyTogether) {
@@ -393,15 +394,18 @@ SKEL_TEST(BuiltIns, GroupsCopyTogether) {
 
 SKEL_TEST(BuiltIns, ProductsAndSumsRoundApartUnlessAsked) {
   // The product is 1 - 2^-26, which rounds to 1.
-  check_claims({"above * below - one == 0", "fma(above, below, -one) == -0x1p-26f"},
+  check_claims(R"(
+    above * below - one == 0
+    fma(above, below, -one) == -0x1p-26f)",
                "float above = one + 0x1p-13f, below = one - 0x1p-13f;");
 }
 
 SKEL_TEST(BuiltIns, IntegerDivisionNeverTraps) {
   if (on("opencl")) GTEST_SKIP() << "OpenCL leaves the results to the driver";
-  check_claims({"7 / (unit - 1) == 0 && 7 % (unit - 1) == 7",
-                "INT_MIN / -unit == INT_MIN && INT_MIN % -unit == 0",
-                "all((uint2)(8, 9) / (uint2)(unit - 1, 2) == (uint2)(0, 4))"});
+  check_claims(R"(
+    7 / (unit - 1) == 0 && 7 % (unit - 1) == 7
+    INT_MIN / -unit == INT_MIN && INT_MIN % -unit == 0
+    all((uint2)(8, 9) / (uint2)(unit - 1, 2) == (uint2)(0, 4)))");
 }
 
 }  // namespace

@@ -194,7 +194,7 @@ class EntryBuilder {
 }  // namespace
 
 std::string compile_cuda_kernel(const runtime::PortableKernel& kernel, const runtime::Target& target) {
-  Workspace workspace(kernel.signature.name);
+  const Workspace workspace(kernel.signature.name);
   llvm::Module& module = workspace.module();
   Machine machine(nvptx_processor(choose_sm(target)));
   machine.configure(module);
