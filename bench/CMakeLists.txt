@@ -9,6 +9,7 @@ foreach(row tasks reproducible functions kernels launch)
   target_link_libraries(skel-bench-${row} PRIVATE skel::skel skel_settings)
   add_dependencies(skel-bench skel-bench-${row})
 endforeach()
+target_link_libraries(skel-bench-functions PRIVATE skel::skelcl)
 target_link_libraries(skel-bench-kernels PRIVATE CLI11::CLI11)
 target_include_directories(skel-bench-launch SYSTEM PRIVATE ${SKEL_OPENCL_INCLUDE_DIR})
 

@@ -34,14 +34,13 @@ std::optional<ScalarType> scalar_of(clang::QualType type, const clang::ASTContex
   return std::nullopt;
 }
 
-/// `Value` for a pointer into private memory too.
 Passing passing_of(clang::QualType type) {
   if (!type->isPointerType()) return Passing::Value;
   switch (type->getPointeeType().getAddressSpace()) {
     case clang::LangAS::opencl_global: return Passing::Global;
     case clang::LangAS::opencl_constant: return Passing::Constant;
     case clang::LangAS::opencl_local: return Passing::Local;
-    default: return Passing::Value;
+    default: return Passing::Private;
   }
 }
 
@@ -56,7 +55,6 @@ class Describer {
     for (const clang::ParmVarDecl* parameter : function.parameters()) {
       const clang::QualType type = parameter->getType();
       const Passing passing = passing_of(type);
-      definition.has_private_pointers |= passing == Passing::Value && type->isPointerType();
       definition.parameters.push_back(
           {.name = parameter->getNameAsString(),
            .passing = passing,

@@ -25,7 +25,6 @@ struct Definition {
   Type result;
   /// A pointer `is_written` unless it points at constants.
   std::vector<FunctionParameter> parameters;
-  bool has_private_pointers = false;
   std::optional<runtime::Extents3> required_group;
 };
 

@@ -64,9 +64,6 @@ Definition& find_function(Unit& unit, std::string_view name) {
   }
   Definition& found = *std::ranges::find(unit.definitions, name, &Definition::name);
   if (count > 1) unit.reject(found.symbol, fmt::format("'{}' has several overloads", name));
-  if (found.has_private_pointers)
-    unit.reject(found.symbol,
-                fmt::format("'{}' takes a pointer into private memory, which no caller has", name));
   return found;
 }
 

@@ -18,5 +18,6 @@
 #include "layer/elements.h"
 #include "layer/index.h"
 #include "layer/matrix.h"
+#include "layer/skeletons.h"
 #include "layer/source.h"
 #include "layer/vector.h"

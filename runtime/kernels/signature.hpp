@@ -11,8 +11,9 @@
 
 namespace skel::runtime {
 
-/// How a kernel takes a parameter: by value, or as a pointer into that kind of memory.
-enum class Passing : std::uint8_t { Value, Global, Constant, Local };
+/// How a kernel takes a parameter: by value, or as a pointer into that kind of memory. Only an ordinary
+/// function takes `Private` pointers.
+enum class Passing : std::uint8_t { Value, Global, Constant, Local, Private };
 
 /// A value, or what a pointer points at.
 struct ValueType {

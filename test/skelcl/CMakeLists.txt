@@ -1,10 +1,17 @@
 # SkelCL's interface, on the suite's harness.
-add_executable(skelcl_tests containers_test.cpp devices_test.cpp distributions_test.cpp text_test.cpp)
+add_executable(skelcl_tests containers_test.cpp devices_test.cpp distributions_test.cpp text_test.cpp
+  map_test.cpp combining_test.cpp overlap_test.cpp)
 target_link_libraries(skelcl_tests PRIVATE skel_test_harness skel::skelcl)
 
-foreach(device cpu opencl cpu*2 cuda)
-  string(REPLACE * x label ${device})
-  add_test(NAME skelcl.${label} COMMAND skelcl_tests --gtest_brief=1)
-  set_tests_properties(skelcl.${label} PROPERTIES
-    ENVIRONMENT SKEL_TEST_DEVICES=${device} LABELS "ci;full" TIMEOUT 600 SKIP_RETURN_CODE 77)
-endforeach()
+function(skel_add_skelcl_run name device labels)
+  add_test(NAME skelcl.${name} COMMAND skelcl_tests --gtest_brief=1 ${ARGN})
+  set_tests_properties(skelcl.${name} PROPERTIES
+    ENVIRONMENT SKEL_TEST_DEVICES=${device} LABELS "${labels}" TIMEOUT 1200 SKIP_RETURN_CODE 77)
+endfunction()
+
+skel_add_skelcl_run(cpu cpu "ci;full")
+skel_add_skelcl_run(cpux2 cpu*2 "ci;full")
+skel_add_skelcl_run(cuda cuda "ci;full")
+# PoCL takes about half a second to build a kernel.
+skel_add_skelcl_run(opencl-core opencl "ci;full" --tests=core)
+skel_add_skelcl_run(opencl-rest opencl "full" --tests=rest)

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <cstdlib>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <vector>
@@ -49,6 +50,15 @@ class Session : Offer {
     return name.substr(0, name.find_first_of("#@")) + "*" + std::to_string(count);
   }
 };
+
+inline Vector<int> vector_of(const Ints& values) { return {values.begin(), values.end()}; }
+
+/// 0, 1, 2, ...
+inline Vector<int> below(int count) {
+  Vector<int> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
 
 /// Reads a container, and leaves its devices current.
 template <class Container>
