@@ -7,6 +7,7 @@ A missed target is only reported. The status is non-zero if skel fails or comput
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Callable, NamedTuple
 
 import run_peers
+import scaling
 
 
 @dataclass
@@ -75,6 +77,9 @@ PROGRAMS = {
                                lambda shrink: [10**8 // shrink]),
 }
 ROWS = [*TARGETS, *PROGRAMS]
+# This row is a program of its own, which sets Math::reproducible beside precise.
+REPRODUCIBLE = "reproducible"
+ROWS = [*TARGETS, REPRODUCIBLE, *scaling.NAMES]
 ODD_OFFSETS = (-1, 1)
 ODD_SIZE_COST = 1.15
 AS_GOOD_AS = 1.02
@@ -94,7 +99,7 @@ class Run(NamedTuple):
 
 
 def backend_of(device):
-    return device.split(":")[0]
+    return re.match("[a-z]*", device)[0]
 
 
 def duration(ms):
@@ -214,6 +219,23 @@ class Comparison:
         if overhead:
             print_table(overhead)
 
+    def report_scaling(self, name):
+        backend = "cuda" if name == "streaming" else "cpu"
+        if backend == "cuda" and not self.has_cuda:
+            print(f"== {name}: left out, since there is no CUDA device\n")
+            return
+        print(f"== {name}", flush=True)
+        try:
+            rows = getattr(scaling, name)(self.options.program, self.shrink(backend))
+        except subprocess.CalledProcessError as error:
+            run_peers.note(f"{name} failed with status {error.returncode}")
+            self.failed = True
+            return
+        print_table([{"workload": row, "set-up": set_up, "skel": duration(ms), "beside": f"{peer}: {duration(peer_ms)}",
+                      "speed": f"{peer_ms / ms:.0%}",
+                      "target": f"{1 / most:.0%} {verdict(ms <= most * peer_ms):6}" if self.options.shrink == 1 else ""}
+                     for row, set_up, ms, peer, peer_ms, most in rows])
+
 
 def parse_options():
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
@@ -228,7 +250,8 @@ def parse_options():
     parser.add_argument("--program", type=Path, default=Path("build/bench/skel-bench"), help=argparse.SUPPRESS)
     options = parser.parse_intermixed_args()
 
-    options.rows = options.rows or ROWS
+    options.rows = options.rows or [row for row in ROWS if not (options.devices and row in scaling.NAMES)]
+    options.scaling = [row for row in options.rows if row in scaling.NAMES]
     options.peers = [] if options.peers == "none" else options.peers.split(",")
     for kind, given, known in (("row", options.rows, ROWS), ("peer", options.peers, run_peers.NAMES)):
         if unknown := [name for name in given if name not in known]:
@@ -264,6 +287,8 @@ def main():
         command = [f"{options.program}-{row}", *map(str, PROGRAMS[row].arguments(options.shrink)), *devices]
         comparison.failed |= subprocess.run(command).returncode != 0
         print()
+    for name in options.scaling:
+        comparison.report_scaling(name)
     return 1 if comparison.failed else 0
 
 

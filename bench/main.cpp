@@ -46,10 +46,11 @@ Run parse_run(const std::string& text) {
   return run;
 }
 
-void report(const Run& run, std::int64_t shrink) {
+void report(const Run& run, Scale scale, std::optional<int> calls) {
   std::optional<MathScope> scope;
   if (run.math) scope.emplace(*run.math);
-  const Measurement m = measure(*run.workload, {shrink, run.offset});
+  scale.offset = run.offset;
+  const Measurement m = measure(*run.workload, scale, calls);
   fmt::print(R"({{"row": "{}", "ms": {}, "first_call_ms": {}, "input_bytes": {}, "output_bytes": {}, )"
              R"("peak_bytes": {}, "warm_allocations": {}, "launches": {}}})"
              "\n",
@@ -66,13 +67,18 @@ int main(int argc, char** argv) {
   try {
     std::vector<std::string> runs;
     for (const Workload& workload : workloads()) runs.emplace_back(workload.name);
-    std::int64_t shrink = 1;
+    Scale scale;
+    std::optional<int> calls;
+    bool copy_rate = false;
     bool list_devices = false;
     CLI::App app("Times skel's workloads on SKEL_DEVICE");
     app.add_option("runs", runs,
                    "Each is ROW[:MATH[:OFFSET]], where OFFSET is added to every extent. By default, every "
                    "row in the mode SKEL_MATH");
-    app.add_option("--shrink", shrink, "Divide the number of elements")->check(CLI::Range(1, 1 << 22));
+    app.add_option("--shrink", scale.shrink, "Divide the number of elements")->check(CLI::Range(1, 1 << 22));
+    app.add_option("--grow", scale.growth, "Multiply the number of elements")->check(CLI::Range(1, 8));
+    app.add_option("--calls", calls, "Fix the calls in a batch, as ranks need")->check(CLI::Range(1, 10000));
+    app.add_flag("--copy-rate", copy_rate, "Only print the rate of a copy from pinned memory");
     app.add_flag("--list-devices", list_devices, "Only print the devices present");
     CLI11_PARSE(app, argc, argv);
 
@@ -80,9 +86,13 @@ int main(int argc, char** argv) {
       for (const Device& device : devices()) fmt::print("{}\t{}\n", device.name(), device.description());
       return 0;
     }
+    if (copy_rate) {
+      fmt::print("{{\"bytes_per_ms\": {}}}\n", pinned_bytes_per_millisecond());
+      return 0;
+    }
     for (const std::string& run : runs) {
       subject = run;
-      report(parse_run(run), shrink);
+      report(parse_run(run), scale, calls);
     }
   } catch (const std::exception& error) {
     std::fprintf(stderr, "skel-bench: %s: %s\n", subject.c_str(), error.what());

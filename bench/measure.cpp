@@ -8,6 +8,9 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "runtime/api/device_access.hpp"
+#include "runtime/device/device.hpp"
+
 namespace skel::bench {
 namespace {
 
@@ -53,7 +56,8 @@ std::int64_t count_bytes(const std::vector<Array<T>>& arrays) {
 }
 
 template <class Outputs>
-Measurement measure(const Workload& workload, Outputs (*record)(const Arrays&), Scale scale) {
+Measurement measure(const Workload& workload, Outputs (*record)(const Arrays&), Scale scale,
+                    std::optional<int> given_calls) {
   std::vector<Input> recipes;
   Arrays inputs;
   for (const Shape& shape : workload.input_shapes(scale)) {
@@ -80,7 +84,9 @@ Measurement measure(const Workload& workload, Outputs (*record)(const Arrays&), 
     };
     return milliseconds_to_finish(batch) / calls;
   };
-  const int calls = static_cast<int>(std::clamp(batch_milliseconds / time_batch(2), 2.0, 10000.0));
+  const double warm_time = time_batch(2);
+  const int calls =
+      given_calls.value_or(static_cast<int>(std::clamp(batch_milliseconds / warm_time, 2.0, 10000.0)));
 
   reset_stats();
   std::array<double, batch_count> times{};
@@ -95,8 +101,19 @@ Measurement measure(const Workload& workload, Outputs (*record)(const Arrays&), 
 
 }  // namespace
 
-Measurement measure(const Workload& workload, Scale scale) {
-  return std::visit([&](auto record) { return measure(workload, record, scale); }, workload.record);
+Measurement measure(const Workload& workload, Scale scale, std::optional<int> calls) {
+  return std::visit([&](auto record) { return measure(workload, record, scale, calls); }, workload.record);
+}
+
+double pinned_bytes_per_millisecond() {
+  runtime::Device& device = api::runtime_device().hardware();
+  constexpr std::size_t bytes = std::size_t{1} << 30;
+  const runtime::Buffer from = device.host_pool().allocate(bytes);
+  const runtime::Buffer to = device.allocate(bytes);
+  std::array<double, batch_count> times{};
+  for (double& time : times)
+    time = milliseconds_to_finish([&] { device.start_write(to, from.host_bytes(), {bytes}); });
+  return bytes / std::ranges::min(times);
 }
 
 }  // namespace skel::bench

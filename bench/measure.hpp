@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "bench/workloads.hpp"
 
@@ -20,6 +21,10 @@ struct Measurement {
 };
 
 /// Times the workload on the current device and in the current math mode. Throws if its values are wrong.
-Measurement measure(const Workload& workload, Scale scale);
+/// Without `calls`, a batch has as many as make it long enough to time.
+Measurement measure(const Workload& workload, Scale scale, std::optional<int> calls);
+
+/// How fast the current device takes a large copy from pinned memory, at best.
+double pinned_bytes_per_millisecond();
 
 }  // namespace skel::bench

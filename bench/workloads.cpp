@@ -125,13 +125,14 @@ constexpr Workload table[] = {
 }  // namespace
 
 Shape Scale::line(std::int64_t full_length) const {
-  return {std::max<std::int64_t>(full_length / shrink, 2) + offset};
+  return {std::max<std::int64_t>(full_length * growth / shrink, 2) + offset};
 }
 
 Shape Scale::square(std::int64_t full_side) const {
   // Heat's steps take 32 off each side.
   constexpr std::int64_t least = 40;
-  const auto shrunk = std::max(static_cast<std::int64_t>(std::sqrt(full_side * full_side / shrink)), least);
+  const auto shrunk =
+      std::max(static_cast<std::int64_t>(std::sqrt(full_side * full_side * growth / shrink)), least);
   return {shrunk + offset, shrunk + offset};
 }
 

@@ -20,6 +20,8 @@ struct Scale {
   std::int64_t shrink = 1;
   /// Is added to every extent, to show the cost of sizes that no tile divides.
   std::int64_t offset = 0;
+  /// Multiplies the number of elements.
+  std::int64_t growth = 1;
 
   Shape line(std::int64_t full_length) const;
   Shape square(std::int64_t full_side) const;
