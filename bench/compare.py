@@ -76,10 +76,7 @@ PROGRAMS = {
     "reproducible": OwnProgram("Math::reproducible; the ratio should be at most 1.5 on an H100 and 2.5 on the CPU",
                                lambda shrink: [10**8 // shrink]),
 }
-ROWS = [*TARGETS, *PROGRAMS]
-# This row is a program of its own, which sets Math::reproducible beside precise.
-REPRODUCIBLE = "reproducible"
-ROWS = [*TARGETS, REPRODUCIBLE, *scaling.NAMES]
+ROWS = [*TARGETS, *PROGRAMS, *scaling.NAMES]
 ODD_OFFSETS = (-1, 1)
 ODD_SIZE_COST = 1.15
 AS_GOOD_AS = 1.02

@@ -1,5 +1,5 @@
 # The pipeline, in order. A stage uses only earlier ones and the runtime.
-set(stages graph ir math reference symbolic program fusion schedule codegen frontend jit api)
+set(stages graph ir math reference split symbolic program fusion schedule codegen frontend jit api)
 
 add_library(skel SHARED)
 add_library(skel::skel ALIAS skel)

@@ -24,21 +24,13 @@ Shape shape_for(std::string_view operation, ScalarType type, std::size_t count, 
   return *shape;
 }
 
-Handle upload(ScalarType type, const Shape& shape, runtime::Device& device,
-              std::span<const std::byte> values) {
-  if (values.empty()) return graph::stored(type, shape, device, {});
-  runtime::Buffer buffer = device.allocate(values.size());
-  device.write(buffer, values);
-  return graph::stored(type, shape, device, std::move(buffer));
-}
-
 }  // namespace
 
 Handle empty(ScalarType type) { return graph::stored(type, {0}, api::runtime_device(), {}); }
 
 Handle array(ScalarType type, std::span<const std::byte> values, const Shape* shape) {
-  return upload(type, shape_for("array", type, values.size() / size_of(type), shape), api::runtime_device(),
-                values);
+  return api::upload(type, shape_for("array", type, values.size() / size_of(type), shape),
+                     api::runtime_device(), values);
 }
 
 Handle array(const std::vector<bool>& values, const Shape* shape) {
@@ -52,9 +44,7 @@ Handle array(const std::vector<bool>& values, const Shape* shape) {
 
 Handle borrow(ScalarType type, std::span<const std::byte> values, const Shape* shape) {
   const Shape extents = shape_for("borrow", type, values.size() / size_of(type), shape);
-  runtime::Device& device = api::runtime_device();
-  if (values.empty() || !device.has_host_memory()) return upload(type, extents, device, values);
-  return graph::stored(type, extents, device, runtime::Buffer::wrap(values));
+  return api::upload(type, extents, api::runtime_device(), values, api::Borrowing::Yes);
 }
 
 Handle full(const char* operation, const Shape& shape, ScalarType type, Bits value, Device device) {
@@ -86,7 +76,7 @@ Handle to(const Argument& x, Device device) {
                                [&](std::span<std::byte> bytes) { jit::copy_out(*x, bytes); });
   Handle moved;
   api::read_on_host("to", *x, [&](std::span<const std::byte> bytes) {
-    moved = upload(x->type, x->shape, destination, bytes);
+    moved = api::upload(x->type, x->shape, destination, bytes);
   });
   return moved;
 }

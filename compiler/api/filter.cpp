@@ -1,7 +1,9 @@
 #include <array>
+#include <optional>
 
 #include "compiler/api/checks.hpp"
 #include "compiler/api/indices.hpp"
+#include "compiler/api/parts.hpp"
 #include "compiler/api/view.hpp"
 #include "compiler/graph/record.hpp"
 #include "compiler/jit/evaluate.hpp"
@@ -50,19 +52,58 @@ Handle first_of(const Handle& stored, std::int64_t count) {
   return result;
 }
 
-/// Both have rank 1.
-Handle compact(Handle values, Handle mask) {
-  if (mask->shape[0] == 0) return values;
-  const Packed packed = pack(std::move(values), std::move(mask));
-  jit::evaluate(std::array{packed.values.get(), packed.count.get()});
-  return first_of(packed.values, static_cast<std::int64_t>(item(Argument(packed.count))));
+/// Keeps the rows of an array on one device. It starts when it is made, so that devices can work side by
+/// side.
+class Compaction {
+ public:
+  Compaction(Handle rows, Handle mask) {
+    if (rows->shape.rank() > 1) {
+      const Shape& length = mask->shape;
+      wide_rows_ = std::exchange(rows, graph::iota(api::position_type(length[0]), 0, length, *mask->device));
+    }
+    packed_ = pack(std::move(rows), std::move(mask));
+    jit::evaluate(std::array{packed_.values.get(), packed_.count.get()});
+  }
+
+  Handle result() const {
+    Handle kept = first_of(packed_.values, static_cast<std::int64_t>(item(Argument(packed_.count))));
+    return wide_rows_ ? api::take_unchecked(wide_rows_, kept, 0) : kept;
+  }
+
+ private:
+  Packed packed_;
+  /// If rows are more than one element, their positions are packed in their place.
+  Handle wide_rows_;
+};
+
+/// Each member keeps what it has, so nothing moves.
+Handle compact_on_group(runtime::Group& group, const Handle& rows, const Handle& mask) {
+  split::Loan loan = jit::lend(std::array{mask.get(), rows.get()}, [&](const split::Partition& natural) {
+    return natural.splits(0) ? split::Partition::block(0, natural.bounds)
+                             : split::Partition::even(0, rows->shape[0], group.size());
+  });
+  std::vector<std::optional<Compaction>> compactions(group.size());
+  group.run([&](std::size_t member, runtime::Device&) {
+    if (std::vector<Handle>& own = loan.nodes[member]; !own.empty())
+      compactions[member].emplace(std::move(own[1]), std::move(own[0]));
+  });
+  Shape none = rows->shape;
+  none[0] = 0;
+  return api::join_parts("filter", group, rows->type, 0, [&](std::size_t member, runtime::Device& device) {
+    const std::optional<Compaction> own = std::exchange(compactions[member], std::nullopt);
+    return own ? own->result() : graph::stored(rows->type, none, device, {});
+  });
 }
 
-Handle true_positions(const char* operation, ScalarType type, const Handle& mask) {
-  const Shape flat{mask->shape.size()};
-  api::checked_bytes(operation, flat, type);
-  return compact(graph::iota(type, 0, flat, *mask->device),
-                 Elements(api::flattened(mask)).as(ScalarType::Bool).handle());
+/// The mask has an entry for each row.
+Handle compact(Handle rows, Handle mask) {
+  if (mask->shape[0] == 0) return rows;
+  runtime::Group* const group = rows->device->group();
+  if (!group) return Compaction(std::move(rows), std::move(mask)).result();
+  if (rows->shape.size() != 0) return compact_on_group(*group, rows, mask);
+  Shape shape = rows->shape;
+  shape[0] = compact_on_group(*group, mask, mask)->shape[0];
+  return graph::stored(rows->type, shape, *group, {});
 }
 
 }  // namespace
@@ -76,10 +117,14 @@ Handle filter(const Argument& x, const Argument& mask) {
         "a mask of shape {} does not fit shape {}; give it that shape, or one entry for each "
         "position on axis 0",
         skel::to_string(mask->shape), skel::to_string(x->shape));
-  return api::take_unchecked(x.handle(),
-                             true_positions("filter", api::position_type(x->shape[0]), mask.handle()), 0);
+  return compact(x.handle(), mask.handle());
 }
 
-Handle nonzero(const Argument& mask) { return true_positions("nonzero", ScalarType::I64, mask.handle()); }
+Handle nonzero(const Argument& mask) {
+  const Shape flat{mask->shape.size()};
+  api::checked_bytes("nonzero", flat, ScalarType::I64);
+  return compact(graph::iota(ScalarType::I64, 0, flat, *mask->device),
+                 Elements(api::flattened(mask.handle())).as(ScalarType::Bool).handle());
+}
 
 }  // namespace skel::detail::untyped

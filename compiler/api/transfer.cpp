@@ -21,20 +21,30 @@ std::unique_ptr<std::byte[]> allocate_staging(std::string_view operation, std::s
 
 }  // namespace
 
+Handle upload(ScalarType type, const Shape& shape, runtime::Device& device, std::span<const std::byte> values,
+              Borrowing borrowing) {
+  if (values.empty()) return graph::stored(type, shape, device, {});
+  if (device.group()) return split::upload(type, shape, *device.group(), values, borrowing);
+  if (borrowing == Borrowing::Yes && device.has_host_memory())
+    return graph::stored(type, shape, device, runtime::Buffer::wrap(values));
+  runtime::Buffer buffer = device.allocate(values.size());
+  device.write(buffer, values);
+  return graph::stored(type, shape, device, std::move(buffer));
+}
+
 Handle fill_from_host(std::string_view operation, ScalarType type, const Shape& shape,
                       runtime::Device& device, const std::function<void(std::span<std::byte>)>& fill) {
   const std::size_t bytes = checked_bytes(operation, shape, type);
   if (bytes == 0) return graph::stored(type, shape, device, {});
-  runtime::Buffer buffer = device.allocate(bytes);
-  if (device.has_host_memory()) {
-    // Queued work may still be using memory that has gone back to the pool.
-    device.synchronize();
-    fill(buffer.host_bytes().first(bytes));
-  } else {
+  if (!device.has_host_memory()) {
     const auto staging = allocate_staging(operation, bytes);
     fill({staging.get(), bytes});
-    device.write(buffer, {staging.get(), bytes});
+    return upload(type, shape, device, {staging.get(), bytes});
   }
+  runtime::Buffer buffer = device.allocate(bytes);
+  // Queued work may still be using memory that has gone back to the pool.
+  device.synchronize();
+  fill(buffer.host_bytes().first(bytes));
   return graph::stored(type, shape, device, std::move(buffer));
 }
 
@@ -42,13 +52,13 @@ void read_on_host(std::string_view operation, graph::Node& node,
                   const std::function<void(std::span<const std::byte>)>& use) {
   const std::size_t bytes = checked_bytes(operation, node.shape, node.type);
   if (bytes == 0) return use({});
-  const runtime::Buffer buffer = jit::buffer_of(node);
   if (node.device->has_host_memory()) {
+    const runtime::Buffer buffer = jit::buffer_of(node);
     node.device->synchronize();
     return use(buffer.host_bytes().first(bytes));
   }
   const auto staging = allocate_staging(operation, bytes);
-  node.device->read(buffer, {staging.get(), bytes});
+  jit::copy_out(node, {staging.get(), bytes});
   use({staging.get(), bytes});
 }
 

@@ -7,10 +7,17 @@
 #include <vector>
 
 #include "compiler/graph/node.hpp"
+#include "compiler/split/host.hpp"
 
 // Gives host code the bytes of an array, through a staging copy only where the device's memory is not the
 // host's.
 namespace skel::api {
+
+using split::Borrowing;
+
+/// A stored array with these bytes.
+Handle upload(ScalarType type, const Shape& shape, runtime::Device& device, std::span<const std::byte> values,
+              Borrowing borrowing = Borrowing::No);
 
 /// A stored array whose bytes `fill` writes.
 Handle fill_from_host(std::string_view operation, ScalarType type, const Shape& shape,

@@ -22,6 +22,8 @@ constexpr int node_limit = 1000;
 constexpr int leeway = 8;
 constexpr int saturation = 60000;
 
+thread_local int unflushed_scopes = 0;
+
 int depth_of(const Node& node) { return node.depth.load(std::memory_order_relaxed); }
 int pins_of(const Node& node) { return node.pins.load(std::memory_order_relaxed); }
 
@@ -64,6 +66,9 @@ bool is_overgrown(Node& root) {
 
 }  // namespace
 
+Unflushed::Unflushed() { ++unflushed_scopes; }
+Unflushed::~Unflushed() { --unflushed_scopes; }
+
 bool fits_easily(const Node& node) {
   return std::cmp_less_equal(element_count(node),
                              node.device->pool().limits().total / 8 / size_of(node.type));
@@ -77,7 +82,8 @@ std::int64_t source_size(const Node& node) {
 void attach(Node& reader, Handle handle) {
   Node& operand = *handle;
   const bool may_be_overgrown = depth_of(operand) > depth_limit || pins_of(operand) >= pin_limit;
-  if (may_be_overgrown && operand.free_scopes == 0 && !Trace::active() && is_overgrown(operand))
+  if (may_be_overgrown && operand.free_scopes == 0 && unflushed_scopes == 0 && !Trace::active() &&
+      is_overgrown(operand))
     flush(operand);
   const int pins = pins_of(operand) + (reader.operands.empty() ? 0 : pins_of(reader));
   reader.pins.store(std::min(pins, saturation), std::memory_order_relaxed);

@@ -10,6 +10,16 @@ namespace skel::graph {
 /// Appends `handle` to the operands of a new node, first evaluating it if its backlog is too large.
 void attach(Node& reader, Handle handle);
 
+/// While one lives, this thread's `attach` evaluates nothing. It is for rewriting a graph that is already
+/// within the limits.
+class Unflushed {
+ public:
+  Unflushed();
+  ~Unflushed();
+  Unflushed(const Unflushed&) = delete;
+  Unflushed& operator=(const Unflushed&) = delete;
+};
+
 /// Evaluates the node, and stores the held nodes beneath it too. The just-in-time stage supplies this.
 void flush(Node& node);
 

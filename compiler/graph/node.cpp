@@ -54,7 +54,10 @@ void destroy(Node* first) {
       if (drop_reference(*operand)) operand->next = std::exchange(dead, operand);
     }
     if (node->is_borrowed) forget_borrowed(*node);
-    if (node->kind == Kind::Stored) node->buffer = node->status = {};
+    if (node->kind == Kind::Stored) {
+      node->buffer = node->status = {};
+      node->parts = nullptr;
+    }
     node->operands.clear();
     node->scalars.clear();
     node->axes.clear();
@@ -85,6 +88,7 @@ Handle make_node(Kind kind, ScalarType type, const Shape& shape, runtime::Device
   node->times_computed = 0;
   node->readers.store(0, std::memory_order_relaxed);
   node->in_flight = false;
+  node->has_fallible_parts = false;
   node->depth.store(0, std::memory_order_relaxed);
   node->pins.store(1, std::memory_order_relaxed);
   node->device = &device;

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <span>
 #include <vector>
@@ -15,6 +16,10 @@ namespace skel::vocabulary {
 using detail::Handle;
 using detail::TapeEntry;
 }  // namespace skel::vocabulary
+
+namespace skel::split {
+struct Parts;
+}
 
 namespace skel::graph {
 
@@ -61,6 +66,8 @@ struct Node {
   bool in_flight;
   /// Whether a bad index may reach it, as of the walk that last reached it.
   bool is_fallible;
+  /// Whether any of `parts` may have a status.
+  bool has_fallible_parts;
   /// Upper bounds on the longest chain of pending operations, and on the arrays that they keep alive.
   std::atomic<std::uint16_t> depth;
   std::atomic<std::uint16_t> pins;
@@ -79,13 +86,15 @@ struct Node {
   runtime::Buffer buffer;
   /// For a stored node that a bad index may have spoiled. Otherwise it is empty.
   runtime::Buffer status;
+  /// On a group, a stored node that is not empty has these in place of a buffer and a status.
+  std::shared_ptr<const split::Parts> parts;
   // Nodes are recycled with the capacity of these vectors, so recording does not allocate.
   std::vector<Handle> operands;
   std::vector<Bits> scalars;
   std::vector<AxisMap> axes;
   Shape shape;
 };
-static_assert(sizeof(Node) <= 296, "every statement records a Node: keep it small");
+static_assert(sizeof(Node) <= 320, "every statement records a Node: keep it small");
 
 /// A node with one reference, no operands and this thread's math mode.
 Handle make_node(Kind kind, ScalarType type, const Shape& shape, runtime::Device& device);

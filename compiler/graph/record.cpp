@@ -210,7 +210,7 @@ Handle view(const Handle& operand, const Shape& shape, std::span<const AxisMap> 
 Handle reshape(const Handle& operand, const Shape& shape) {
   if (!operand->is_borrowed && !Trace::active()) {
     std::unique_lock lock(graph_mutex());
-    if (operand->kind == Kind::Stored && operand->status.size() == 0) {
+    if (operand->kind == Kind::Stored && operand->status.size() == 0 && !operand->parts) {
       runtime::Buffer buffer = operand->buffer;
       lock.unlock();
       return stored(operand->type, shape, *operand->device, std::move(buffer));

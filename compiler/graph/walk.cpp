@@ -14,7 +14,7 @@ void Walk::start_from(std::span<Node* const> roots) {
         if (!has_reached(*node.operands[next])) stack_.push_back({node.operands[next].get(), 0});
         continue;
       }
-      node.is_fallible = node.kind == Kind::Check || node.status.size() != 0;
+      node.is_fallible = node.kind == Kind::Check || node.status.size() != 0 || node.has_fallible_parts;
       for (const Handle& operand : node.operands) {
         ++readers_[operand->position];
         node.is_fallible |= operand->is_fallible;

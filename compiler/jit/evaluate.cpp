@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <condition_variable>
 #include <memory>
+#include <optional>
 
 #include "compiler/graph/backlog.hpp"
 #include "compiler/graph/borrowed.hpp"
@@ -12,6 +13,7 @@
 #include "compiler/jit/plan_cache.hpp"
 #include "compiler/jit/selection.hpp"
 #include "compiler/reference/reference.hpp"
+#include "compiler/split/host.hpp"
 #include "runtime/buffers/gate.hpp"
 #include "runtime/device/device.hpp"
 
@@ -79,7 +81,8 @@ bool is_known_to_be_good(const runtime::Buffer& status, const runtime::Device& d
 /// outputs are in flight, and other threads that need them wait.
 class Evaluation {
  public:
-  Evaluation() : lock_(graph::graph_mutex()) {
+  /// With a place it is on a member, within the group's evaluation, for which a `fork` already waits.
+  explicit Evaluation(std::optional<split::Place> place = {}) : lock_(graph::graph_mutex()), place_(place) {
     auto& spares = shared().spare_workspaces;
     if (spares.empty()) spares.push_back(std::make_unique<Workspace>());
     work_ = std::move(spares.back());
@@ -96,16 +99,14 @@ class Evaluation {
 
   /// Returns whether the root went to `destination`, which is for `Purpose::CopyOut`.
   bool run(std::span<Node* const> roots, Purpose purpose, std::span<std::byte> destination = {}) {
-    Selection& selection = work_->selection;
-    shared().landed.wait(lock_, [&] {
-      selection.choose(roots, purpose);
-      return !selection.meets_node_in_flight() && shared().waiting_forks == 0;
-    });
+    const Selection& selection = select(roots, purpose);
     if (selection.outputs().empty()) return false;
     runtime::Device& device = *roots.front()->device;
-    selection.commit();
-    is_in_flight_ = true;
-    ++shared().evaluations_in_flight;
+    take_off();
+    if (device.group()) {
+      run_on_group(*device.group());
+      return false;
+    }
     work_->has_status.clear();
     for (const Node* output : selection.outputs()) work_->has_status.push_back(output->is_fallible);
     if (device.target().backend == runtime::Backend::Reference) {
@@ -117,13 +118,52 @@ class Evaluation {
     return selection.has_foreign_output();
   }
 
+  split::Loan lend(std::span<Node* const> roots, const split::Loan::Choice& choose) {
+    select(roots, Purpose::Lend);
+    take_off();
+    return run_on_group(*roots.front()->device->group(), roots, choose);
+  }
+
  private:
+  const Selection& select(std::span<Node* const> roots, Purpose purpose) {
+    Selection& selection = work_->selection;
+    shared().landed.wait(lock_, [&] {
+      selection.choose(roots, purpose);
+      return !selection.meets_node_in_flight() && (shared().waiting_forks == 0 || place_);
+    });
+    return selection;
+  }
+
+  void take_off() {
+    work_->selection.commit();
+    is_in_flight_ = true;
+    ++shared().evaluations_in_flight;
+  }
+
+  split::Loan run_on_group(runtime::Group& group, std::span<Node* const> lent = {},
+                           const split::Loan::Choice& choose = {}) {
+    const Selection& selection = work_->selection;
+    const split::Job job(selection.nodes(), selection.outputs(), lent);
+    lock_.unlock();
+    split::Members members(group);
+    split::Job::Result result = job.run(members, choose);
+    lock_.lock();
+    land();
+    for (std::size_t k = 0; Node * output : selection.outputs()) {
+      output->has_fallible_parts = result.outputs[k]->is_fallible;
+      output->parts = std::move(result.outputs[k++]);
+      graph::store(*output, {}, {});
+    }
+    return std::move(result.loan);
+  }
+
   /// Returns the slot of the first output.
   std::size_t launch(runtime::Device& device, std::span<std::byte> destination) {
     auto& [selection, request, values, slots, expendable, has_status] = *work_;
     request.signature.describe(selection.nodes(), selection.outputs());
     request.device = &device.hardware();
     request.has_foreign_output = selection.has_foreign_output();
+    request.place = place_.value_or(split::Place::First);
     SharedPlan plan = find_plan(request, values);
     expendable.clear();
     for (const Node* node : selection.nodes()) {
@@ -165,6 +205,7 @@ class Evaluation {
   }
 
   Lock lock_;
+  std::optional<split::Place> place_;
   std::unique_ptr<Workspace> work_;
   bool is_in_flight_ = false;
 };
@@ -174,18 +215,30 @@ void forbid_in_trace() {
     throw Error("a function that is compiled ahead of time cannot evaluate or read an array");
 }
 
+[[noreturn]] void throw_spoiled() {
+  throw IndexError(
+      "this array depends on an index that was out of range, in take, at, a scatter, bincount or "
+      "segment_sum; "
+      "keep indices from data within [0, extent), or guard them with select or at_or");
+}
+
 /// Waits for a stored node's status, and drops it if it is good, so that later plans need not follow it.
 void check_status(Node& node, const runtime::Buffer& status) {
   if (status.size() == 0) return;
   graph::Spoiled extent{};
   node.device->read(status, std::as_writable_bytes(std::span(&extent, 1)));
-  if (extent != graph::Spoiled::Nothing)
-    throw IndexError(
-        "this array depends on an index that was out of range, in take, at, a scatter, bincount or "
-        "segment_sum; "
-        "keep indices from data within [0, extent), or guard them with select or at_or");
+  if (extent != graph::Spoiled::Nothing) throw_spoiled();
   const std::lock_guard lock(graph::graph_mutex());
   node.status = {};
+}
+
+void check_status(Node& node, const split::Parts& parts) {
+  if (!parts.is_fallible) return;
+  if (split::is_spoiled(*node.device->group(), parts.nodes)) throw_spoiled();
+  split::SharedParts good = std::make_shared<const split::Parts>(split::Parts{parts.partition, parts.nodes});
+  const std::lock_guard lock(graph::graph_mutex());
+  node.parts = std::move(good);
+  node.has_fallible_parts = false;
 }
 
 }  // namespace
@@ -209,10 +262,27 @@ runtime::Buffer buffer_of(Node& root) {
   return buffer;
 }
 
+split::SharedParts parts_of(Node& root) {
+  forbid_in_trace();
+  Evaluation evaluation;
+  evaluation.run(std::array{&root}, Purpose::Store);
+  return root.parts;
+}
+
+split::Loan lend(std::span<Node* const> roots, const split::Loan::Choice& choose) {
+  forbid_in_trace();
+  return Evaluation().lend(roots, choose);
+}
+
 void copy_out(Node& root, std::span<std::byte> destination) {
   forbid_in_trace();
   runtime::before_write(destination);
   runtime::Device& device = *root.device;
+  if (device.group()) {
+    const split::SharedParts parts = parts_of(root);
+    check_status(root, *parts);
+    return split::download(root, *parts, destination);
+  }
   // A single element is as cheap to keep as to compute again.
   const bool may_go_straight = device.target().backend == runtime::Backend::Cpu && element_count(root) > 1;
   if (may_go_straight && Evaluation().run(std::array{&root}, Purpose::CopyOut, destination))
@@ -222,5 +292,9 @@ void copy_out(Node& root, std::span<std::byte> destination) {
 }
 
 }  // namespace skel::jit
+
+void skel::split::evaluate_on_member(std::span<graph::Node* const> roots, Place place) {
+  jit::Evaluation(place).run(roots, jit::Purpose::Store);
+}
 
 void skel::graph::flush(Node& node) { jit::Evaluation().run(std::array{&node}, jit::Purpose::Flush); }

@@ -5,7 +5,7 @@
 #include "compiler/jit/compiler_thread.hpp"
 #include "compiler/jit/explain.hpp"
 #include "compiler/jit/selection.hpp"
-
+#include "compiler/split/phases.hpp"
 #include "runtime/device/device.hpp"
 
 namespace skel::jit {
@@ -32,8 +32,23 @@ std::optional<std::string> inspect(Roots roots, const runtime::Target& target,
   return text;
 }
 
+std::string explain_on_group(runtime::Group& group, Roots roots) {
+  std::unique_lock lock(graph::graph_mutex());
+  Selection selection;
+  selection.choose(roots, Purpose::Store);
+  std::string report = selection.outputs().empty()
+                           ? fmt::format("No kernels on {}: the values are already stored.\n", group.name())
+                           : fmt::format("On {}\n", group.name());
+  const split::Job job(selection.nodes(), selection.outputs());
+  lock.unlock();
+  split::Members members(group, &report);
+  job.run(members);
+  return report;
+}
+
 std::string explain_on_device(Roots roots) {
   const runtime::Device& device = *roots.front()->device;
+  if (device.group()) return explain_on_group(*device.group(), roots);
   if (device.target().backend == runtime::Backend::Reference)
     return "No kernels: reference interprets each operation on its own.\n";
   const auto show = [&](const Scheduled& scheduled) { return describe_kernels(scheduled, device.name()); };
@@ -57,3 +72,7 @@ std::string emit(Stage stage, const runtime::Target& target, Roots roots) {
 }
 
 }  // namespace skel::jit
+
+std::string skel::split::explain_on_member(std::span<graph::Node* const> roots) {
+  return jit::explain(roots);
+}

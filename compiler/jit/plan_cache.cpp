@@ -1,6 +1,7 @@
 #include "compiler/jit/plan_cache.hpp"
 
 #include <algorithm>
+#include <array>
 #include <string_view>
 #include <unordered_map>
 
@@ -23,6 +24,7 @@ struct Variant {
   SharedPlan plan;
   /// The guards from here on are guesses.
   std::size_t first_guess;
+  split::Place place;
 };
 
 struct Key {
@@ -48,7 +50,7 @@ struct Structure {
   std::vector<std::uint64_t> words;
   /// The last to be used comes first.
   std::vector<Variant> variants;
-  int wrong_guesses = 0;
+  std::array<int, split::place_count> wrong_guesses{};
 };
 
 using Cache = std::unordered_map<Key, Structure, KeyHash>;
@@ -97,13 +99,14 @@ Variant compile_variant(const PlanRequest& request, symbolic::Knowledge knowledg
       assemble(scheduled, device.target().backend, request.signature.parameters.size(), conditions,
                [image = images.begin()](const ir::Function&) mutable { return *image++; });
   return {std::make_shared<runtime::Executable>(std::move(plan), device, std::move(loaded)),
-          facts.classes().size()};
+          facts.classes().size(), request.place};
 }
 
 symbolic::Knowledge knowledge_for(const PlanRequest& request) {
   const std::lock_guard lock(graph::graph_mutex());
   const auto found = cache().find(key_of(request));
-  const bool may_guess = found == cache().end() || found->second.wrong_guesses < wrong_guess_limit;
+  const bool may_guess =
+      found == cache().end() || found->second.wrong_guesses[index_of(request.place)] < wrong_guess_limit;
   return may_guess ? symbolic::Knowledge::All : symbolic::Knowledge::NoGuesses;
 }
 
@@ -132,12 +135,12 @@ SharedPlan find_plan(const PlanRequest& request, std::vector<std::int64_t>& valu
   for (auto variant = variants.begin(); variant != variants.end(); ++variant) {
     const runtime::Plan& plan = variant->plan->plan();
     const std::size_t passed = bind(plan, request.signature, values);
-    has_wrong_guess |= passed >= variant->first_guess;
+    has_wrong_guess |= passed >= variant->first_guess && variant->place == request.place;
     if (passed < plan.guards.size()) continue;
     std::rotate(variants.begin(), variant, variant + 1);
     return variants.front().plan;
   }
-  if (has_wrong_guess) ++found->second.wrong_guesses;
+  if (has_wrong_guess) ++found->second.wrong_guesses[index_of(request.place)];
   return nullptr;
 }
 

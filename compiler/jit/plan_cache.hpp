@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "compiler/graph/signature.hpp"
+#include "compiler/split/members.hpp"
 #include "runtime/plan/executable.hpp"
 
 // Plans, by the structure of the graph that they compute. One structure may have several, each for the
@@ -15,6 +16,8 @@ struct PlanRequest {
   graph::Signature signature;
   runtime::Device* device = nullptr;
   bool has_foreign_output = false;
+  /// Places share plans, but each may guess wrongly as often as a lone device.
+  split::Place place = split::Place::First;
 };
 
 using SharedPlan = std::shared_ptr<const runtime::Executable>;

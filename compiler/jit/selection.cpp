@@ -65,8 +65,9 @@ void Selection::choose(std::span<Node* const> roots, Purpose purpose) {
     const State& state = states_[node->position];
     if (!state.survives || node->kind == Kind::Stored) continue;
     bool is_kept = is_always_kept(*node) || is_worth_keeping(*node, state.repeats, purpose, largest_source);
-    if (is_kept || state.is_root) outputs_.push_back(node);
-    if (state.is_root && !is_kept) {
+    const bool is_wanted = state.is_root && purpose != Purpose::Lend;
+    if (is_kept || is_wanted) outputs_.push_back(node);
+    if (is_wanted && !is_kept) {
       has_foreign_output_ = purpose == Purpose::CopyOut && !node->is_fallible;
       is_kept = !has_foreign_output_;
     }

@@ -15,6 +15,8 @@ enum class Purpose : std::uint8_t {
   Flush,
   /// The one root goes to the caller's memory and stays pending, unless that would repeat work.
   CopyOut,
+  /// The roots go to the caller as pending parts on a group's members, and stay pending likewise.
+  Lend,
 };
 
 /// Decides which nodes an evaluation computes: its roots, and those beneath them that are worth keeping.

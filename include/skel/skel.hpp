@@ -8,6 +8,7 @@
 #include "skel/combine.hpp"
 #include "skel/create.hpp"
 #include "skel/device.hpp"
+#include "skel/distribution.hpp"
 #include "skel/error.hpp"
 #include "skel/extent.hpp"
 #include "skel/functions.hpp"

@@ -5,6 +5,7 @@ target_sources(skel_tests PRIVATE
   elementwise_test.cpp
   errors_test.cpp
   fusion_test.cpp
+  groups_test.cpp
   irregular_test.cpp
   limits_test.cpp
   loop_fusion_test.cpp

@@ -90,7 +90,7 @@ SKEL_TEST(Arrays, CopyAnyContiguousRange) {
 
 SKEL_CORE_TEST(Arrays, BorrowNeverWritesTheMemory) {
   std::vector<float> memory(1000, 1);
-  Array x = borrow(memory, {10, 100});
+  Array x = borrow(memory, {100, 10});
   if (on("cpu")) {
     EXPECT_EQ(stats().allocations + stats().bytes_copied, 0);
   }

@@ -17,7 +17,7 @@ Device another_device() { return on("cpu") ? "reference" : "cpu"; }
 
 SKEL_TEST(Devices, AreListedAndOpenedByName) {
   const Device here = current_device();
-  EXPECT_EQ(std::ranges::count(devices(), here), 1);
+  EXPECT_EQ(std::ranges::count(devices(), here), on_group() ? 0 : 1);
   EXPECT_EQ(device(here.name()), here);
   EXPECT_EQ(device(' ' + here.name() + "\r\n"), here);
   EXPECT_NE(here, another_device());

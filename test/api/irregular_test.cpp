@@ -117,7 +117,7 @@ SKEL_TEST(Filter, IsOnePassAndKeepsLittleMemoryForFewElements) {
   const int64_t before = stats().peak_bytes;
   EXPECT_EQ(filter(x * 2, x < 1 << 19).size(), 1 << 19);
   if (on("cuda")) {
-    EXPECT_EQ(stats().launches, 1);
+    EXPECT_TRUE(are_launches(stats().launches, 1));
   }
   EXPECT_LT(stats().peak_bytes - before, 5 << 20);
   const Array few = filter(x * 2, x < 10);
@@ -248,7 +248,7 @@ SKEL_TEST(SegmentSum, ASparseProductIsOneKernel) {
   const Array<int> columns{0, 2, 1, 2};
   const Array<float> x{1, 10, 100};
   EXPECT_TRUE(holds(segment_sum(values * take(x, columns), Array<int>{0, 2, 2, 4}), {201, 0, 430}));
-  EXPECT_EQ(stats().launches, 1);
+  EXPECT_TRUE(are_launches(stats().launches, 1));
 }
 
 }  // namespace

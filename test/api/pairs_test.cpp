@@ -40,7 +40,7 @@ void expect_nearest(int count, int centre_count, int dimensions) {
   const Array least = min(table, 1);
   reset_stats();
   eval(labels, least);
-  EXPECT_EQ(stats().launches, 1);
+  EXPECT_TRUE(are_launches(stats().launches, 1, 2));
   EXPECT_TRUE(holds(labels, expected_labels));
   EXPECT_TRUE(holds(least, expected_least));
 }
@@ -101,7 +101,7 @@ SKEL_TEST(Pairs, ForcesAreOneLaunch) {
     reset_stats();
     eval(actual);
     // OpenCL merges the parts of a long sum in a launch of its own.
-    EXPECT_EQ(stats().launches, on("opencl") && count > 1000 ? 2 : 1) << count;
+    EXPECT_TRUE(are_launches(stats().launches, on("opencl") && count > 1000 ? 2 : 1)) << count;
     const std::vector values = to_vector(stack(actual));
     for (std::size_t i = 0; i < values.size(); ++i) ASSERT_NEAR(values[i], expected[i], 1e-5 * count) << i;
   }

@@ -62,7 +62,7 @@ SKEL_TEST(RandomNumbers, SeedsShareAKernel) {
   reset_stats();
   eval(random::normal<float>({100}, 5678));
   EXPECT_EQ(stats().compiles, 0);
-  EXPECT_EQ(stats().launches, 1);
+  EXPECT_TRUE(are_launches(stats().launches, 1));
 }
 
 template <class T>

@@ -9,6 +9,9 @@
 namespace skel::test {
 namespace {
 
+/// Rows that span members take three passes, and two that join partial results.
+constexpr int most_when_rows_are_split = 5;
+
 /// Uneven values in (-2, 2), in memory.
 Array<float> scattered(const Shape& shape) {
   std::vector<float> values(static_cast<std::size_t>(shape.size()));
@@ -34,7 +37,7 @@ void expect_one_launch(Array<float> (*program)(const Array<float>&, int), const 
   reset_stats();
   const Array y = program(x, axis);
   eval(y);
-  EXPECT_EQ(stats().launches, 1);
+  EXPECT_TRUE(are_launches(stats().launches, 1, most_when_rows_are_split));
   const std::vector actual = to_vector(y);
   for (std::size_t i = 0; i < actual.size(); ++i)
     ASSERT_NEAR(actual[i], expected[i], 2e-5 * std::abs(expected[i]) + (program == softmax ? 0 : 1e-5)) << i;
@@ -66,7 +69,7 @@ SKEL_TEST(Rows, ResultsOfEachPassCanBeOutputs) {
   const Array gaps = top - x;
   const Array total = sum(gaps * top, 1);
   eval(top, gaps, total);
-  EXPECT_EQ(stats().launches, 1);
+  EXPECT_TRUE(are_launches(stats().launches, 1, most_when_rows_are_split));
   EXPECT_TRUE(holds(top, {3, 1}, {3, 7, 11}));
   EXPECT_TRUE(holds(gaps, {3, 4}, {3, 2, 1, 0, 3, 2, 1, 0, 3, 2, 1, 0}));
   EXPECT_TRUE(holds(total, {18, 42, 66}));
@@ -75,7 +78,7 @@ SKEL_TEST(Rows, ResultsOfEachPassCanBeOutputs) {
 SKEL_TEST(Rows, AResultUsedAlongAnotherAxisWaitsForItsKernel) {
   const Array x = counting<int>({3, 3});
   const Array y = x - sum(x, 1);
-  if (!on("reference")) {
+  if (!on("reference") && !on_group()) {
     EXPECT_TRUE(mentions(explain(y), {"2 kernels", "not used row by row"}));
   }
   EXPECT_TRUE(holds(y, {3, 3}, {-3, -11, -19, 0, -8, -16, 3, -5, -13}));
@@ -83,6 +86,7 @@ SKEL_TEST(Rows, AResultUsedAlongAnotherAxisWaitsForItsKernel) {
 
 SKEL_TEST(Rows, OneLongRowIsSharedByTheWholeDevice) {
   SKEL_SKIP_ON_REFERENCE();
+  SKEL_SKIP_ON_GROUP();
   const Array x = scattered({1 << 20});
   EXPECT_TRUE(mentions(explain(x - mean(x)), {"2 kernels", "sum of a whole large array"}));
   const Array rows = reshape(x, {4, -1});

@@ -71,7 +71,7 @@ SKEL_CORE_TEST(ScanShapes, OneRowOfAnyLength) {
                          5 * cuda_row_tile, cpu_chunk, 2 * cpu_chunk})
     for (const int length : {tile - 1, tile, tile + 1}) check_sums({length}, 0);
   // Beyond twice as far as a tile looks back.
-  EXPECT_EQ(check_sums({8'000'009}, 0), on("opencl") ? 2 : 1);
+  EXPECT_TRUE(are_launches(check_sums({8'000'009}, 0), on("opencl") ? 2 : 1, on("opencl") ? 5 : 3));
 }
 
 SKEL_TEST(ScanShapes, RowsAlongMemory) {
@@ -86,7 +86,7 @@ SKEL_TEST(ScanShapes, RowsAlongMemory) {
                              {11, gpu_tile - 1},
                              {11, gpu_tile + 1},
                              {5, cpu_chunk}})
-    EXPECT_LE(check_sums(shape, -1), shape[1] == cpu_chunk && on("opencl") ? 2 : 1);
+    EXPECT_LE(check_sums(shape, -1), (shape[1] == cpu_chunk && on("opencl") ? 2 : 1) * member_count());
   for (const Shape& shape : {Shape{5, cpu_chunk + 1}, {67, 5 * gpu_tile}, {2, 1'100'009}})
     check_sums(shape, -1);
 }
@@ -117,7 +117,7 @@ SKEL_TEST(ScanShapes, ViewsAndConsumersJoinTheScan) {
       return Array(cumsum(y, axis) - cummax(reverse(y), axis) * y +
                    cast<std::int16_t>(cummin(cast<double>(y), axis)));
     };
-    EXPECT_EQ(check(program), 1);
+    EXPECT_TRUE(are_launches(check(program), 1, 3));
   }
 }
 

@@ -119,6 +119,7 @@ constexpr std::int64_t long_row = 20011;
 
 /// What `explain` says of the way that a row of `float` is sorted.
 std::string method_for(std::int64_t length) {
+  const DeviceScope alone(current_device().members().front());
   const std::string text = explain(sort(counting<float>({length})));
   return text.substr(text.find("schedule:"));
 }
@@ -167,6 +168,7 @@ SKEL_TEST(Sort, LengthsWhereTheMethodChanges) {
 
 SKEL_TEST(Sort, LengthsAroundWholeTiles) {
   SKEL_SKIP_ON_REFERENCE();
+  SKEL_SKIP_ON_GROUP();
   const Array<float> x = counting<float>({long_row});
   for (const std::string& text : {explain(sort(x)), explain(argsort(x))}) {
     const std::string_view phrase = "tiles of ";
@@ -205,6 +207,7 @@ SKEL_TEST(Sort, ARowOfManyTilesToAGroup) {
 
 SKEL_TEST(Sort, ComputedKeysNeedNoLaunchOfTheirOwn) {
   SKEL_SKIP_ON_REFERENCE();
+  SKEL_SKIP_ON_GROUP();
   for (const std::int64_t length : {std::int64_t{50}, std::int64_t{1500}, long_row}) {
     const std::vector<std::int32_t> keys = mixed_keys<std::int32_t>(2 * length);
     const Array<std::int32_t> x = array(keys, {2, length});
@@ -223,6 +226,7 @@ SKEL_TEST(Sort, ComputedKeysNeedNoLaunchOfTheirOwn) {
 
 SKEL_TEST(Sort, PassesShareTwoKernelsAndOneSpareArray) {
   SKEL_SKIP_ON_REFERENCE();
+  SKEL_SKIP_ON_GROUP();
   constexpr std::int64_t length = 1 << 22;
   const Array<std::uint64_t> x = counting<std::uint64_t>({length});
   reset_stats();
@@ -234,6 +238,7 @@ SKEL_TEST(Sort, PassesShareTwoKernelsAndOneSpareArray) {
 
 SKEL_TEST(Sort, AGeneralPlanTakesRowsOfAnyLength) {
   SKEL_SKIP_ON_REFERENCE();
+  SKEL_SKIP_ON_GROUP();
   runtime::Device& device = api::runtime_device();
   const auto positions = [](std::span<const Handle> inputs) {
     return std::vector{detail::Argument(argsort(detail::wrap<double>(inputs[0]))).handle()};

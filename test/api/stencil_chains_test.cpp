@@ -34,7 +34,9 @@ void check(const Shape& shape, int launches, const std::type_identity_t<Program<
   reset_stats();
   eval(results);
   if (launches != any_launches) {
-    EXPECT_EQ(stats().launches, launches) << explanation;
+    // A block with few rows is too narrow for a chain.
+    const int on_each_member = shape[0] < 30 * member_count() ? 3 * launches : launches;
+    EXPECT_TRUE(are_launches(stats().launches, launches, on_each_member)) << explanation;
   }
   const DeviceScope scope{device("reference")};
   const std::vector<Array<T>> expected = program(noise<T>(shape));
@@ -162,8 +164,8 @@ SKEL_TEST(StencilChains, ALongLoopCompilesFewKernels) {
   SKEL_SKIP_ON_REFERENCE();
   const Grid result = repeat(1500, with_fixed_boundary, noise<float>({20, 24}));
   eval(result);
-  EXPECT_LE(stats().compiles, 6);
-  EXPECT_LE(stats().launches, 1500 / 10);
+  EXPECT_LE(stats().compiles, 6 * member_count());
+  EXPECT_LE(stats().launches, 1500 / 10 * member_count());
   const DeviceScope scope{device("reference")};
   EXPECT_TRUE(holds(result, {20, 24}, to_vector(repeat(1500, with_fixed_boundary, noise<float>({20, 24})))));
 }
@@ -268,6 +270,7 @@ SKEL_TEST(StencilChains, ResultsGoStraightToTheCallersMemory) {
 
 SKEL_TEST(StencilChains, ExplainSaysWhatStaysOnChipAndWhyNot) {
   SKEL_SKIP_ON_REFERENCE();
+  SKEL_SKIP_ON_GROUP();
   const Grid u = noise<float>({700, 700});
   EXPECT_TRUE(mentions(explain(edges(u)), {"1 kernel", "3 stages, with 2 results kept on chip"}));
   EXPECT_TRUE(mentions(explain(repeat(20, jacobi, u)), {"2 kernels", "the chain is as long as fits"}));

@@ -23,7 +23,7 @@ SKEL_TEST(WholePrograms, BodiesInOneArrayNeedNoTableOfPairs) {
   }());
   if (!on("reference")) {
     EXPECT_LT(stats().peak_bytes - held, count * count);
-    EXPECT_LE(stats().launches, on("opencl") ? 3 : 2);
+    EXPECT_LE(stats().launches, (on("opencl") ? 3 : 2) * member_count());
   }
 
   for (const std::int64_t k : {std::int64_t{0}, count / 2 * 3 + 1, count * 3 - 1}) {

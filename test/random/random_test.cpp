@@ -81,12 +81,13 @@ SKEL_CORE_TEST(Random, SmallPrograms) { compare_with_reference(Scale::Small, fir
 SKEL_CORE_TEST(Random, LargePrograms) { compare_with_reference(Scale::Large, first_seeds(2, 40)); }
 
 SKEL_TEST(Random, GeneralPlans) {
+  SKEL_SKIP_ON_GROUP();
   compare_with_reference(Scale::Small, first_seeds(6, 30), Compilation::AheadOfTime);
   compare_with_reference(Scale::Large, first_seeds(2, 10), Compilation::AheadOfTime);
 }
 
 SKEL_TEST(Random, OnAModestProcessor) {
-  if (!on("cpu")) GTEST_SKIP() << "it stands in for the cpu device";
+  if (!on("cpu") || on_group()) GTEST_SKIP() << "it stands in for the cpu device";
   // The plan cache refers to it until exit.
   static auto* const processor = new ModestProcessor;
   const DeviceScope scope(api::public_device(*processor));

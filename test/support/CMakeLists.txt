@@ -24,3 +24,14 @@ skel_add_suite_run(cuda cuda "ci;full" 1)
 # PoCL takes about half a second to build a kernel.
 skel_add_suite_run(opencl-core opencl "ci;full" 2 --tests=core)
 skel_add_suite_run(opencl-rest opencl "full" 2 --tests=rest)
+
+# CI takes a share of the suite to each kind of group.
+skel_add_suite_run(group-core cpu*3 "ci;full" 1 --tests=core)
+skel_add_suite_run(group-rest cpu*3 "full" 2 --tests=rest)
+set(mixed_group cpu,opencl:0,opencl:1)
+skel_add_suite_run(mixed-core ${mixed_group} "ci;full" 1
+  --gtest_filter=Groups.ASum*:Groups.ARadius*:Groups.Parts*:Groups.AnError*)
+skel_add_suite_run(mixed ${mixed_group} "full" 4)
+get_directory_property(mixed_runs TESTS)
+list(FILTER mixed_runs INCLUDE REGEX mixed)
+set_property(TEST ${mixed_runs} APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread")

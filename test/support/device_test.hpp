@@ -24,8 +24,19 @@ struct DeviceTest {
 /// Always true: the result exists to initialise a variable before `main`.
 bool add_test(const DeviceTest& test);
 
-/// Whether the test now running is on "cpu", "cuda", "opencl" or "reference".
+/// Whether the test now running is on "cpu", "cuda", "opencl" or "reference". A group counts as the last of
+/// those that it has.
 bool on(std::string_view backend);
+bool on_group();
+/// On all ranks.
+std::int64_t member_count();
+
+/// Whether `count` is what one device takes, or on a group at most `on_each_member` for each. That is more
+/// where members must join their results.
+testing::AssertionResult are_launches(std::int64_t count, int alone, int on_each_member);
+inline testing::AssertionResult are_launches(std::int64_t count, int alone) {
+  return are_launches(count, alone, alone);
+}
 
 }  // namespace skel::test
 
@@ -43,3 +54,7 @@ bool on(std::string_view backend);
 /// For tests of fusion, of caching or of great sizes, none of which the interpreter is for.
 #define SKEL_SKIP_ON_REFERENCE() \
   if (::skel::test::on("reference")) GTEST_SKIP() << "the reference device interprets, and compiles nothing"
+
+/// For tests of what only one device has: its choice of kernels, and plans that are compiled ahead of time.
+#define SKEL_SKIP_ON_GROUP() \
+  if (::skel::test::on_group()) GTEST_SKIP() << "it looks into the plans of one device"

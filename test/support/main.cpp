@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "runtime/api/device_access.hpp"
+#include "runtime/device/group.hpp"
 #include "test/support/device_list.hpp"
 #include "test/support/device_test.hpp"
 
@@ -78,7 +80,23 @@ bool add_test(const DeviceTest& test) {
   return true;
 }
 
-bool on(std::string_view backend) { return current_device().name().starts_with(backend); }
+bool on(std::string_view backend) {
+  const std::vector<Device> members = current_device().members();
+  return std::ranges::max(members, {}, &Device::kind).name().starts_with(backend);
+}
+
+bool on_group() { return current_device().kind() == DeviceKind::group; }
+
+std::int64_t member_count() {
+  const runtime::Group* const group = api::runtime_device().group();
+  return group != nullptr ? std::ssize(group->members()) : 1;
+}
+
+testing::AssertionResult are_launches(std::int64_t count, int alone, int on_each_member) {
+  const std::int64_t expected = on_group() ? on_each_member * std::ssize(current_device().members()) : alone;
+  if (on_group() ? count <= expected : count == expected) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << count << " launches, not " << expected;
+}
 
 }  // namespace skel::test
 

@@ -1,0 +1,3 @@
+skel_add_stage(split
+  box.cpp demand.cpp fetch.cpp host.cpp lower.cpp members.cpp nodes.cpp partition.cpp phases.cpp placement.cpp
+  regions.cpp sample_sort.cpp steps.cpp)

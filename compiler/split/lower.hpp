@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "compiler/split/steps.hpp"
+
+namespace skel::split {
+
+/// Adds steps for a pending graph, given with operands first and with each node's `position` set. Returns the
+/// node that stands for each.
+///
+/// What would need all members' elements at once becomes work on each member's own, and a little that joins
+/// the results. After that, every step can be computed a box at a time.
+std::vector<Handle> lower(std::span<const Handle> nodes, Steps& steps);
+
+}  // namespace skel::split

@@ -1,0 +1,78 @@
+#include "compiler/split/members.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace skel::split {
+namespace {
+
+std::vector<graph::Node*> present(std::span<const Handle> handles) {
+  std::vector<graph::Node*> nodes;
+  for (const Handle& handle : handles)
+    if (handle) nodes.push_back(handle.get());
+  return nodes;
+}
+
+}  // namespace
+
+void check_members(const runtime::Group& group) {
+  if (std::ranges::count(group.members(), runtime::Backend::Reference, &runtime::Member::backend) > 0)
+    throw DeviceError(
+        fmt::format("{}: reference cannot share an array with other devices; use cpu", group.name()));
+}
+
+Members::Members(runtime::Group& group, std::string* report) : group_(&group), report_(report) {
+  check_members(group);
+}
+
+void Members::note(const std::function<std::string()>& line) {
+  if (report_) *report_ += line() + '\n';
+}
+
+void Members::together(const std::function<void()>& work) { report_ ? work() : group_->together(work); }
+
+runtime::Buffer Members::allocate(std::size_t member, std::size_t bytes) {
+  return device(member) && !report_ ? device(member)->allocate(bytes) : runtime::Buffer();
+}
+
+void Members::exchange(std::span<const runtime::MemberCopy> copies) {
+  if (!report_ && !copies.empty()) group_->exchange(copies);
+}
+
+void Members::compute(const Graphs& roots) {
+  if (!report_)
+    return group_->run([&](std::size_t member, runtime::Device&) {
+      const Place place = member == 0 ? Place::First : member + 1 < size() ? Place::Inner : Place::Last;
+      evaluate_on_member(present(roots[member]), place);
+    });
+  for (std::size_t member = 0; member < size(); ++member) {
+    const std::vector<graph::Node*> nodes = present(roots[member]);
+    const std::string kernels = explain_on_member(nodes);
+    for (std::size_t begin = 0, end = 0; (end = kernels.find('\n', begin)) != kernels.npos; begin = end + 1)
+      *report_ += (begin == 0 ? fmt::format("  member {}: ", member) : "    ") +
+                  kernels.substr(begin, end + 1 - begin);
+    const std::lock_guard lock(graph::graph_mutex());
+    for (graph::Node* node : nodes)
+      if (node->kind != graph::Kind::Stored) graph::store(*node, {}, {});
+  }
+}
+
+SharedParts Members::parts(Partition partition, std::vector<Handle> nodes, bool may_be_spoiled) const {
+  const auto has_status = [](const Handle& node) { return memory_of(node).status.size() != 0; };
+  const bool is_fallible =
+      may_be_spoiled && (group_->rank_count() > 1 || std::ranges::any_of(nodes, has_status));
+  return std::make_shared<const Parts>(Parts{std::move(partition), std::move(nodes), is_fallible});
+}
+
+Memory memory_of(const Handle& node) {
+  if (!node) return {};
+  const std::lock_guard lock(graph::graph_mutex());
+  return {node->buffer, node->status};
+}
+
+std::string array_text(const graph::Node& node) {
+  return fmt::format("{} {}", name_of(node.type), skel::to_string(node.shape));
+}
+
+}  // namespace skel::split

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "compiler/graph/node.hpp"
+#include "compiler/split/box.hpp"
+
+namespace skel {
+struct Distribution;
+}
+
+namespace skel::split {
+
+/// Which member of a group has which elements of an array.
+struct Partition {
+  enum class Kind : std::uint8_t {
+    Open,  ///< Not chosen: a pending array that would be as cheap to compute in one as in another.
+    Single,
+    Block,
+    Copy,
+  };
+
+  static Partition single(std::size_t member) { return {.kind = Kind::Single, .member = member}; }
+  static Partition copy() { return {.kind = Kind::Copy}; }
+  static Partition block(int axis, std::vector<std::int64_t> bounds);
+  static Partition even(int axis, std::int64_t extent, std::size_t members);
+  /// Blocks in proportion to `shares`, which are not negative, and not all 0.
+  static Partition shared_out(int axis, std::int64_t extent, std::span<const double> shares);
+  /// For an array that nothing else places: even blocks on its first long axis.
+  static Partition usual(const Shape& shape, std::size_t members);
+
+  bool splits(int some_axis) const { return kind == Kind::Block && axis == some_axis; }
+  /// These are for blocks.
+  Range range_of(std::size_t some_member) const { return {bounds[some_member], bounds[some_member + 1]}; }
+  std::size_t owner_of(std::int64_t position) const;
+  /// The same shares of another axis.
+  Partition rescaled(int new_axis, std::int64_t extent) const;
+  /// Whether no member has far more than an even share.
+  bool is_balanced() const;
+
+  /// The elements that the member answers for, and those with its halo. Nothing if there are none.
+  std::optional<Box> owned(const Shape& shape, std::size_t some_member) const;
+  std::optional<Box> held(const Shape& shape, std::size_t some_member) const;
+
+  /// As the user sees it.
+  Distribution described() const;
+
+  bool operator==(const Partition&) const = default;
+
+  Kind kind = Kind::Open;
+  std::size_t member = 0;
+  int axis = 0;
+  /// Member k has the positions from `bounds[k]` to `bounds[k + 1]` on `axis`.
+  std::vector<std::int64_t> bounds;
+  /// How many positions of its neighbours' a block also holds, on each side.
+  std::int64_t halo = 0;
+};
+
+/// The memory of an array that is stored on a group. It never changes.
+struct Parts {
+  Partition partition;
+  /// For each member, a stored node with what it holds. Null if that is nothing, or is on another rank.
+  std::vector<Handle> nodes;
+  /// Whether some part may have a status. All ranks agree on it.
+  bool is_fallible = false;
+};
+
+using SharedParts = std::shared_ptr<const Parts>;
+
+}  // namespace skel::split

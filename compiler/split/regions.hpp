@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "compiler/split/steps.hpp"
+
+// The heart of the rewrite: for each kind of step, what a box of it reads, and the node that computes it.
+namespace skel::split {
+
+/// Whether the box can be had from boxes of the operands. One that wraps round the array may not.
+bool can_compute(const Step& step, const Box& box);
+
+/// What the member reads of operand `k` to compute the box, if anything.
+std::optional<Box> box_read(const Step& step, std::size_t k, std::size_t member, const Box& box);
+
+/// A node on one member, with the values of a box of a step.
+struct Region {
+  Box box;
+  Handle node;
+};
+
+/// One member's graph in the making.
+class Regions {
+ public:
+  Regions(const Steps& steps, std::size_t member, runtime::Device& device)
+      : member_(member), device_(&device), regions_(steps.size()) {}
+
+  void add(const Step& step, Region region) { regions_[step->position].push_back(std::move(region)); }
+  /// Needs regions for what `box_read` names.
+  void compute(const Step& step, const Box& box);
+  /// Needs a region that contains the box.
+  Handle exactly(const Handle& node, const Box& box);
+
+  /// Nodes that must be evaluated before the others: those that calls take whole.
+  const std::vector<Handle>& prerequisites() const { return prerequisites_; }
+
+ private:
+  /// A region that contains the box, and reaches beyond the array only where the box does.
+  Region around(const Handle& node, const Box& box);
+  std::vector<Handle> operands_of(const Step& step, const Box& box);
+
+  Handle node_for(const Step& step, const Box& box);
+  Handle view(const Step& step, const Box& box);
+  Handle reshape(const Step& step, const Box& box);
+  Handle overlay(const Step& step, const Box& box);
+  Handle scatter(const Step& step, const Box& box);
+  Handle partial(const Step& step, const Box& box);
+  Handle carried(const Step& step, const Box& box);
+
+  std::size_t member_;
+  runtime::Device* device_;
+  std::vector<std::vector<Region>> regions_;
+  std::vector<Handle> prerequisites_;
+  /// By their last total, so that the nodes of a tuple share them.
+  std::map<const graph::Node*, std::vector<Handle>> carried_operands_;
+};
+
+}  // namespace skel::split
