@@ -47,8 +47,8 @@ class Trial {
   double on_buffers(std::size_t parts) {
     const Device device = tasks_.devices().front();
     const Buffer<int> x(device, ones_);
-    std::vector<Buffer<int>> ys;
-    for (std::size_t i = 0; i < parts; ++i) ys.emplace_back(device, width);
+    std::vector<Buffer<int>> ys(parts);
+    for (Buffer<int>& y : ys) y = Buffer<int>(device, width);
     const double rate = median_rate([&](std::size_t i) { submit(x, ys[i % parts]); });
     for (const Buffer<int>& y : ys) require_all(y.read(), count_ / parts);
     return rate;

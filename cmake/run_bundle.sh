@@ -40,7 +40,7 @@ run_examples() {
   for device; do
     mkdir -p "./${device:-default}"
     for name in analytics conjugate-gradient corners heat kmeans mandelbrot nbody option-pricing \
-      buffers scale tasks two-processes; do
+      buffers scale skelcl-dot-product skelcl-life tasks two-processes; do
       echo "== $name"
       TIMEFORMAT="took %1R s"
       time (cd "./${device:-default}" && SKEL_DEVICE=$device "${wrapper[@]}" "$here/examples/$name") ||

@@ -18,3 +18,11 @@ foreach(name analytics conjugate-gradient corners heat kmeans mandelbrot nbody o
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE skel_example)
 endforeach()
+
+# These use only SkelCL's interface, in C++17.
+foreach(name dot-product life)
+  string(REPLACE - _ source skelcl/${name}.cpp)
+  add_executable(skelcl-${name} ${source})
+  target_link_libraries(skelcl-${name} PRIVATE skel::skelcl skel_settings)
+  set_target_properties(skelcl-${name} PROPERTIES CXX_STANDARD 17)
+endforeach()

@@ -22,8 +22,11 @@ skel_test_example(nbody --bodies 257 --steps 20)
 skel_test_example(option-pricing --paths 20000)
 skel_test_example(buffers)
 skel_test_example(scale --size 100003)
+skel_test_example(skelcl-dot-product --size 100003)
+skel_test_example(skelcl-life --side 61 --moves 10 --device_count 2)
 skel_test_example(tasks)
 skel_test_example(two-processes)
+set_tests_properties(examples.skelcl-life PROPERTIES ENVIRONMENT SKEL_DEVICE=cpu*2)
 
 add_test(NAME examples.kmeans-files
   COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/kmeans_files_test.py $<TARGET_FILE:kmeans>)

@@ -85,7 +85,7 @@ SKEL_TEST(Arguments, APlaceholderIsANullPointer) {
 
 SKEL_TEST(Arguments, SubBuffersMayStartAnywhere) {
   const Program program(common_kernels);
-  Buffer<int> values(here(), {0, 1, 2, 3, 4, 5, 6, 7});
+  const Buffer<int> values(here(), {0, 1, 2, 3, 4, 5, 6, 7});
   program.kernel("reverse", values.slice(1, 4), values.slice(5, 8)).launch({3});
   EXPECT_EQ(values.read(), (Ints{0, 1, 2, 3, 4, 3, 2, 1}));
   const Buffer<int> middle = values.slice(3, 5);

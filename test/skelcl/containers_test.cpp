@@ -107,7 +107,7 @@ SKEL_TEST(Containers, TheFlagsFollowTheData) {
   EXPECT_FALSE(vector.deviceBuffer(last).isValid());
   vector.createDeviceBuffers();
   EXPECT_EQ(flags(), std::pair(true, false));
-  const detail::DeviceBuffer& part = vector.deviceBuffer(last);
+  auto& part = vector.deviceBuffer(last);
   EXPECT_TRUE(part.isValid() && part.size() == 6 && part.elemSize() == 4 && part.sizeInBytes() == 24);
 
   vector.startUpload().wait();

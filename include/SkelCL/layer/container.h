@@ -112,7 +112,8 @@ class Container : public Distributed<C, T, StoreOf<T>> {
   bool hostIsUpToDate() const { return this->store().is_host_current(); }
   bool devicesAreUpToDate() const { return this->store().are_devices_current(); }
   host_buffer_type& hostBuffer() const { return this->store().storage(); }
-  DeviceBuffer deviceBuffer(const Device& where) const { return this->store().part_on(where); }
+  /// Const, so that `auto&` binds it.
+  const DeviceBuffer deviceBuffer(const Device& where) const { return this->store().part_on(where); }
 
  protected:
   Container(int rank, const Distribution<C<T>>& wanted)
