@@ -43,7 +43,7 @@ Handle first_of(const Handle& stored, std::int64_t count) {
   const std::int64_t length = stored->shape[0];
   const bool is_wasteful =
       count < length / sparse_share && (length - count) * size_of(stored->type) >= notable_waste;
-  if (count > 0 && !is_wasteful && stored->status.size() == 0)
+  if (count > 0 && !is_wasteful && stored->status.size() == 0 && !stored->is_on_host)
     return graph::stored(stored->type, {count}, *stored->device, stored->buffer);
   api::View prefix;
   prefix.add_axis(0, count);

@@ -24,6 +24,9 @@ Handle join_parts(std::string_view operation, runtime::Group& group, ScalarType 
   group.run([&](std::size_t member, runtime::Device& device) {
     const Handle part = make(member, device);
     jit::evaluate(std::array{part.get()});
+    if (part->is_on_host)
+      fail<MemoryError>(operation, "{} has no room for {}, and a group's members do not stream",
+                        device.name(), split::array_text(*part));
     summaries[member] = {part->shape, split::memory_of(part).status.size() != 0};
     if (element_count(*part) != 0) nodes[member] = part;
   });

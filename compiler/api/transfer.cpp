@@ -6,6 +6,8 @@
 #include "compiler/api/checks.hpp"
 #include "compiler/graph/record.hpp"
 #include "compiler/jit/evaluate.hpp"
+#include "compiler/split/residence.hpp"
+#include "runtime/cpu/host_copy.hpp"
 #include "runtime/device/device.hpp"
 
 namespace skel::api {
@@ -27,35 +29,46 @@ Handle upload(ScalarType type, const Shape& shape, runtime::Device& device, std:
   if (device.group()) return split::upload(type, shape, *device.group(), values, borrowing);
   if (borrowing == Borrowing::Yes && device.has_host_memory())
     return graph::stored(type, shape, device, runtime::Buffer::wrap(values));
-  runtime::Buffer buffer = device.allocate(values.size());
-  device.write(buffer, values);
-  return graph::stored(type, shape, device, std::move(buffer));
+  Handle array = split::allocate_array(type, shape, device);
+  if (array->is_on_host)
+    runtime::copy_rows(array->buffer.host_bytes(), values, {values.size()});
+  else
+    device.write(array->buffer, values);
+  return array;
 }
 
 Handle fill_from_host(std::string_view operation, ScalarType type, const Shape& shape,
                       runtime::Device& device, const std::function<void(std::span<std::byte>)>& fill) {
   const std::size_t bytes = checked_bytes(operation, shape, type);
   if (bytes == 0) return graph::stored(type, shape, device, {});
-  if (!device.has_host_memory()) {
+  const auto staged = [&](const auto& use) {
     const auto staging = allocate_staging(operation, bytes);
     fill({staging.get(), bytes});
-    return upload(type, shape, device, {staging.get(), bytes});
+    use(std::span(staging.get(), bytes));
+  };
+  Handle array = device.group() ? Handle() : split::allocate_array(type, shape, device);
+  if (device.group()) {
+    staged([&](std::span<const std::byte> values) { array = upload(type, shape, device, values); });
+  } else if (device.has_host_memory() || array->is_on_host) {
+    // Queued work may still be using memory that has gone back to the pool.
+    device.synchronize();
+    fill(array->buffer.host_bytes().first(bytes));
+  } else {
+    staged([&](std::span<const std::byte> values) { device.write(array->buffer, values); });
   }
-  runtime::Buffer buffer = device.allocate(bytes);
-  // Queued work may still be using memory that has gone back to the pool.
-  device.synchronize();
-  fill(buffer.host_bytes().first(bytes));
-  return graph::stored(type, shape, device, std::move(buffer));
+  return array;
 }
 
 void read_on_host(std::string_view operation, graph::Node& node,
                   const std::function<void(std::span<const std::byte>)>& use) {
   const std::size_t bytes = checked_bytes(operation, node.shape, node.type);
   if (bytes == 0) return use({});
-  if (node.device->has_host_memory()) {
-    const runtime::Buffer buffer = jit::buffer_of(node);
-    node.device->synchronize();
-    return use(buffer.host_bytes().first(bytes));
+  if (!node.device->group()) {
+    const runtime::Buffer buffer = jit::memory_of(node);
+    if (node.is_on_host || node.device->has_host_memory()) {
+      node.device->synchronize();
+      return use(buffer.host_bytes().first(bytes));
+    }
   }
   const auto staging = allocate_staging(operation, bytes);
   jit::copy_out(node, {staging.get(), bytes});

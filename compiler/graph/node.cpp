@@ -89,6 +89,7 @@ Handle make_node(Kind kind, ScalarType type, const Shape& shape, runtime::Device
   node->readers.store(0, std::memory_order_relaxed);
   node->in_flight = false;
   node->has_fallible_parts = false;
+  node->is_on_host = false;
   node->depth.store(0, std::memory_order_relaxed);
   node->pins.store(1, std::memory_order_relaxed);
   node->device = &device;

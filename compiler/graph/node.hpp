@@ -68,6 +68,8 @@ struct Node {
   bool is_fallible;
   /// Whether any of `parts` may have a status.
   bool has_fallible_parts;
+  /// Whether a stored node's `buffer` is the host's memory, because its device had no room.
+  bool is_on_host;
   /// Upper bounds on the longest chain of pending operations, and on the arrays that they keep alive.
   std::atomic<std::uint16_t> depth;
   std::atomic<std::uint16_t> pins;

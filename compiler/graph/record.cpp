@@ -213,7 +213,9 @@ Handle reshape(const Handle& operand, const Shape& shape) {
     if (operand->kind == Kind::Stored && operand->status.size() == 0 && !operand->parts) {
       runtime::Buffer buffer = operand->buffer;
       lock.unlock();
-      return stored(operand->type, shape, *operand->device, std::move(buffer));
+      Handle same = stored(operand->type, shape, *operand->device, std::move(buffer));
+      same->is_on_host = operand->is_on_host;
+      return same;
     }
   }
   if (const auto axes = match_long_axes(operand->shape, shape)) return view(operand, shape, *axes);

@@ -14,7 +14,10 @@
 #include "compiler/jit/selection.hpp"
 #include "compiler/reference/reference.hpp"
 #include "compiler/split/host.hpp"
+#include "compiler/split/residence.hpp"
+#include "compiler/split/streaming.hpp"
 #include "runtime/buffers/gate.hpp"
+#include "runtime/cpu/host_copy.hpp"
 #include "runtime/device/device.hpp"
 
 namespace skel::jit {
@@ -102,6 +105,11 @@ class Evaluation {
     const Selection& selection = select(roots, purpose);
     if (selection.outputs().empty()) return false;
     runtime::Device& device = *roots.front()->device;
+    const bool may_stream = !place_ && split::can_stream(device);
+    if (may_stream && selection.must_stream()) {
+      stream(roots, purpose == Purpose::CopyOut ? Purpose::Store : purpose);
+      return false;
+    }
     take_off();
     if (device.group()) {
       run_on_group(*device.group());
@@ -112,10 +120,19 @@ class Evaluation {
     if (device.target().backend == runtime::Backend::Reference) {
       work_->slots = reference::interpret(selection.nodes(), selection.outputs());
       store_outputs(0);
-    } else {
-      store_outputs(launch(device, destination));
+      return selection.has_foreign_output();
     }
-    return selection.has_foreign_output();
+    try {
+      store_outputs(launch(device, destination));
+      return selection.has_foreign_output();
+    } catch (const MemoryError&) {
+      if (!may_stream) throw;
+    }
+    if (!lock_) lock_.lock();
+    land();
+    work_->slots.clear();
+    stream(roots, Purpose::Retry);
+    return false;
   }
 
   split::Loan lend(std::span<Node* const> roots, const split::Loan::Choice& choose) {
@@ -155,6 +172,22 @@ class Evaluation {
       graph::store(*output, {}, {});
     }
     return std::move(result.loan);
+  }
+
+  void stream(std::span<Node* const> roots, Purpose purpose) {
+    const Selection& selection = select(roots, purpose);
+    if (selection.outputs().empty()) return;
+    take_off();
+    const split::Job job(selection.nodes(), selection.outputs());
+    lock_.unlock();
+    const std::vector<Handle> results = split::stream(job, *roots.front()->device);
+    lock_.lock();
+    land();
+    for (std::size_t k = 0; Node * output : selection.outputs()) {
+      const Node& result = *results[k++];
+      output->is_on_host = result.is_on_host;
+      graph::store(*output, result.buffer, result.status);
+    }
   }
 
   /// Returns the slot of the first output.
@@ -248,7 +281,7 @@ void evaluate(std::span<Node* const> roots) {
   for_each_device(roots, [](std::span<Node* const> share) { Evaluation().run(share, Purpose::Store); });
 }
 
-runtime::Buffer buffer_of(Node& root) {
+runtime::Buffer memory_of(Node& root) {
   forbid_in_trace();
   runtime::Buffer buffer;
   runtime::Buffer status;
@@ -260,6 +293,14 @@ runtime::Buffer buffer_of(Node& root) {
   }
   check_status(root, status);
   return buffer;
+}
+
+runtime::Buffer buffer_of(Node& root) {
+  runtime::Buffer memory = memory_of(root);
+  if (!root.is_on_host) return memory;
+  runtime::Buffer copy = root.device->allocate(memory.size());
+  root.device->write(copy, memory.host_bytes());
+  return copy;
 }
 
 split::SharedParts parts_of(Node& root) {
@@ -286,9 +327,12 @@ void copy_out(Node& root, std::span<std::byte> destination) {
   // A single element is as cheap to keep as to compute again.
   const bool may_go_straight = device.target().backend == runtime::Backend::Cpu && element_count(root) > 1;
   if (may_go_straight && Evaluation().run(std::array{&root}, Purpose::CopyOut, destination))
-    device.synchronize();
+    return device.synchronize();
+  const runtime::Buffer memory = memory_of(root);
+  if (root.is_on_host)
+    runtime::copy_rows(destination, memory.host_bytes(), {destination.size()});
   else
-    device.read(buffer_of(root), destination);
+    device.read(memory, destination);
 }
 
 }  // namespace skel::jit

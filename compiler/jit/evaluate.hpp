@@ -13,6 +13,8 @@ void evaluate(std::span<graph::Node* const> roots);
 
 /// Evaluates a node that is not on a group, and returns its memory, on which work may still be queued. This
 /// and `copy_out` throw `IndexError` if a bad index has spoiled it.
+runtime::Buffer memory_of(graph::Node& root);
+/// The same, but always the device's memory: a node that `is_on_host` is copied there.
 runtime::Buffer buffer_of(graph::Node& root);
 
 /// These are for nodes on one group, which are not empty. The first evaluates.

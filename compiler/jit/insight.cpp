@@ -5,7 +5,8 @@
 #include "compiler/jit/compiler_thread.hpp"
 #include "compiler/jit/explain.hpp"
 #include "compiler/jit/selection.hpp"
-#include "compiler/split/phases.hpp"
+#include "compiler/split/residence.hpp"
+#include "compiler/split/streaming.hpp"
 #include "runtime/device/device.hpp"
 
 namespace skel::jit {
@@ -46,6 +47,21 @@ std::string explain_on_group(runtime::Group& group, Roots roots) {
   return report;
 }
 
+/// Nothing unless they would be streamed.
+std::optional<std::string> explain_streaming(Roots roots) {
+  std::unique_lock lock(graph::graph_mutex());
+  Selection selection;
+  selection.choose(roots, Purpose::Store);
+  if (!selection.must_stream()) return std::nullopt;
+  const split::Job job(selection.nodes(), selection.outputs());
+  lock.unlock();
+  runtime::Device& device = *roots.front()->device;
+  std::string report =
+      fmt::format("Streamed through {}, which has {} bytes free\n", device.name(), split::free_bytes(device));
+  split::stream(job, device, &report);
+  return report;
+}
+
 std::string explain_on_device(Roots roots) {
   const runtime::Device& device = *roots.front()->device;
   if (device.group()) return explain_on_group(*device.group(), roots);
@@ -60,7 +76,10 @@ std::string explain_on_device(Roots roots) {
 
 std::string explain(Roots roots) {
   std::string text;
-  for_each_device(roots, [&](Roots share) { text += explain_on_device(share); });
+  for_each_device(roots, [&](Roots share) {
+    const std::optional<std::string> streamed = explain_streaming(share);
+    text += streamed ? *streamed : explain_on_device(share);
+  });
   return text;
 }
 
@@ -74,5 +93,5 @@ std::string emit(Stage stage, const runtime::Target& target, Roots roots) {
 }  // namespace skel::jit
 
 std::string skel::split::explain_on_member(std::span<graph::Node* const> roots) {
-  return jit::explain(roots);
+  return roots.empty() ? "" : jit::explain_on_device(roots);
 }

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "compiler/graph/backlog.hpp"
+#include "compiler/split/residence.hpp"
 
 namespace skel::jit {
 namespace {
@@ -30,6 +31,7 @@ bool does_work(const Node& node) {
 bool is_worth_keeping(const Node& node, int repeats, Purpose purpose, std::int64_t largest_source) {
   // Once stored, spoiled elements are known by their bits, which in a narrow type good ones often share.
   const bool would_blur_faults = node.is_fallible && size_of(node.type) < 4;
+  if (purpose == Purpose::Retry) return false;
   if (!does_work(node) || (purpose != Purpose::Flush && (repeats == 0 || would_blur_faults))) return false;
   return graph::is_modest(element_count(node), largest_source) || (repeats >= patience && fits_easily(node));
 }
@@ -75,6 +77,19 @@ void Selection::choose(std::span<Node* const> roots, Purpose purpose) {
     for (const Handle& operand : node->operands) states_[operand->position].survives = true;
   }
   std::ranges::reverse(outputs_);
+}
+
+bool Selection::must_stream() const {
+  if (outputs_.empty() || !split::can_stream(*outputs_.front()->device)) return false;
+  std::size_t output_bytes = 0;
+  std::size_t reusable_bytes = 0;
+  for (const Node* output : kept_outputs()) output_bytes += split::bytes_of(*output);
+  for (const Node* node : nodes()) {
+    if (node->is_on_host) return true;
+    if (!survives(*node) && !node->buffer.is_wrapped()) reusable_bytes += node->buffer.size();
+  }
+  return output_bytes > reusable_bytes &&
+         !split::has_room(*outputs_.front()->device, output_bytes - reusable_bytes);
 }
 
 void Selection::commit() const {

@@ -17,6 +17,8 @@ enum class Purpose : std::uint8_t {
   CopyOut,
   /// The roots go to the caller as pending parts on a group's members, and stay pending likewise.
   Lend,
+  /// As `Store`, after an attempt that ran out of memory. Nothing is stored just to save work.
+  Retry,
 };
 
 /// Decides which nodes an evaluation computes: its roots, and those beneath them that are worth keeping.
@@ -40,6 +42,9 @@ class Selection {
   /// Whether anything will refer to the node once those are stored.
   bool survives(const graph::Node& node) const { return states_[node.position].survives; }
   bool meets_node_in_flight() const { return meets_node_in_flight_; }
+
+  /// Whether their device is too small to take all of this at once.
+  bool must_stream() const;
 
   /// Notes on the nodes that this evaluation computes them.
   void commit() const;

@@ -109,6 +109,13 @@ class Lowering {
     return found;
   }
 
+  /// Whether that many partial results for each member outweigh the input, or crowd a device that streams.
+  bool are_partials_dear(const Node& node, double count) const {
+    const double bytes = count * size_of(node.type) * static_cast<double>(members());
+    return bytes >
+           (steps_.is_streamed() ? static_cast<double>(steps_.chunk_bytes()) : steps_[node.position].bulk);
+  }
+
   Handle partial(const Node& model, const Partition& source, std::span<const std::size_t> owners,
                  const std::function<void(Node&)>& adjust) {
     const Handle node = copy_of(model, model.shape, *model.device, model.operands);
@@ -142,9 +149,8 @@ class Lowering {
     const Partition source = source_of(node);
     if (!crosses(*node, source)) return placed(node, source);
     if (node->is_sequential) return placed(node, beside(*node, 2).value_or(Partition::single(0)));
-    const double partial_bytes = count_of(*node) * size_of(node->type) * static_cast<double>(members());
     if (const auto other = beside(*node, static_cast<std::int64_t>(members()));
-        other && partial_bytes > steps_[node].bulk)
+        other && are_partials_dear(*node, count_of(*node)))
       return placed(node, *other);
 
     const std::vector<std::size_t> owners = busy_members(source);
@@ -180,8 +186,11 @@ class Lowering {
   Handle scan(const Handle& node) {
     const Partition source = source_of(node);
     if (!crosses(*node, source)) return placed(node, source);
-    if (const auto other = beside(*node, static_cast<std::int64_t>(members()));
-        other && steps_[node].bulk == 0)
+    const bool is_better_beside =
+        steps_.is_streamed()
+            ? are_partials_dear(*node, count_of(*node) / static_cast<double>(source.bounds.back()))
+            : steps_[node].bulk == 0;
+    if (const auto other = beside(*node, static_cast<std::int64_t>(members())); other && is_better_beside)
       return placed(node, *other);
     std::vector<std::size_t> owners = busy_members(source);
     owners.pop_back();
@@ -199,10 +208,13 @@ class Lowering {
     const Partition source = source_of(node);
     if (!crosses(*node, source)) return placed(node, source);
     if (const std::optional<Partition> other = beside(*node, 2)) return placed(node, *other);
+    if (steps_.is_streamed()) return placed(node, Partition::single(0));
     return in_role(Role::Sorted, node, source, source);
   }
 
   Handle scatter(const Handle& node) {
+    // A filter's, which has no base to combine parts with.
+    if (node->operands.size() == 2) return placed(node, Partition::single(0));
     const Handle& index = node->operands[0];
     const Handle& values = node->operands[1];
     const Partition target = once(steps_[node].partition, node->shape);
@@ -216,7 +228,8 @@ class Lowering {
                                                          : Partition::even(0, rows, members());
     if (node->shape[0] <= rows / static_cast<std::int64_t>(members()))
       return scatter_privately(*node, source);
-    if (count_of(*values) <= small_array || !target.splits(0)) return placed(node, target);
+    if (count_of(*values) <= small_array || !target.splits(0) || steps_.is_streamed())
+      return placed(node, target);
     // A block at a time goes to all members, each of which keeps the rows that are its own.
     Handle result = node->operands[2];
     for (const std::size_t member : busy_members(source)) {
@@ -245,6 +258,8 @@ class Lowering {
     const Handle& array = node->operands[0];
     const Partition source = steps_[array].partition;
     const auto parts = static_cast<double>(members());
+    // Every chunk would fetch every block, at a cost that grows with the square of the size.
+    if (steps_.is_streamed()) return node;
     if (node->free_scopes != 0 || source.kind != Spread::Block ||
         node->axes[source.axis].axis != graph::no_axis ||
         count_of(*array) <= std::max(small_array, count_of(*node) / parts) ||

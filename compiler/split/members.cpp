@@ -5,7 +5,6 @@
 #include <algorithm>
 
 namespace skel::split {
-namespace {
 
 std::vector<graph::Node*> present(std::span<const Handle> handles) {
   std::vector<graph::Node*> nodes;
@@ -14,7 +13,12 @@ std::vector<graph::Node*> present(std::span<const Handle> handles) {
   return nodes;
 }
 
-}  // namespace
+std::string labelled(std::string_view label, std::string_view lines) {
+  std::string text;
+  for (std::size_t begin = 0, end = 0; (end = lines.find('\n', begin)) != lines.npos; begin = end + 1)
+    text.append(begin == 0 ? label : "    ").append(lines.substr(begin, end + 1 - begin));
+  return text;
+}
 
 void check_members(const runtime::Group& group) {
   if (std::ranges::count(group.members(), runtime::Backend::Reference, &runtime::Member::backend) > 0)
@@ -43,15 +47,11 @@ void Members::exchange(std::span<const runtime::MemberCopy> copies) {
 void Members::compute(const Graphs& roots) {
   if (!report_)
     return group_->run([&](std::size_t member, runtime::Device&) {
-      const Place place = member == 0 ? Place::First : member + 1 < size() ? Place::Inner : Place::Last;
-      evaluate_on_member(present(roots[member]), place);
+      evaluate_on_member(present(roots[member]), place_of(member, size()));
     });
   for (std::size_t member = 0; member < size(); ++member) {
     const std::vector<graph::Node*> nodes = present(roots[member]);
-    const std::string kernels = explain_on_member(nodes);
-    for (std::size_t begin = 0, end = 0; (end = kernels.find('\n', begin)) != kernels.npos; begin = end + 1)
-      *report_ += (begin == 0 ? fmt::format("  member {}: ", member) : "    ") +
-                  kernels.substr(begin, end + 1 - begin);
+    *report_ += labelled(fmt::format("  member {}: ", member), explain_on_member(nodes));
     const std::lock_guard lock(graph::graph_mutex());
     for (graph::Node* node : nodes)
       if (node->kind != graph::Kind::Stored) graph::store(*node, {}, {});

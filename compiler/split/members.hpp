@@ -17,10 +17,19 @@ using Graphs = std::vector<std::vector<Handle>>;
 enum class Place : std::uint8_t { First, Inner, Last };
 inline constexpr std::size_t place_count = 3;
 
+inline Place place_of(std::size_t member, std::size_t count) {
+  return member == 0 ? Place::First : member + 1 < count ? Place::Inner : Place::Last;
+}
+
 /// Starts computing nodes of one member, and makes them stored. The just-in-time stage supplies this.
 void evaluate_on_member(std::span<graph::Node* const> roots, Place place);
 /// The kernels that it would run.
 std::string explain_on_member(std::span<graph::Node* const> roots);
+
+/// Those that are not null.
+std::vector<graph::Node*> present(std::span<const Handle> handles);
+/// For a report: the first line after the label, and the rest indented.
+std::string labelled(std::string_view label, std::string_view lines);
 
 /// Throws `DeviceError` unless arrays can lie on the group.
 void check_members(const runtime::Group& group);

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "compiler/graph/backlog.hpp"
-#include "compiler/split/demand.hpp"
 #include "compiler/split/fetch.hpp"
 #include "compiler/split/lower.hpp"
 #include "compiler/split/nodes.hpp"
+#include "compiler/split/phasing.hpp"
 #include "compiler/split/sample_sort.hpp"
 #include "skel/distribution.hpp"
 
@@ -23,11 +23,9 @@ class Phases {
   void run(Loan& loan) {
     for (std::size_t position = 0; position < steps_.size(); ++position)
       if (steps_[position].is_stored()) note("input", steps_[position]);
-    for (int number = 1; !pending_outputs().empty(); ++number) {
+    for (int number = 1; const std::optional<Phase> phase = next_phase(steps_); ++number) {
       members_.note([&] { return fmt::format("phase {}", number); });
-      Positions targets;
-      const Demand demand = next_phase(targets);
-      run_phase(demand, targets, loan);
+      run_phase(*phase, loan);
     }
   }
 
@@ -38,67 +36,6 @@ class Phases {
                          step.role == Role::Partial ? "partial results, " : "", array_text(*step.node),
                          skel::to_string(step.parts->partition.described()));
     });
-  }
-
-  Positions pending_outputs() const {
-    Positions pending;
-    for (std::size_t position = 0; position < steps_.size(); ++position)
-      if (steps_[position].is_output && !steps_[position].is_stored()) pending.push_back(position);
-    return pending;
-  }
-
-  /// Finds all that is to be stored and waits for no cut. Each round of this either narrows the targets, or
-  /// keeps one more step.
-  Demand next_phase(Positions& targets) {
-    targets = pending_outputs();
-    while (true) {
-      Demand demand(steps_, targets);
-      std::vector<bool> waits(steps_.size());
-      bool is_ready = true;
-      targets.clear();
-      for (std::size_t position = 0; position < steps_.size(); ++position) {
-        const Step& step = steps_[position];
-        if (!demand.reaches(position) || step.is_stored()) continue;
-        waits[position] = std::ranges::any_of(step->operands, [&](const Handle& operand) {
-          const Step& before = steps_[operand];
-          return demand.reaches(operand->position) && !before.is_stored() &&
-                 (before.is_cut || waits[operand->position]);
-        });
-        is_ready &= !waits[position];
-        if (step.is_kept && !waits[position]) targets.push_back(position);
-      }
-      // Loans come last, and together.
-      if (!is_ready) std::erase_if(targets, [&](std::size_t k) { return steps_[k].role == Role::Lent; });
-      if (is_ready && !keep_what_later_phases_repeat(demand)) return demand;
-    }
-  }
-
-  /// The steps that pending outputs still need once the kept steps of this phase are stored.
-  template <class Visit>
-  std::vector<bool> survivors(const Demand& demand, const Visit& visit) {
-    std::vector<bool> survives(steps_.size());
-    for (std::size_t position = steps_.size(); position-- > 0;) {
-      Step& step = steps_[position];
-      survives[position] = survives[position] || step.is_output;
-      if (!survives[position] || step.is_stored()) continue;
-      if (demand.reaches(position)) visit(step);
-      if (demand.reaches(position) && step.is_kept) continue;
-      for (const Handle& operand : step->operands) survives[operand->position] = true;
-    }
-    return survives;
-  }
-
-  /// As on one device, an array is stored once it would be computed a third time, or at once if it is dear.
-  bool keep_what_later_phases_repeat(const Demand& demand) {
-    bool has_changed = false;
-    survivors(demand, [&](Step& step) {
-      const bool is_repeated = step.was_computed && step.does_work() && !step.would_blur_faults() &&
-                               step.partition.kind != Partition::Kind::Copy && count_of(*step.node) > 1 &&
-                               graph::is_modest(element_count(*step.node), steps_.largest_source());
-      if (step.is_kept || (!step.is_anchored() && !is_repeated)) return;
-      step.is_kept = has_changed = true;
-    });
-    return has_changed;
   }
 
   /// Each member's nodes for the targets, which are null where it has no part.
@@ -139,14 +76,11 @@ class Phases {
     return false;
   }
 
-  void run_phase(const Demand& demand, const Positions& targets, Loan& loan) {
-    Graphs roots = build(demand, targets);
+  void run_phase(const Phase& phase, Loan& loan) {
+    const Positions& targets = phase.targets;
+    Graphs roots = build(phase.demand, targets);
     // From here on the members' graphs alone hold what is needed no more, so they can reuse its memory.
-    const std::vector<bool> survives = survivors(demand, [](Step&) {});
-    for (std::size_t position = 0; position < steps_.size(); ++position) {
-      steps_[position].was_computed |= demand.reaches(position);
-      if (steps_[position].is_stored() && !survives[position]) steps_[position].parts = spent();
-    }
+    retire(steps_, phase);
 
     std::vector<std::vector<Handle>> nodes(targets.size(), std::vector<Handle>(members_.size()));
     bool has_work = false;
@@ -175,9 +109,6 @@ class Phases {
     note("  stores", step);
   }
 
-  /// Stands for parts that nothing will read.
-  static SharedParts spent() { return std::make_shared<const Parts>(); }
-
   Steps& steps_;
   Members& members_;
 };
@@ -194,6 +125,9 @@ Job::Job(std::span<Node* const> nodes, std::span<Node* const> outputs, std::span
     const Handle& copy = nodes_.emplace_back(copy_of(*node, node->shape, *node->device, operands));
     copy->position = node->position;
     copy->parts = node->parts;
+    copy->buffer = node->buffer;
+    copy->status = node->status;
+    copy->is_on_host = node->is_on_host;
   }
   for (const Node* node : outputs) outputs_.push_back(node->position);
   for (const Node* node : lent) lent_.push_back(node->position);

@@ -36,6 +36,10 @@ class Job {
   };
   Result run(Members& members, const Loan::Choice& choose = {}) const;
 
+  std::span<const Handle> nodes() const { return nodes_; }
+  /// Their positions among the nodes.
+  std::span<const std::uint32_t> outputs() const { return outputs_; }
+
  private:
   std::vector<Handle> nodes_;
   std::vector<std::uint32_t> outputs_;

@@ -18,6 +18,11 @@ bool Step::does_work() const {
          node->free_scopes == 0;
 }
 
+bool Steps::is_handed_on(const Step& step) const {
+  return step.role == Role::Partial && !step.is_fallible &&
+         count_of(*step.node) * size_of(step->type) <= static_cast<double>(chunk_bytes_);
+}
+
 Step& Steps::add(const Handle& node) {
   if (node->position < size() && steps_[node->position].node.get() == node.get()) return (*this)[node];
   Step step{.node = node, .is_fallible = node->kind == Kind::Check, .parts = std::move(node->parts)};

@@ -56,9 +56,17 @@ struct Step {
 /// Operands come before their readers. A node's `position` is that of its step.
 class Steps {
  public:
-  explicit Steps(std::size_t members) : members_(members) {}
+  /// With `chunk_bytes`, the members are chunks that take turns on one device, each with about that much
+  /// memory.
+  explicit Steps(std::size_t members, std::size_t chunk_bytes = 0)
+      : members_(members), chunk_bytes_(chunk_bytes) {}
 
   std::size_t members() const { return members_; }
+  bool is_streamed() const { return chunk_bytes_ != 0; }
+  std::size_t chunk_bytes() const { return chunk_bytes_; }
+  /// Whether each chunk can read what earlier ones made of these partial results, in the same phase. A scan
+  /// then passes over its input once.
+  bool is_handed_on(const Step& step) const;
   std::size_t size() const { return steps_.size(); }
   Step& operator[](std::size_t position) { return steps_[position]; }
   const Step& operator[](std::size_t position) const { return steps_[position]; }
@@ -75,6 +83,7 @@ class Steps {
 
  private:
   std::size_t members_;
+  std::size_t chunk_bytes_;
   std::vector<Step> steps_;
   std::int64_t largest_source_ = 0;
 };

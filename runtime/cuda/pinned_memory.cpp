@@ -12,7 +12,11 @@ class PinnedMemory final : public MemorySource {
  public:
   explicit PinnedMemory(Context& context) : context_(context) {}
 
-  MemoryLimits limits() const override { return pages_->limits(); }
+  /// The system cannot take pinned pages back, so it must keep some of its own.
+  MemoryLimits limits() const override {
+    const std::size_t bytes = pages_->limits().total / 4 * 3;
+    return {.total = bytes, .largest_buffer = bytes};
+  }
 
   NativeMemory acquire(std::size_t bytes) override {
     const Driver& driver = context_.driver();

@@ -21,6 +21,7 @@ target_sources(skel_tests PRIVATE
   sort_test.cpp
   spellings_test.cpp
   stencil_chains_test.cpp
+  streaming_test.cpp
   views_test.cpp
   whole_programs_test.cpp
 )

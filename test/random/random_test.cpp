@@ -86,6 +86,14 @@ SKEL_TEST(Random, GeneralPlans) {
   compare_with_reference(Scale::Large, first_seeds(2, 10), Compilation::AheadOfTime);
 }
 
+SKEL_TEST(Random, Streamed) {
+  if (on_group() || on("reference")) GTEST_SKIP() << "only a single device that compiles can stream";
+  // So little is left that large arrays lie on the host, though a sort of one still fits.
+  const DeviceScope scope(current_device().name() + "@128MiB");
+  const runtime::Buffer ballast = api::runtime_device().allocate(std::size_t{113} << 20);
+  compare_with_reference(Scale::Large, first_seeds(2, 25));
+}
+
 SKEL_TEST(Random, OnAModestProcessor) {
   if (!on("cpu") || on_group()) GTEST_SKIP() << "it stands in for the cpu device";
   // The plan cache refers to it until exit.
