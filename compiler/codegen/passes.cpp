@@ -27,6 +27,7 @@
 #include <llvm/Transforms/Scalar/LoopUnrollPass.h>
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Scalar/Scalarizer.h>
+#include <llvm/Transforms/Scalar/SimpleLoopUnswitch.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
@@ -72,7 +73,7 @@ struct MarkShortLoops : llvm::PassInfoMixin<MarkShortLoops> {
 /// Registers what the passes ask for by hand, because `PassBuilder` would link in every pass that LLVM has.
 struct Pipeline {
   explicit Pipeline(const llvm::TargetMachine* machine) {
-    provide<llvm::PassInstrumentationAnalysis>(loops);
+    provide<llvm::PassInstrumentationAnalysis, llvm::ShouldRunExtraSimpleLoopUnswitch>(loops);
     provide<llvm::PassInstrumentationAnalysis, llvm::ProfileSummaryAnalysis>(modules);
     provide<llvm::PassInstrumentationAnalysis, llvm::AssumptionAnalysis, llvm::BasicAA,
             llvm::BlockFrequencyAnalysis, llvm::BranchProbabilityAnalysis, llvm::DominatorTreeAnalysis,

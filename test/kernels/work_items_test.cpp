@@ -75,9 +75,19 @@ SKEL_IN_BOTH_LANGUAGES(records, {
   punned.bytes[x % 16] = (unsigned char)id;
   return (int)(all[x % 5].wide + all[id % 3].tag + (int)all[x % 6].parts[id % 3] + punned.words[id % 4] % 1000);
 })
+
+SKEL_IN_BOTH_LANGUAGES(early_exit, {
+  int sum = 0;
+  for (int i = x; i < 1000; ++i) {
+    if (i < id) break;
+    sum += i;
+  }
+  return sum;
+})
 // clang-format on
 
 SKEL_CORE_TEST(WorkItems, GotosAndSwitches) { compare(jumps_text, jumps); }
+SKEL_TEST(WorkItems, AnExitThatOnlyTheFirstTripCanTake) { compare(early_exit_text, early_exit); }
 SKEL_TEST(WorkItems, PrivateArrays) { compare(arrays_text, arrays); }
 SKEL_TEST(WorkItems, StructsPointersAndUnions) { compare(records_text, records); }
 
