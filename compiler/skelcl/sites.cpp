@@ -43,7 +43,7 @@ std::optional<Site> group_site(const Store& input) {
 std::optional<DeviceData> on_each_device(const UserFunction& function, const Store& input,
                                          std::size_t columns,
                                          const std::function<Handle(const Site&)>& work) {
-  const SharedLayout layout = input.layout();
+  const SharedLayout& layout = input.layout();
   const ElementType* result = function.signature().result;
   std::vector<Handle> parts;
   std::size_t first_row = 0;
