@@ -41,6 +41,11 @@ Fused form_kernels(const Program& program, const Room& room, std::span<const int
   for (const Group& group : fused.groups)
     fused.kernels.push_back(inline_group(program, group, stored, algebra, facts));
   form_chains(fused, program, room, algebra, facts);
+  // A GPU's lanes must keep to the order of memory.
+  for (std::size_t k = 0; k < fused.kernels.size() && !room.is_gpu; ++k)
+    if (fused.kernels[k].form == Form::Map && fused.kernels[k].folds.empty())
+      if (std::optional<Kernel> rows = inline_stack(program, fused.groups[k], stored, algebra, facts))
+        fused.kernels[k] = std::move(*rows);
   return fused;
 }
 

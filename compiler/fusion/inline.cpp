@@ -24,6 +24,7 @@ using Index = std::vector<Expr>;
 /// Building terms recurses, and so does emitting them. Cuts keep all else far shallower than this.
 constexpr int depth_limit = 10'000;
 constexpr std::int64_t longest_unrolled_sum = 4;
+constexpr std::size_t most_stacked = 16;
 
 /// `positions` on the axes of `shape` that are longer than 1.
 Index spread(std::span<const Expr> positions, std::span<const Expr> shape) {
@@ -54,6 +55,19 @@ Index trim(Index index, std::span<const Expr> shape) {
 
 TermId advance(TermId first, std::size_t steps) { return static_cast<TermId>(index_of(first) + steps); }
 
+bool joins_last_axis(const Node& node) {
+  return node.kind == Kind::Concat && node.axis == std::ssize(node.shape) - 1;
+}
+
+/// Adds the arrays that such a node joins, and tells whether each has extent 1 on that axis.
+bool add_layers(std::vector<NodeId>& layers, const Program& program, const std::set<NodeId>& stored, NodeId join) {
+  return std::ranges::all_of(program[join].operands, [&](NodeId id) {
+    if (joins_last_axis(program[id]) && !stored.contains(id)) return add_layers(layers, program, stored, id);
+    layers.push_back(id);
+    return program[id].shape.back() == 1 && layers.size() <= most_stacked;
+  });
+}
+
 class Inliner {
  public:
   Inliner(const Program& program, const Group& group, const std::set<NodeId>& stored,
@@ -81,6 +95,16 @@ class Inliner {
       add_store(id, reduces ? kept_ : everywhere_, reduces ? kernel_.results : kernel_.stores);
     }
     for (const NodeId id : group_.epilogue) add_store(id, kept_, kernel_.results);
+    kernel_.name = kernel_name(kernel_);
+    return std::move(kernel_);
+  }
+
+  /// The group's domain is that of each layer.
+  Kernel run_stack(NodeId id, std::span<const NodeId> layers) {
+    const std::vector<Expr>& shape = program_[layers.front()].shape;
+    const Index index = spread(everywhere_, shape);
+    for (std::int64_t k = 0; const NodeId layer : layers)
+      kernel_.stores.push_back({id, flatten(index, shape) * std::ssize(layers) + k++, term_at(layer, index)});
     kernel_.name = kernel_name(kernel_);
     return std::move(kernel_);
   }
@@ -382,6 +406,17 @@ class Inliner {
 Kernel inline_group(const Program& program, const Group& group, const std::set<NodeId>& stored,
                     symbolic::Algebra& algebra, symbolic::Facts& facts) {
   return Inliner(program, group, stored, algebra, facts).run();
+}
+
+std::optional<Kernel> inline_stack(const Program& program, const Group& group, const std::set<NodeId>& stored,
+                                   symbolic::Algebra& algebra, symbolic::Facts& facts) {
+  if (group.form != Form::Map || group.body.size() != 1 || group.domain.size() < 2) return std::nullopt;
+  const NodeId id = group.body.front().node;
+  std::vector<NodeId> layers;
+  if (!joins_last_axis(program[id]) || !add_layers(layers, program, stored, id)) return std::nullopt;
+  Group rows = group;
+  rows.domain.pop_back();
+  return Inliner(program, rows, stored, algebra, facts).run_stack(id, layers);
 }
 
 }  // namespace skel::fusion

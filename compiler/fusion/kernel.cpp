@@ -150,7 +150,9 @@ std::vector<NodeId> Kernel::written_arrays() const {
   if (chain)
     for (const Stage& stage : chain->stages)
       std::ranges::transform(stage.written, std::back_inserter(arrays), &Store::array);
-  std::ranges::transform(stores, std::back_inserter(arrays), &Store::array);
+  // A stack's stores follow one another.
+  for (const Store& store : stores)
+    if (arrays.empty() || arrays.back() != store.array) arrays.push_back(store.array);
   std::ranges::transform(scatters, std::back_inserter(arrays), &Scatter::array);
   std::ranges::transform(results, std::back_inserter(arrays), &Store::array);
   return arrays;

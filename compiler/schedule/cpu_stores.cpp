@@ -8,6 +8,8 @@ Stores::Stores(Emitter& emitter, const Kernel& kernel) {
   const Context& context = emitter.context();
   std::set<NodeId> arrays;
   for (const fusion::Store& store : kernel.stores) arrays.insert(store.array);
+  // A stack's stores interleave.
+  if (arrays.size() < kernel.stores.size()) return;
   for (const fusion::Term& term : kernel.terms)
     if (term.kind == fusion::TermKind::Load) arrays.insert(term.array);
   Expr traffic = 0;

@@ -8,7 +8,10 @@
 #include <bit>
 #include <cmath>
 
+#include "compiler/graph/record.hpp"
 #include "compiler/skelcl/record.hpp"
+#include "runtime/api/device_access.hpp"
+#include "runtime/device/device.hpp"
 #include "skel/runtime/arrays.hpp"
 #include "skel/runtime/program.hpp"
 
@@ -83,8 +86,13 @@ void answer_as_one_launch(Wrapper& wrapper, const Grid& grid) {
   answer("get_global_offset", "((size_t)0)");
 }
 
-KernelArgument buffer_argument(BufferPart part, skel::detail::Direction direction = {}) {
-  return KernelArgument(ArgumentParts{.direction = direction, .buffer = std::move(part)});
+BufferPart uninitialised(std::size_t bytes, skel::Device device) {
+  skel::runtime::Device& home = skel::api::runtime_device(device);
+  return untyped::to_buffer(Argument(skel::graph::stored(ScalarType::U8, {bytes}, home, home.allocate(bytes))));
+}
+
+KernelArgument buffer_argument(BufferPart part) {
+  return KernelArgument(ArgumentParts{.buffer = std::move(part)});
 }
 
 /// The kernel's argument for each kind of operand.
@@ -169,9 +177,7 @@ Handle launch(Wrapper& wrapper, const Points& points, bool has_barriers) {
   arguments.emplace_back(std::uint64_t{is_flat ? points.extents.count() : points.extents.rows});
   arguments.emplace_back(std::uint64_t{is_flat ? 1 : points.extents.columns});
   const ElementType* type = wrapper.function().signature().result;
-  BufferPart results;
-  if (type != nullptr)
-    results = skel::detail::buffers::make({site.place, type->size, points.extents.count()});
+  const BufferPart results = uninitialised(type ? type->size * points.extents.count() : 0, site.place);
   arguments.push_back(buffer_argument(results));
 
   const skel::Kernel kernel = program.kernel("skelcl_kernel", std::move(arguments));

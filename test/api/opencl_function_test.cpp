@@ -165,6 +165,19 @@ SKEL_CORE_TEST(OpenClFunction, TuplesStandForStructsAndVectors) {
   EXPECT_TRUE(holds(z, {2, 6}));
 }
 
+SKEL_TEST(OpenClFunction, StackedResultsInterleave) {
+  const auto digits = opencl_function<std::tuple<int, int, int>(int)>(
+      "int3 func(int n) { return (int3)(n % 10, n / 10 % 10, n / 100); }");
+  const int n = 37 * 1009;
+  const auto [ones, tens, rest] = map(digits, counting<int>({37, 1, 1009}));
+  const auto expected = [](int i) { return std::array{i / 3 % 10, i / 30 % 10, i / 300}[i % 3]; };
+  const Array stacked = stack({ones, tens, rest}, -1);
+  if (on("cpu") && !on_group()) {
+    EXPECT_TRUE(mentions(explain(stacked), {"map over {37333}", "writes 1 array"})) << explain(stacked);
+  }
+  EXPECT_TRUE(holds(stacked, {37, 1, 1009, 3}, tabulated<int>(3 * n, expected)));
+}
+
 SKEL_TEST(OpenClFunction, TakesAndGivesEveryKindOfNumber) {
   const auto mixed =
       opencl_function<std::tuple<bool, std::int8_t, double>(bool, std::int8_t, std::uint16_t, double)>(R"(
