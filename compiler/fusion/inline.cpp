@@ -60,7 +60,8 @@ bool joins_last_axis(const Node& node) {
 }
 
 /// Adds the arrays that such a node joins, and tells whether each has extent 1 on that axis.
-bool add_layers(std::vector<NodeId>& layers, const Program& program, const std::set<NodeId>& stored, NodeId join) {
+bool add_layers(std::vector<NodeId>& layers, const Program& program, const std::set<NodeId>& stored,
+                NodeId join) {
   return std::ranges::all_of(program[join].operands, [&](NodeId id) {
     if (joins_last_axis(program[id]) && !stored.contains(id)) return add_layers(layers, program, stored, id);
     layers.push_back(id);

@@ -15,8 +15,8 @@ Kernel inline_group(const Program& program, const Group& group, const std::set<N
                     symbolic::Algebra& algebra, symbolic::Facts& facts);
 
 /// For a group that only stacks a few arrays along its last axis, as the channels of an image are: a kernel
-/// without that axis, which stores all of a row at each point. The arrays then share their work, and lanes are not
-/// spent on so short an axis.
+/// without that axis, which stores all of a row at each point. The arrays then share their work, and lanes
+/// are not spent on so short an axis.
 std::optional<Kernel> inline_stack(const Program& program, const Group& group, const std::set<NodeId>& stored,
                                    symbolic::Algebra& algebra, symbolic::Facts& facts);
 

@@ -72,7 +72,7 @@ struct Grid {
   Pair group{};
 };
 
-/// Makes several launches look like one to the user's function.
+/// Makes several launches look like one, of whole groups, to the user's function.
 void answer_as_one_launch(Wrapper& wrapper, const Grid& grid) {
   const auto choice = [](Pair values) {
     return fmt::format("((size_t)((d) == 0 ? {}ul : (d) == 1 ? {}ul : 1))", values[0], values[1]);
@@ -81,14 +81,16 @@ void answer_as_one_launch(Wrapper& wrapper, const Grid& grid) {
     if (wrapper.function().mentions(query)) wrapper.define(query + "(d)", expression);
   };
   answer("get_group_id", fmt::format("(get_global_id(d) / {})", choice(grid.group)));
+  answer("get_local_size", choice(grid.group));
   answer("get_num_groups", choice(grid.group_count()));
-  answer("get_global_size", choice(grid.items));
+  answer("get_global_size", choice(grid.rounded_up()));
   answer("get_global_offset", "((size_t)0)");
 }
 
 BufferPart uninitialised(std::size_t bytes, skel::Device device) {
   skel::runtime::Device& home = skel::api::runtime_device(device);
-  return untyped::to_buffer(Argument(skel::graph::stored(ScalarType::U8, {bytes}, home, home.allocate(bytes))));
+  return untyped::to_buffer(
+      Argument(skel::graph::stored(ScalarType::U8, {bytes}, home, home.allocate(bytes))));
 }
 
 KernelArgument buffer_argument(BufferPart part) {

@@ -20,16 +20,17 @@ namespace untyped = skel::detail::untyped;
 using skel::detail::Argument;
 
 /// A GPU keeps the partial results of a whole group on chip.
-constexpr std::size_t most_words = 16;
+constexpr std::size_t most_bytes = 128;
+constexpr std::size_t most_words = 32;
 
 /// All of the input in one place: on its devices as a group, or if the function can tell them apart, on the
 /// first.
 struct Gathered {
   Gathered(const UserFunction& function, Store& input, const Extras& extras) {
-    if (word_count(input.type()) > most_words)
-      function.fail<skel::ArgumentError>("{} has {} words of {} bytes, and the limit is {}",
-                                         input.type().name, word_count(input.type()),
-                                         size_of(word_type(input.type())), most_words);
+    if (const ElementType& type = input.type(); type.size > most_bytes || word_count(type) > most_words)
+      function.fail<skel::ArgumentError>(
+          "{} has {} bytes, and the limit is {}, or {} times its alignment if that is less", type.name,
+          type.size, most_bytes, most_words);
     if (input.layout()->kind == Layout::Kind::None)
       input.set_layout(Layout::single(globalDeviceList.front()));
     prepare_extras(extras);

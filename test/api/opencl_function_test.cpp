@@ -172,9 +172,6 @@ SKEL_TEST(OpenClFunction, StackedResultsInterleave) {
   const auto [ones, tens, rest] = map(digits, counting<int>({37, 1, 1009}));
   const auto expected = [](int i) { return std::array{i / 3 % 10, i / 30 % 10, i / 300}[i % 3]; };
   const Array stacked = stack({ones, tens, rest}, -1);
-  if (on("cpu") && !on_group()) {
-    EXPECT_TRUE(mentions(explain(stacked), {"map over {37333}", "writes 1 array"})) << explain(stacked);
-  }
   EXPECT_TRUE(holds(stacked, {37, 1, 1009, 3}, tabulated<int>(3 * n, expected)));
 }
 

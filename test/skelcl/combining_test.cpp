@@ -110,6 +110,24 @@ SKEL_TEST(SkelClScan, ReducesAndScansStructsAndVectors) {
   EXPECT_EQ(Scan<long16(long16)>(wide)(many).back().sf, 9998);
 }
 
+SKEL_TEST(SkelClReduce, ElementsHaveALimit) {
+  const Session session;
+  const auto text = [](int count) {
+    return "#define N " + std::to_string(count) + R"(
+      typedef struct { int bins[N]; } Counts;
+      Counts func(Counts a, Counts b) { for (int k = 0; k < N; ++k) a.bins[k] += b.bins[k]; return a; })";
+  };
+  using Largest = std::array<int, 32>;
+  Largest last{};
+  last.back() = 3;
+  const Vector<Largest> many(5000, last);
+  EXPECT_EQ(Reduce<Largest(Largest)>(text(32))(many).front().back(), 15'000);
+  EXPECT_EQ(Scan<Largest(Largest)>(text(32))(many).back().back(), 14'997);
+  using Larger = std::array<int, 33>;
+  EXPECT_TRUE(throws<skel::ArgumentError>([&] { Reduce<Larger(Larger)>(text(33))(Vector<Larger>(2)); },
+                                          {"132 bytes", "128"}));
+}
+
 SKEL_TEST(SkelClReduce, RefusesSideEffects) {
   const Session session;
   Vector<int> calls(1);

@@ -219,7 +219,8 @@ SKEL_CORE_TEST(SkelClMap, WorkGroupsShareLocalMemory) {
       shared[get_local_id(0)] = a;
       barrier(CLK_LOCAL_MEM_FENCE);
       atomic_inc(calls);
-      return shared[get_local_size(0) - 1 - get_local_id(0)] + 100 * get_group_id(0) + 1000 * get_num_groups(0);
+      const int count = min(get_local_size(0), 10 - get_group_id(0) * get_local_size(0));
+      return shared[count - 1 - get_local_id(0)] + 100 * get_group_id(0) + 1000 * get_num_groups(0);
     })");
   EXPECT_EQ(mirror.workGroupSize(), 256);
   mirror.setWorkGroupSize(4);
