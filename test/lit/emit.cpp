@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <exception>
+#include <fstream>
 #include <skel/skel.hpp>
+#include <sstream>
 #include <string_view>
 #include <vector>
 
