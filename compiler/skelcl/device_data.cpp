@@ -6,6 +6,7 @@
 #include "compiler/skelcl/hardware.hpp"
 #include "skel/combine.hpp"
 #include "skel/create.hpp"
+#include "skel/distribution.hpp"
 #include "skel/read.hpp"
 #include "skel/runtime/arrays.hpp"
 #include "skel/views.hpp"
@@ -113,30 +114,38 @@ void DeviceData::set_layout(SharedLayout layout) {
 
 Handle DeviceData::whole() const {
   if (const auto* one = std::get_if<Handle>(&values_)) return *one;
-  std::vector<Handle> pieces = parts();
-  if (!is_split()) return pieces.front();
-  for (Handle& piece : pieces) piece = moved(piece, device_of(layout_->devices));
-  return untyped::concat(pieces, 0);
+  if (!is_split()) return parts().front();
+  return untyped::from_parts("skelcl", device_of(layout_->devices), type_, parts(), 0);
+}
+
+std::vector<Handle> DeviceData::cut(const Handle& x) const {
+  const std::vector<std::size_t> rows = rows_of_parts();
+  if (shape_.size() != 0) {
+    const auto blocks = skel::Distribution::block({rows.begin(), rows.end()});
+    return untyped::local_parts(Argument(untyped::distribute(Argument(x), blocks)));
+  }
+  std::vector<Handle> pieces;
+  for (const auto& device : layout_->devices)
+    pieces.push_back(upload(device_of(*device), type_, shape_with(rows[pieces.size()]), {}));
+  return pieces;
 }
 
 std::vector<Handle> DeviceData::parts() const {
+  if (const auto* one = std::get_if<Handle>(&values_)) values_ = cut(*one);
   if (const auto* arrays = std::get_if<std::vector<Handle>>(&values_)) return *arrays;
+  const auto& memory = std::get<std::vector<BufferPart>>(values_);
   std::vector<Handle> pieces;
-  std::size_t begin = 0;
   for (const std::size_t rows : rows_of_parts()) {
     const skel::Shape shape = shape_with(rows);
-    if (const auto* memory = std::get_if<std::vector<BufferPart>>(&values_))
-      pieces.push_back(untyped::to_array(type_, (*memory)[pieces.size()], &shape));
-    else
-      pieces.push_back(moved(rows_of(whole(), begin, rows), device_of(*layout_->devices[pieces.size()])));
-    begin += rows;
+    pieces.push_back(untyped::to_array(type_, memory[pieces.size()], &shape));
   }
   return pieces;
 }
 
 std::vector<Handle> DeviceData::parts_with_halos() const {
   const std::size_t radius = layout_->radius;
-  if (radius == 0 || shape_.size() == 0) return parts();
+  std::vector<Handle> pieces = parts();
+  if (radius == 0 || shape_.size() == 0) return pieces;
   const Handle middle = whole();
   const auto beyond = [&](std::size_t row) {
     Handle edge = rows_of(middle, row, 1);
@@ -148,12 +157,15 @@ std::vector<Handle> DeviceData::parts_with_halos() const {
     return untyped::broadcast_to(Argument(edge), shape_with(radius));
   };
   const Handle padded = untyped::concat({beyond(0), middle, beyond(shape_[0].hint() - 1)}, 0);
-  std::vector<Handle> pieces;
+  if (!is_split()) return {padded};
   std::size_t begin = 0;
-  for (const std::size_t rows : rows_of_parts()) {
-    pieces.push_back(
-        moved(rows_of(padded, begin, rows + 2 * radius), device_of(*layout_->devices[pieces.size()])));
-    begin += rows;
+  for (Handle& piece : pieces) {
+    const auto halo_at = [&](std::size_t row) {
+      return moved(rows_of(padded, row, radius), untyped::device_of(piece.get()));
+    };
+    const std::size_t end = begin + piece->shape[0].hint();
+    piece = untyped::concat({halo_at(begin), piece, halo_at(radius + end)}, 0);
+    begin = end;
   }
   return pieces;
 }

@@ -58,14 +58,15 @@ class DeviceData {
  private:
   /// Whether the rows are shared out among several devices.
   bool is_split() const;
+  std::vector<Handle> cut(const Handle& x) const;
   skel::Shape shape_with(std::size_t rows) const;
   std::vector<std::size_t> rows_of_parts() const;
 
   SharedLayout layout_;
   skel::detail::ScalarType type_;
   skel::Shape shape_;
-  /// The first only if `is_split`.
-  std::variant<Handle, std::vector<Handle>, std::vector<BufferPart>> values_;
+  /// The first only if `is_split`, and until the parts are wanted.
+  mutable std::variant<Handle, std::vector<Handle>, std::vector<BufferPart>> values_;
 };
 
 }  // namespace skelcl::detail

@@ -9,6 +9,7 @@
 
 #include "compiler/skelcl/hardware.hpp"
 #include "runtime/api/device_access.hpp"
+#include "runtime/device/group.hpp"
 #include "runtime/device/registry.hpp"
 #include "runtime/support/parse.hpp"
 #include "skel/error.hpp"
@@ -22,10 +23,15 @@ using HardwareList = std::vector<std::shared_ptr<const Hardware>>;
 constexpr std::array<std::string_view, 5> type_names{"ALL", "CPU", "GPU", "ACCELERATOR", "DEFAULT"};
 
 HardwareList describe(const std::vector<skel::runtime::Device*>& devices) {
+  std::optional<skel::Device> group;
+  if (const std::string_view text = skel::runtime::setting("SKEL_DEVICE"); !text.empty())
+    if (const skel::runtime::Group* named = skel::runtime::open_device(text).group();
+        named && named->size() == devices.size())
+      group = skel::device(text);
   HardwareList list;
   for (skel::runtime::Device* each : devices) {
     const skel::Device device = skel::api::public_device(*each);
-    list.push_back(std::make_shared<Hardware>(Hardware{device, device.info(), list.empty()}));
+    list.push_back(std::make_shared<Hardware>(Hardware{device, device.info(), list.empty(), group}));
   }
   return list;
 }
@@ -157,7 +163,18 @@ bool DeviceList::operator==(const DeviceList& other) const {
                             [](const value_type& a, const value_type& b) { return *a == *b; });
 }
 
-skel::Device device_of(const DeviceList& devices) { return device_of(*devices.front()); }
+skel::Device device_of(const DeviceList& devices) {
+  if (devices.size() == 1) return device_of(*devices.front());
+  std::vector<skel::Device> members;
+  std::string names;
+  for (const auto& each : devices) {
+    members.push_back(device_of(*each));
+    names += (names.empty() ? "" : ",") + members.back().name();
+  }
+  // One group may have several names, and the program's own arrays are on that of SKEL_DEVICE.
+  const std::optional<skel::Device> offered = devices.front()->hardware().group;
+  return offered && offered->members() == members ? *offered : skel::device(names);
+}
 
 }  // namespace detail
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "SkelCL/layer/devices.h"
 #include "skel/device_info.hpp"
 
@@ -10,6 +12,8 @@ struct Hardware {
   skel::DeviceInfo info;
   /// Whether it is the first that `init` may choose.
   bool is_default;
+  /// That of `SKEL_DEVICE`, if all its members are in this process.
+  std::optional<skel::Device> group;
 };
 
 inline skel::Device device_of(const Device& device) { return device.hardware().device; }

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "compiler/skelcl/hardware.hpp"
 #include "skel/error.hpp"
 
 namespace skelcl::detail {
@@ -15,6 +16,11 @@ namespace {
 SharedLayout share(Layout layout) {
   if (layout.devices.empty())
     throw skel::DeviceError("skelcl: a distribution needs a device; call skelcl::init first");
+  for (const auto& device : layout.devices)
+    if (std::ranges::count(layout.devices, device_of(*device),
+                           [](const auto& other) { return device_of(*other); }) > 1)
+      throw skel::ArgumentError(
+          fmt::format("skelcl: a distribution has {} twice", device_of(*device).name()));
   return std::make_shared<const Layout>(std::move(layout));
 }
 

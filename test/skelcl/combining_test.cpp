@@ -51,7 +51,7 @@ SKEL_TEST(SkelClReduce, TakesAnyDistributionAndArguments) {
 }
 
 SKEL_CORE_TEST(SkelClReduce, ZipIntoReduceStoresNoIntermediate) {
-  const Session session(1);
+  const Session session;
   const int n = 1 << 20;
   const Vector<int> left(n, 2);
   const Vector<int> right(n, 3);

@@ -145,11 +145,7 @@ SKEL_TEST(Containers, OutliveTheSelection) {
 }
 
 SKEL_TEST(Containers, AreArraysWithNoCopy) {
-  const Session session(1);
-  const skel::DeviceScope scope(skel::current_device().members().front().name() + "@99MiB");
-  const Offer offer(skel::current_device().name());
-  terminate();
-  init();
+  const Session session;
   const skel::Array<int> x = skel::array({1, 2, 3, 4, 5, 6}, {2, 3});
   skel::reset_stats();
   Matrix<int> matrix = skel::to_skelcl_matrix(x + x);

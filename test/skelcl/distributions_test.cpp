@@ -61,6 +61,7 @@ SKEL_TEST(Distributions, TheLastDeviceTakesTheRemainder) {
   EXPECT_TRUE(throws<std::exception>([] { Block(globalDeviceList, {0.5F, 0.5F}); },
                                      {"2 significances", "3 devices"}));
   EXPECT_TRUE(throws<std::exception>([&] { Block(two, {2.0F, -1.0F}); }, {"negative"}));
+  EXPECT_TRUE(throws<std::exception>([&] { Block({two[0], two[0]}); }, {"twice"}));
 }
 
 SKEL_TEST(Distributions, AreEqualByKindDevicesAndShares) {
@@ -122,6 +123,31 @@ SKEL_TEST(Distributions, TheSameLayoutAgainMovesNothing) {
                                                          : distribution::Block(vector));
     vector.copyDataToDevices();
     EXPECT_EQ(skel::stats().transfers, 0);
+  }
+}
+
+SKEL_TEST(Distributions, OnlyHalosMoveBetweenBlocks) {
+  const Session session(3);
+  const Vector<int> vector = counting(30'000);
+  distribution::setOL(vector);
+  vector.dataOnDeviceModified();
+  skel::reset_stats();
+  const detail::DeviceData again(vector.store().layout(), vector.store().on_devices().whole());
+  EXPECT_EQ(again.parts().size(), 3U);
+  EXPECT_EQ(skel::stats().bytes_copied, 0);
+  skel::detail::untyped::eval(again.parts_with_halos());
+  EXPECT_LT(skel::stats().bytes_copied, 1024);
+}
+
+SKEL_TEST(Distributions, EmptyContainersHaveParts) {
+  const Session session(2);
+  for (const MatrixSize size : {MatrixSize(0, 3), MatrixSize(3, 0)}) {
+    const Matrix<int> matrix(size, 0, detail::CopyDistribution<Matrix<int>>());
+    matrix.dataOnDeviceModified();
+    distribution::setBlock(matrix);
+    EXPECT_EQ(parts_of(matrix), (Parts{{}, {}}));
+    distribution::setSingle(matrix);
+    EXPECT_TRUE(values_of(matrix).empty() && matrix.size() == size);
   }
 }
 
