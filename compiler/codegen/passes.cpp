@@ -32,6 +32,7 @@
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 #include "compiler/codegen/llvm_scope.hpp"
+#include "compiler/codegen/work_item.hpp"
 #include "skel/error.hpp"
 
 namespace skel::codegen {
@@ -55,12 +56,21 @@ struct MarkShortLoops : llvm::PassInfoMixin<MarkShortLoops> {
     return llvm::PreservedAnalyses::all();
   }
 
+  /// A math function that is not expanded yet will be far longer than its usual path, which is its cost.
+  static std::size_t size_of(const llvm::BasicBlock& block) {
+    std::size_t size = block.size();
+    for (const llvm::Instruction& instruction : block)
+      if (const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction))
+        if (const std::optional<MathCall> math = as_math(*call)) size += 4 * info(math->op).cost;
+    return size;
+  }
+
   /// Gives the size that the loop will have.
   static std::size_t mark(llvm::Loop& loop, const llvm::LoopInfo& loops, llvm::ScalarEvolution& evolution) {
     std::size_t size = 0;
     for (llvm::Loop* inner : loop) size += mark(*inner, loops, evolution);
     for (const llvm::BasicBlock* block : loop.blocks())
-      if (loops.getLoopFor(block) == &loop) size += block->size();
+      if (loops.getLoopFor(block) == &loop) size += size_of(*block);
     const std::size_t trips = evolution.getSmallConstantTripCount(&loop);
     if (trips == 0 || trips > most_trips || trips * size > most_instructions ||
         llvm::hasUnrollTransformation(&loop) != llvm::TM_Unspecified)

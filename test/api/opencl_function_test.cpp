@@ -236,6 +236,27 @@ SKEL_TEST(OpenClFunction, HasTablesPrivateArraysSwitchesAndJumps) {
   EXPECT_TRUE(holds(map(busy, counting<int>({101})), tabulated<int>(101, on_host)));
 }
 
+SKEL_TEST(OpenClFunction, KeepsPointersInArrays) {
+  const auto pick = opencl_function<int(int)>(R"(
+    __constant int low[] = {1, 2}, high[] = {30, 40};
+    int func(int n) {
+      int a[] = {n, 100}, b[] = {200, 300};
+      int* own[] = {a, b};
+      __constant int* tables[] = {low, n < 9 ? high : low};
+      return own[n / 2][n % 2] + tables[n % 2][n / 2];
+    })");
+  EXPECT_TRUE(holds(map(pick, Array{0, 1, 2, 3}), {1, 130, 202, 340}));
+}
+
+SKEL_TEST(OpenClFunction, LoopsOfMathFunctionsAreNotUnrolled) {
+  const auto code_size = [](const std::string& trips) {
+    const auto orbit = opencl_function<float(float)>("float func(float x) { for (int i = 0; i < " + trips +
+                                                     "; ++i) x = sin(x) + cos(x * i); return x; }");
+    return emit("llvm", "cuda:sm_90", map(orbit, Array{1.0f, 2.0f})).size();
+  };
+  EXPECT_LT(code_size("60"), 2 * code_size("1000"));
+}
+
 SKEL_TEST(OpenClFunction, ArithmeticIsThatOfArrays) {
   const auto formula = opencl_function<float(float, float)>(
       "float func(float a, float b) { return a * b + exp(sin(a)) / sqrt(b) + pow(b, a); }");

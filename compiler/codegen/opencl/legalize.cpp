@@ -203,9 +203,30 @@ Value* contract(IrBuilder& builder, const llvm::Instruction& sum) {
   return nullptr;
 }
 
+/// A user's function may keep pointers in an array. The printer loads and stores only numbers.
+void store_pointers_as_numbers(llvm::Function& function) {
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+    if (!llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction) ||
+        !llvm::getLoadStoreType(&instruction)->isPointerTy())
+      continue;
+    IrBuilder builder(&instruction);
+    if (auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
+      Value* number =
+          builder.CreateAlignedLoad(builder.getInt64Ty(), load->getPointerOperand(), load->getAlign());
+      load->replaceAllUsesWith(builder.CreateIntToPtr(number, load->getType()));
+      load->eraseFromParent();
+    } else {
+      // The builder would fold a table's address into a constant expression.
+      instruction.setOperand(
+          0, builder.Insert(new llvm::PtrToIntInst(instruction.getOperand(0), builder.getInt64Ty())));
+    }
+  }
+}
+
 }  // namespace
 
 void legalize(llvm::Function& function) {
+  store_pointers_as_numbers(function);
   run_passes(function, std::array{Pass::Scalarize}, nullptr);
   llvm::SmallVector<llvm::WeakTrackingVH> maybe_dead;
   for (llvm::Instruction& instruction : llvm::instructions(function)) {

@@ -285,6 +285,8 @@ class Printer {
       case Instruction::ZExt: return spell_.value(source);
       case Instruction::Trunc: return spell_.wrap(type, spell_.value(source));
       case Instruction::PtrToInt: return spell_.wrap(type, "(size_t)" + spell_.value(source));
+      case Instruction::IntToPtr:
+        return fmt::format("({})(size_t){}", spell_.type(type), spell_.value(source));
       case Instruction::SExt: return spell_.wrap(type, spell_.as_signed(source));
       // Unlike a cast, these give some value for a float that is out of range.
       case Instruction::FPToSI:
