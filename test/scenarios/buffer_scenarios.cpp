@@ -113,9 +113,14 @@ SKEL_TEST(Scenario04, Wrapping) {
   }
 }
 
+/// Its pool is empty, so every new buffer is an allocation.
+Device unused_device() {
+  static int kibibytes = 5000;
+  return logical("@" + std::to_string(++kibibytes) + "KiB");
+}
+
 SKEL_TEST(Scenario05, Cache) {
-  // A device that nothing else uses has an empty pool, so every new buffer is an allocation.
-  BufferCache cache(logical("@5MiB"));
+  BufferCache cache(unused_device());
   BufferCache::set_counter(0);
   Buffer<int> first = cache.request<int>(4);
   EXPECT_NE(cache.request<int>(4).native(), first.native());
@@ -148,7 +153,7 @@ SKEL_TEST(Scenario06, CachedLoops) {
   EXPECT_EQ(numbers_in(BufferCache::passes(2, 4)), (Ints{2, 3, 4}));
   EXPECT_EQ(numbers_in(BufferCache::passes(4, 2)), Ints());
 
-  BufferCache cache(logical("@6MiB"));
+  BufferCache cache(unused_device());
   BufferCache::set_counter(7);
   for ([[maybe_unused]] const std::size_t pass : BufferCache::passes(99))
     for (int request = 0; request < 3; ++request) cache.request<int>(100);
