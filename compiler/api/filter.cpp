@@ -67,7 +67,8 @@ class Compaction {
 
   Handle result() const {
     Handle kept = first_of(packed_.values, static_cast<std::int64_t>(item(Argument(packed_.count))));
-    return wide_rows_ ? api::take_unchecked(wide_rows_, kept, 0) : kept;
+    if (!wide_rows_) return kept;
+    return api::take_unchecked(wide_rows_, kept, 0);
   }
 
  private:

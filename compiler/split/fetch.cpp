@@ -22,6 +22,7 @@ class Fetcher::Request {
         members_(*fetcher.members_),
         array_(*array.node),
         parts_(*array.parts),
+        is_gathered_(array.is_gathered),
         member_(member),
         own_(parts_.partition.held(array_.shape, member)) {}
 
@@ -31,7 +32,7 @@ class Fetcher::Request {
     const int axis = parts_.partition.axis;
     const Box core = own_ ? *own_ & box : box;
     if (!own_ || core.with(axis, box[axis]) != box || core.volume() < mostly * box.volume() ||
-        core.volume() * size_of(array_.type) < worth_leaving)
+        core.volume() * size_of(array_.type) < worth_leaving || is_gathered_)
       return {box, copied(box)};
     const Handle before = copied(box.with(axis, {box[axis].begin, core[axis].begin}));
     const Handle after = copied(box.with(axis, {core[axis].end, box[axis].end}));
@@ -132,6 +133,7 @@ class Fetcher::Request {
   Members& members_;
   const graph::Node& array_;
   const Parts& parts_;
+  bool is_gathered_;
   std::size_t member_;
   std::optional<Box> own_;
 };

@@ -17,8 +17,8 @@ using graph::Node;
 using graph::Reducer;
 using Spread = Partition::Kind;
 
-/// Every member can afford all of an array of this many elements.
-constexpr double small_array = 1 << 16;
+/// In even blocks.
+constexpr double widest_footprint = 1.5;
 
 /// The members whose blocks are not empty.
 std::vector<std::size_t> busy_members(const Partition& blocks) {
@@ -36,9 +36,18 @@ Partition one_each(const Partition& blocks, std::span<const std::size_t> members
   return Partition::block(blocks.axis, std::move(bounds));
 }
 
+bool only_adds_axes(const Node& view) {
+  const Shape& shape = view.operands[0]->shape;
+  for (int axis = 0; const graph::AxisMap& map : view.axes)
+    if (map.axis == graph::no_axis || map.offset != 0 || map.step != 1 ||
+        view.shape[map.axis] != shape[axis++])
+      return false;
+  return shape.rank() > 0;
+}
+
 class Lowering {
  public:
-  explicit Lowering(Steps& steps) : steps_(steps) {}
+  Lowering(Steps& steps, const Surveyor& surveyor) : steps_(steps), surveyor_(surveyor) {}
 
   Handle lower(const Handle& node) {
     steps_.add(node);
@@ -253,47 +262,72 @@ class Lowering {
     return result;
   }
 
+  /// Gives the gather a footprint, if its indices are stored and let each member read little more than a
+  /// block.
+  bool is_surveyed(const Handle& node, int source_axis) {
+    const Handle* indices = &node->operands[index_operand(*node, source_axis)];
+    int axis = node->shape.rank() - (*indices)->shape.rank();
+    if (const Node& view = **indices; view.kind == Kind::View && only_adds_axes(view)) {
+      axis += view.axes[0].axis;
+      indices = &view.operands.front();
+    }
+    const Step& stored = steps_[*indices];
+    if (!surveyor_ || !stored.is_stored() || count_of(*stored.node) <= small_array) return false;
+    const SharedSurvey survey = surveyor_(stored);
+    if (!survey || stored->shape[0] != node->shape[axis]) return false;
+    const std::int64_t extent = node->operands[0]->shape[source_axis];
+    for (std::size_t member = 0; member < members(); ++member) {
+      const Range read = survey->values_at(stored.partition.range_of(member), {0, extent});
+      if (static_cast<double>(read.size()) * static_cast<double>(members()) >
+          widest_footprint * static_cast<double>(extent))
+        return false;
+    }
+    steps_[node].footprint = {survey, axis, source_axis};
+    return true;
+  }
+
   /// A source that is too large for every member to hold is read a block at a time.
   Handle gather(const Handle& node) {
     const Handle& array = node->operands[0];
+    steps_[array].is_gathered = true;
     const Partition source = steps_[array].partition;
     const auto parts = static_cast<double>(members());
     // Every chunk would fetch every block, at a cost that grows with the square of the size.
     if (steps_.is_streamed()) return node;
     if (node->free_scopes != 0 || source.kind != Spread::Block ||
-        node->axes[source.axis].axis != graph::no_axis ||
-        count_of(*array) <= std::max(small_array, count_of(*node) / parts) ||
+        node->axes[source.axis].axis != graph::no_axis || count_of(*array) <= small_array)
+      return node;
+    if (is_surveyed(node, source.axis) || count_of(*array) * parts <= count_of(*node) ||
         steps_[node].would_blur_faults())
       return node;
-    const auto slot = 1 + std::ranges::count(std::span(node->axes).first(source.axis), graph::no_axis,
-                                             &graph::AxisMap::axis);
+    const std::size_t slot = index_operand(*node, source.axis);
     const Partition target = steps_.settle(steps_[node]);
     // Either the indices go to the blocks, or the blocks go to the indices, one after another.
     const bool moves_indices = count_of(*node) * parts <= count_of(*array);
     Handle result;
     for (const std::size_t member : busy_members(source)) {
       const Range block = source.range_of(member);
-      const Handle index = signed_index(node->operands[slot], source.bounds.back());
-      const Handle first = like(index, block.begin);
+      const Handle index = counted_within(node->operands[slot], block);
       std::vector<Handle> operands = node->operands;
       operands[0] = slice(array, source.axis, block);
-      operands[slot] = apply(Op::Sub, {index, first});
+      operands[slot] = index;
       const Handle found = copy_of(*node, node->shape, *node->device, operands);
       if (moves_indices) cut(found, Partition::single(member));
       if (result && !moves_indices) cut(result, target);
-      result = result ? apply(Op::Select, {apply(Op::Less, {index, first}), result, found}) : found;
+      result = result ? apply(Op::Select, {apply(Op::Less, {index, like(index, 0)}), result, found}) : found;
     }
     return placed(result, target);
   }
 
   Steps& steps_;
+  const Surveyor& surveyor_;
   std::map<std::tuple<std::vector<const Node*>, Kind, graph::AxisSet>, std::vector<Handle>> tuples_;
 };
 
 }  // namespace
 
-std::vector<Handle> lower(std::span<const Handle> nodes, Steps& steps) {
-  Lowering lowering(steps);
+std::vector<Handle> lower(std::span<const Handle> nodes, Steps& steps, const Surveyor& surveyor) {
+  Lowering lowering(steps, surveyor);
   std::vector<Handle> images;
   images.reserve(nodes.size());
   std::vector<Handle> operands;

@@ -58,6 +58,22 @@ void Members::compute(const Graphs& roots) {
   }
 }
 
+std::vector<std::int64_t> Members::poll(std::span<const Handle> nodes, std::size_t width,
+                                        const std::function<Handle(std::size_t, const Handle&)>& ask) {
+  Graphs answers(size());
+  for (std::size_t member = 0; member < size(); ++member)
+    if (nodes[member]) answers[member] = {ask(member, nodes[member])};
+  compute(answers);
+  std::vector<std::int64_t> all(width * size());
+  group_->run([&](std::size_t member, runtime::Device& own) {
+    for (const Handle& answer : answers[member])
+      own.read(memory_of(answer).values,
+               std::as_writable_bytes(std::span(all).subspan(member * width, element_count(*answer))));
+  });
+  group_->share(std::span(all));
+  return all;
+}
+
 SharedParts Members::parts(Partition partition, std::vector<Handle> nodes, bool may_be_spoiled) const {
   const auto has_status = [](const Handle& node) { return memory_of(node).status.size() != 0; };
   const bool is_fallible =

@@ -56,6 +56,10 @@ class Members {
   void exchange(std::span<const runtime::MemberCopy> copies);
   /// Starts all members on their nodes, of which some may be null.
   void compute(const Graphs& roots);
+  /// Evaluates what `ask` records of each member's node that is not null, and waits. Every rank gets those
+  /// `int64_t` values, with room for `width` from each member.
+  std::vector<std::int64_t> poll(std::span<const Handle> nodes, std::size_t width,
+                                 const std::function<Handle(std::size_t member, const Handle& node)>& ask);
 
   /// `nodes` are stored. `may_be_spoiled` is what the whole group's graph says.
   SharedParts parts(Partition partition, std::vector<Handle> nodes, bool may_be_spoiled) const;

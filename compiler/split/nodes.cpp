@@ -62,10 +62,13 @@ Handle like(const Handle& x, std::int64_t bits) {
                          *x->device);
 }
 
-Handle signed_index(const Handle& index, std::int64_t extent) {
-  const bool is_narrow = size_of(index->type) <= 4 && extent <= std::numeric_limits<std::int32_t>::max();
+Handle counted_within(const Handle& index, Range range) {
+  if (range.begin == 0) return index;
+  const bool is_narrow = size_of(index->type) <= 4 && range.end <= std::numeric_limits<std::int32_t>::max();
   const Handle converted = cast(index, is_narrow ? ScalarType::I32 : ScalarType::I64);
-  return apply(Op::Maximum, {converted, like(converted, -1)});
+  // A very negative index must not wrap.
+  const Handle tamed = apply(Op::Maximum, {converted, like(converted, -1)});
+  return apply(Op::Sub, {tamed, like(tamed, range.begin)});
 }
 
 Handle slice(const Handle& x, const Box& box) {
@@ -99,6 +102,11 @@ std::size_t tuple_size(const Node& node) {
 
 bool takes_whole(const Node& node, std::size_t k) {
   return node.kind == Kind::Call && node.callee->parameters[k].is_array;
+}
+
+std::size_t index_operand(const Node& gather, int source_axis) {
+  return 1 +
+         std::ranges::count(std::span(gather.axes).first(source_axis), graph::no_axis, &graph::AxisMap::axis);
 }
 
 int axis_of(const Node& node) { return std::countr_zero(node.reduced); }

@@ -19,9 +19,9 @@ Handle cast(const Handle& x, ScalarType type, Op op = Op::Cast);
 /// Of rank 0, with the type and device of `x`.
 Handle like(const Handle& x, std::int64_t bits);
 
-/// The same indices, in a signed type from which positions up to `extent` can be taken without wrapping.
-/// One that is out of range stays so.
-Handle signed_index(const Handle& index, std::int64_t extent);
+/// The indices, counted from the start of `range`. One that lies outside it is out of range, and one before
+/// it is negative.
+Handle counted_within(const Handle& index, Range range);
 
 /// `box` lies within `x`.
 Handle slice(const Handle& x, const Box& box);
@@ -38,6 +38,8 @@ Op op_of(graph::Reducer reducer);
 std::size_t tuple_size(const graph::Node& node);
 /// Whether operand `k` of a call is an array that is read anywhere.
 bool takes_whole(const graph::Node& node, std::size_t k);
+/// Which operand of a gather has the indices for that axis of its source.
+std::size_t index_operand(const graph::Node& gather, int source_axis);
 /// The one axis of a scan or a sort.
 int axis_of(const graph::Node& node);
 

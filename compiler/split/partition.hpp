@@ -7,12 +7,16 @@
 
 #include "compiler/graph/node.hpp"
 #include "compiler/split/box.hpp"
+#include "compiler/split/survey.hpp"
 
 namespace skel {
 struct Distribution;
 }
 
 namespace skel::split {
+
+/// Every member can afford all of an array of this many elements.
+inline constexpr double small_array = 1 << 16;
 
 /// Which member of a group has which elements of an array.
 struct Partition {
@@ -59,13 +63,15 @@ struct Partition {
   std::int64_t halo = 0;
 };
 
-/// The memory of an array that is stored on a group. It never changes.
+/// The memory of an array that is stored on a group. Its values never change.
 struct Parts {
   Partition partition;
   /// For each member, a stored node with what it holds. Null if that is nothing, or is on another rank.
   std::vector<Handle> nodes;
   /// Whether some part may have a status. All ranks agree on it.
   bool is_fallible = false;
+  /// Made when a gather first takes the values as indices. The graph's lock guards it.
+  mutable SharedSurvey survey;
 };
 
 using SharedParts = std::shared_ptr<const Parts>;

@@ -137,7 +137,8 @@ Job::Result Job::run(Members& members, const Loan::Choice& choose) const {
   const graph::Unflushed unflushed;
   const MathScope as_written{Math::precise};
   Steps steps(members.size());
-  const std::vector<Handle> images = lower(nodes_, steps);
+  const std::vector<Handle> images =
+      lower(nodes_, steps, [&](const Step& indices) { return survey(members, indices); });
   const auto want = [](Step& step) { step.is_output = step.is_kept = true; };
   for (const std::uint32_t position : outputs_) want(steps[images[position]]);
 

@@ -168,6 +168,9 @@ std::optional<Box> box_read(const Step& step, std::size_t k, std::size_t member,
       if (k > 0) break;
       for (int axis = 0; axis < shape.rank(); ++axis)
         if (node.axes[axis].axis != no_axis) read[axis] = box[node.axes[axis].axis];
+      if (const auto& [survey, axis, source_axis] = step.footprint;
+          survey && all_of(node.shape, axis).contains(box[axis]))
+        read[source_axis] = survey->values_at(box[axis], read[source_axis]);
       return read;
     case Kind::Reduce:
     case Kind::Scan:
@@ -224,6 +227,7 @@ Handle Regions::node_for(const Step& step, const Box& box) {
     case Kind::Reshape: return reshape(step, box);
     case Kind::Concat: return graph::concat(operands_of(step, box), step->axis);
     case Kind::Overlay: return overlay(step, box);
+    case Kind::Gather: return gather(step, box);
     case Kind::Scatter: return scatter(step, box);
     default: break;
   }
@@ -280,12 +284,18 @@ Handle Regions::overlay(const Step& step, const Box& box) {
   return graph::overlay(base, part.node, axes);
 }
 
+Handle Regions::gather(const Step& step, const Box& box) {
+  std::vector<Handle> operands = operands_of(step, box);
+  if (const int axis = step.footprint.source_axis; step.footprint.survey) {
+    Handle& index = operands[index_operand(*step.node, axis)];
+    index = counted_within(index, (*box_read(step, 0, member_, box))[axis]);
+  }
+  return copy_of(*step.node, box.shape(), *device_, operands);
+}
+
 Handle Regions::scatter(const Step& step, const Box& box) {
   std::vector<Handle> operands = operands_of(step, box);
-  if (Handle& index = operands[0]; box[0].begin != 0) {
-    index = signed_index(index, box[0].end);
-    index = apply(Op::Sub, {index, like(index, box[0].begin)});
-  }
+  operands[0] = counted_within(operands[0], box[0]);
   return copy_of(*step.node, box.shape(), *device_, operands);
 }
 

@@ -45,6 +45,7 @@ class Regions {
   Handle view(const Step& step, const Box& box);
   Handle reshape(const Step& step, const Box& box);
   Handle overlay(const Step& step, const Box& box);
+  Handle gather(const Step& step, const Box& box);
   Handle scatter(const Step& step, const Box& box);
   Handle partial(const Step& step, const Box& box);
   Handle carried(const Step& step, const Box& box);

@@ -100,25 +100,6 @@ class SampleSort {
     });
   }
 
-  /// Evaluates `ask` of each member's sorted keys, and gives every rank `width` answers for each member.
-  std::vector<std::int64_t> poll(std::size_t width,
-                                 const std::function<Handle(std::size_t, const Handle&)>& ask) {
-    Graphs answers(count_);
-    for (std::size_t member = 0; const Handle& sorted : keys()) {
-      if (sorted) answers[member] = {ask(member, sorted)};
-      ++member;
-    }
-    members_.compute(answers);
-    std::vector<std::int64_t> all(width * count_);
-    members_.group().run([&](std::size_t member, runtime::Device& device) {
-      for (const Handle& answer : answers[member])
-        device.read(memory_of(answer).values,
-                    std::as_writable_bytes(std::span(all).subspan(member * width, element_count(*answer))));
-    });
-    members_.group().share(std::span(all));
-    return all;
-  }
-
   std::int64_t sample_count(std::size_t member) const {
     return ceil_divide(step_.source.range_of(member).size(), stride_);
   }
@@ -127,10 +108,11 @@ class SampleSort {
   std::vector<Sample> choose_splitters() {
     std::int64_t width = 0;
     for (std::size_t member = 0; member < count_; ++member) width = std::max(width, sample_count(member));
-    const std::vector<std::int64_t> found = poll(width, [&](std::size_t member, const Handle& sorted) {
-      const graph::AxisMap strided{.axis = 0, .step = stride_};
-      return key_of(graph::view(sorted, {sample_count(member)}, {&strided, 1}));
-    });
+    const std::vector<std::int64_t> found =
+        members_.poll(keys(), width, [&](std::size_t member, const Handle& sorted) {
+          const graph::AxisMap strided{.axis = 0, .step = stride_};
+          return key_of(graph::view(sorted, {sample_count(member)}, {&strided, 1}));
+        });
     std::vector<Sample> samples;
     for (std::size_t member = 0; member < count_; ++member)
       for (std::int64_t k = 0; k < sample_count(member); ++k)
@@ -147,16 +129,17 @@ class SampleSort {
 
   /// For each member, the `count_ + 1` bounds of its runs.
   std::vector<std::int64_t> find_cuts(const std::vector<Sample>& splitters) {
-    const std::vector<std::int64_t> before = poll(count_ - 1, [&](std::size_t member, const Handle& sorted) {
-      const Handle key = key_of(sorted);
-      std::vector<Handle> counts;
-      for (const Sample& splitter : splitters) {
-        const Op precedes = member < splitter.member ? Op::LessEqual : Op::Less;
-        const Handle is_before = apply(precedes, {key, like(key, splitter.key)});
-        counts.push_back(graph::reduce(Reducer::Sum, cast(is_before, ScalarType::I64), 1));
-      }
-      return graph::concat(counts, 0);
-    });
+    const std::vector<std::int64_t> before =
+        members_.poll(keys(), count_ - 1, [&](std::size_t member, const Handle& sorted) {
+          const Handle key = key_of(sorted);
+          std::vector<Handle> counts;
+          for (const Sample& splitter : splitters) {
+            const Op precedes = member < splitter.member ? Op::LessEqual : Op::Less;
+            const Handle is_before = apply(precedes, {key, like(key, splitter.key)});
+            counts.push_back(graph::reduce(Reducer::Sum, cast(is_before, ScalarType::I64), 1));
+          }
+          return graph::concat(counts, 0);
+        });
     std::vector<std::int64_t> cuts;
     for (std::size_t member = 0; member < count_; ++member) {
       cuts.push_back(0);

@@ -22,6 +22,14 @@ enum class Role : std::uint8_t {
   Lent,
 };
 
+/// Bounds what a gather reads on one axis of its source.
+struct Footprint {
+  SharedSurvey survey;
+  /// The axis of the result along which the survey runs.
+  int axis = 0;
+  int source_axis = 0;
+};
+
 /// A node of the whole group's graph, with where it is computed. The nodes are private copies.
 struct Step {
   const graph::Node* operator->() const { return node.get(); }
@@ -38,11 +46,15 @@ struct Step {
   Partition partition;
   Role role = Role::Plain;
   Partition source;
+  /// For a gather, if it has a survey.
+  Footprint footprint;
   /// About how many stored bytes would move if it were computed in another partition.
   double bulk = 0;
   /// The most elements in any step on the way from memory or an anchored step.
   double work = 0;
   bool is_fallible = false;
+  /// Whether a gather reads it, which is quickest from one piece of memory.
+  bool is_gathered = false;
 
   /// Whether its parts are wanted at the end.
   bool is_output = false;

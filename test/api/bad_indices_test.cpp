@@ -30,7 +30,7 @@ SKEL_TEST(BadIndices, RereadingNarrowElementsDoesNotSpoilThem) {
 
 SKEL_TEST(BadIndices, ExplainDoesNotShowChecksAsTheUsersWork) {
   SKEL_SKIP_ON_REFERENCE();
-  const std::string text = explain(take(counting<float>({9}), Array<int>{1, 2}) + 1);
+  const std::string text = explain(take(counting<float>({9}), Array<int>{1, 2, 4}) + 1);
   EXPECT_TRUE(mentions(text, {"map_add", "fuses add, checks for bad indices, gather\n"}));
 }
 

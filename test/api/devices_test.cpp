@@ -52,7 +52,7 @@ SKEL_CORE_TEST(Devices, ToMovesAnArray) {
 
   const Array away = to(x + 1, another_device());
   EXPECT_EQ(away.device(), another_device());
-  EXPECT_GE(stats().bytes_copied, on("cpu") || on("reference") ? 0 : 24);
+  EXPECT_GE(stats().bytes_copied, on("cpu") || on("reference") ? 0 : 24 / member_count());
   EXPECT_TRUE(holds(to(away * 2, x.device()) - x, {2, 3}, {2, 3, 4, 5, 6, 7}));
   EXPECT_TRUE(holds(to(zeros<int>({0, 2}), another_device()), {0, 2}, {}));
 }

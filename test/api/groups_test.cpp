@@ -155,6 +155,41 @@ SKEL_CORE_TEST(Groups, LargeIrregularWorkCrossesMembers) {
   EXPECT_TRUE(agrees_with_cpu([&] { return filter(noise({count, 2}), keys() < 0); }));
 }
 
+SKEL_CORE_TEST(Groups, ABandedSparseProductMovesOnlyTheBand) {
+  SKEL_NEEDS_GROUP();
+  constexpr int rows = 200'001;
+  // Rows have 2, 3 and 4 entries in turn, in columns near their own.
+  const auto product = [] {
+    const Array<int> row = iota<int>(rows + 1);
+    const Array<int> offsets = 3 * row - minimum(row % 3, 1);
+    const Array<int> columns =
+        clamp(iota<int>(3 * rows) / 3 + random::integers<int>({3 * rows}, -9, 9, 1), 0, rows - 1);
+    const Floats values = floor(noise({3 * rows}) * 9);
+    const Floats x = floor(noise({rows}, 2) * 9);
+    eval(offsets, columns, values, x);
+    // The first looks at the columns.
+    eval(take(x, columns));
+    reset_stats();
+    return segment_sum(values * take(x, columns), offsets);
+  };
+  eval(product());
+  EXPECT_LT(stats().bytes_copied, rows * 4 / 20);
+  EXPECT_TRUE(agrees_with_cpu(product));
+
+  const Floats x = noise({rows});
+  EXPECT_TRUE(agrees_with_cpu([] {
+    const Array<int> near = clamp(iota<int>(rows) + 5, 0, rows - 1);
+    eval(near);
+    return shift(take(noise({2, rows}), near, 1), {0, 7}, border::wrap);
+  }));
+  EXPECT_TRUE(holds(segment_sum(x * 0 + 1, Array<int>{4, 4, 4, 4, 9, rows}), {0, 0, 0, 5, rows - 9}));
+  const Array<int> beyond = iota<int>(rows) + 1;
+  eval(beyond);
+  EXPECT_TRUE(throws<IndexError>([&] { item(sum(take(x, beyond))); }));
+  for (const Array<int>& offsets : {Array<int>{0, 5, 3, 9, 9, 9}, {0, 5, 9, 9, 9, rows + 1}})
+    EXPECT_TRUE(throws<IndexError>([&] { to_vector(segment_sum(x, offsets)); }));
+}
+
 SKEL_CORE_TEST(Groups, EveryDistributionGivesTheSameValues) {
   SKEL_NEEDS_GROUP();
   const std::vector distributions{Distribution::single(member_count() - 1), Distribution::copy(),

@@ -166,9 +166,8 @@ SKEL_TEST(Reproducible, MeanAndDotFuseIntoOnePass) {
   const Array length = dot(x, x);
   reset_stats();
   eval(average, length);
-  if (current_device().members().size() == 1) {
-    EXPECT_LE(stats().launches, on("opencl") ? 2 : 1);
-  }
+  const int alone = on("opencl") ? 2 : 1;
+  EXPECT_LE(stats().launches, on_group() ? (alone + 1) * member_count() : alone);
   EXPECT_EQ(item(average), static_cast<float>(total) / 50'000);
   EXPECT_EQ(item(length), static_cast<float>(squares));
 }
