@@ -8,6 +8,7 @@
 #include "compiler/split/nodes.hpp"
 #include "compiler/split/phasing.hpp"
 #include "compiler/split/sample_sort.hpp"
+#include "runtime/cpu/float_environment.hpp"
 #include "skel/distribution.hpp"
 
 namespace skel::split {
@@ -136,6 +137,7 @@ Job::Job(std::span<Node* const> nodes, std::span<Node* const> outputs, std::span
 Job::Result Job::run(Members& members, const Loan::Choice& choose) const {
   const graph::Unflushed unflushed;
   const MathScope as_written{Math::precise};
+  const runtime::DefaultFloatEnvironment environment;
   Steps steps(members.size());
   const std::vector<Handle> images =
       lower(nodes_, steps, [&](const Step& indices) { return survey(members, indices); });

@@ -8,6 +8,7 @@
 #include "compiler/split/nodes.hpp"
 #include "compiler/split/pipeline.hpp"
 #include "compiler/split/residence.hpp"
+#include "runtime/cpu/float_environment.hpp"
 
 namespace skel::split {
 namespace {
@@ -77,6 +78,7 @@ std::vector<Handle> stream_in_chunks(const Job& job, runtime::Device& device, st
 std::vector<Handle> stream(const Job& job, runtime::Device& device, std::string* report) {
   const graph::Unflushed unflushed;
   const MathScope as_written{Math::precise};
+  const runtime::DefaultFloatEnvironment environment;
   const std::size_t chunks =
       std::clamp<std::size_t>(bytes_to_stream(job) / choose_chunk_bytes(device) + 1, 2, most_chunks);
   try {

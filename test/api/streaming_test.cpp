@@ -131,6 +131,7 @@ SKEL_TEST(Streaming, ArraysMayAddUpToMoreThanTheDevice) {
   SKEL_ON_A_SMALL_DEVICE();
   EXPECT_TRUE(agrees_with_cpu([] {
     std::vector<Array<int>> quarters;
+    quarters.reserve(8);
     for (unsigned seed = 0; seed < 8; ++seed) quarters.push_back(digits({cap / 16}, seed));
     Array total = quarters.front();
     for (int step = 0; step < 100; ++step) total = total + quarters[step % 8];
