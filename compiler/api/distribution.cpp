@@ -39,7 +39,7 @@ Partition checked_partition(const Distribution& wanted, const Shape& shape, cons
         std::ranges::max(shares) == 0)
       refuse("shares must be finite and not negative, and one must be above 0");
   }
-  Partition blocks = shares.empty() ? Partition::even(axis, shape[axis], group.size())
+  Partition blocks = shares.empty() ? Partition::fair(axis, shape[axis], group.strengths())
                                     : Partition::shared_out(axis, shape[axis], shares);
   blocks.halo = wanted.halo;
   return blocks;

@@ -81,7 +81,7 @@ class Compaction {
 Handle compact_on_group(runtime::Group& group, const Handle& rows, const Handle& mask) {
   split::Loan loan = jit::lend(std::array{mask.get(), rows.get()}, [&](const split::Partition& natural) {
     return natural.splits(0) ? split::Partition::block(0, natural.bounds)
-                             : split::Partition::even(0, rows->shape[0], group.size());
+                             : split::Partition::fair(0, rows->shape[0], group.strengths());
   });
   std::vector<std::optional<Compaction>> compactions(group.size());
   group.run([&](std::size_t member, runtime::Device&) {

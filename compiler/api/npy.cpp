@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <system_error>
 
@@ -47,12 +48,12 @@ class Reader {
       throw FileError(fmt::format("it is cut off: {} takes {} bytes, and {} remain", what, bytes, left_));
   }
 
-  void read(std::span<std::byte> bytes) {
-    if (std::fread(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) {
-      if (std::ferror(file_.get()) != 0) throw_errno();
-      throw FileError("it was cut off while being read");
-    }
-    left_ -= bytes.size();
+  /// `offset` counts from the end of the header parts that have been read.
+  void read_data(std::size_t offset, std::span<std::byte> bytes) {
+    const bool has_moved = fseeko(file_.get(), static_cast<off_t>(header_bytes_ + offset), SEEK_SET) == 0;
+    if (has_moved && std::fread(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size()) return;
+    throw FileError(has_moved && std::ferror(file_.get()) == 0 ? "it was cut off while being read"
+                                                               : std::generic_category().message(errno));
   }
 
   std::string read_header_part(std::size_t size) {
@@ -60,7 +61,9 @@ class Reader {
     if (size > longest_header)
       throw FileError(fmt::format("its header takes {} bytes, and the limit is {}", size, longest_header));
     std::string text(size, '\0');
-    read(std::as_writable_bytes(std::span(text)));
+    read_data(0, std::as_writable_bytes(std::span(text)));
+    header_bytes_ += size;
+    left_ -= size;
     return text;
   }
 
@@ -72,6 +75,7 @@ class Reader {
   }
 
   std::uintmax_t left_;
+  std::size_t header_bytes_ = 0;
   File file_;
 };
 
@@ -110,12 +114,30 @@ Handle load(ScalarType type, const fs::path& path) {
   Shape stored;
   for (int axis = 0; axis < header.shape.rank(); ++axis)
     stored.push_back(header.shape[header.fortran_order ? -1 - axis : axis]);
-  const Handle values =
-      api::fill_from_host("load_npy", type, stored, api::runtime_device(), [&](std::span<std::byte> bytes) {
-        reader.read(bytes);
-        normalise(header, bytes);
-      });
+  const auto read = [&](std::size_t offset, std::span<std::byte> bytes) {
+    reader.read_data(offset, bytes);
+    normalise(header, bytes);
+  };
+  runtime::Device& device = api::runtime_device();
+  const Handle values = device.group() && stored.size() != 0
+                            ? split::load(type, stored, *device.group(), read)
+                            : api::fill_from_host("load_npy", type, stored, device, std::bind_front(read, 0));
   return header.fortran_order ? transpose(Argument(values)) : values;
+}
+
+Handle load_or_refuse(ScalarType type, const std::string& path) {
+  const auto refusal = [&](std::string_view cause) {
+    return FileError(fmt::format("load_npy: cannot read {}: {}", path, cause));
+  };
+  try {
+    return load(type, path);
+  } catch (const std::system_error& error) {
+    throw refusal(error.code().message());
+  } catch (const FileError& error) {
+    throw refusal(error.what());
+  } catch (const ShapeError& error) {
+    throw refusal(error.what());
+  }
 }
 
 std::string preamble_of(const graph::Node& x) {
@@ -158,27 +180,20 @@ void save(const fs::path& path, std::string_view preamble, std::span<const std::
 }  // namespace
 
 Handle load_npy(ScalarType type, const std::string& path) {
-  const auto refusal = [&](std::string_view cause) {
-    return FileError(fmt::format("load_npy: cannot read {}: {}", path, cause));
-  };
-  try {
-    return load(type, path);
-  } catch (const std::system_error& error) {
-    throw refusal(error.code().message());
-  } catch (const FileError& error) {
-    throw refusal(error.what());
-  } catch (const ShapeError& error) {
-    throw refusal(error.what());
-  }
+  Handle loaded;
+  api::together(api::runtime_device(), [&] { loaded = load_or_refuse(type, path); });
+  return loaded;
 }
 
 void save_npy(const std::string& path, const Argument& x) {
   api::read_on_host("save_npy", *x, [&](std::span<const std::byte> data) {
-    try {
-      save(path, preamble_of(*x), data);
-    } catch (const std::system_error& error) {
-      api::fail<FileError>("save_npy", "cannot write {}: {}", path, error.code().message());
-    }
+    api::together(*x->device, [&] {
+      try {
+        save(path, preamble_of(*x), data);
+      } catch (const std::system_error& error) {
+        api::fail<FileError>("save_npy", "cannot write {}: {}", path, error.code().message());
+      }
+    });
   });
 }
 

@@ -173,7 +173,7 @@ std::optional<Handle> sum_in_blocks(const Handle& x, const Handle& offsets) {
   if (!group || graph::Trace::active() || split::count_of(*x) <= split::small_array) return std::nullopt;
   const std::int64_t count = offsets->shape[0] - 1;
   if (std::cmp_less(count, group->size())) return std::nullopt;
-  const split::Partition segments = split::Partition::even(0, count, group->size());
+  const split::Partition segments = split::Partition::fair(0, count, group->strengths());
   const auto edges = offsets_at(offsets, segments.bounds, x->shape[0]);
   if (!edges) return std::nullopt;
 

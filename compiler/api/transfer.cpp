@@ -75,6 +75,10 @@ void read_on_host(std::string_view operation, graph::Node& node,
   use({staging.get(), bytes});
 }
 
+void together(runtime::Device& device, const std::function<void()>& work) {
+  device.group() ? device.group()->together(work) : work();
+}
+
 std::vector<graph::Node*> nodes_of(std::span<const Handle> handles) {
   std::vector<graph::Node*> nodes;
   nodes.reserve(handles.size());

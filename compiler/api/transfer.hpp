@@ -27,6 +27,9 @@ Handle fill_from_host(std::string_view operation, ScalarType type, const Shape& 
 void read_on_host(std::string_view operation, graph::Node& node,
                   const std::function<void(std::span<const std::byte>)>& use);
 
+/// Calls `work`. If the device spans ranks, an error on any is thrown on all.
+void together(runtime::Device& device, const std::function<void()>& work);
+
 /// The form in which the just-in-time stage takes its roots.
 std::vector<graph::Node*> nodes_of(std::span<const Handle> handles);
 

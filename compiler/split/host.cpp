@@ -3,6 +3,28 @@
 #include "compiler/graph/record.hpp"
 
 namespace skel::split {
+namespace {
+
+/// From the whole array in row-major order into one part.
+using Copies = std::span<const runtime::Rows>;
+
+Handle from_host(
+    ScalarType type, const Shape& shape, runtime::Group& group,
+    const std::function<runtime::Buffer(runtime::Device&, Copies, std::size_t bytes)>& make_part) {
+  const Members members(group);
+  Partition partition = Partition::usual(shape, group.strengths());
+  std::vector<Handle> nodes(group.size());
+  group.run([&](std::size_t member, runtime::Device& device) {
+    const std::optional<Box> box = partition.held(shape, member);
+    if (!box) return;
+    const std::vector<runtime::Rows> copies = rows_of(*box, Box(shape), *box, size_of(type));
+    nodes[member] = graph::stored(type, box->shape(), device,
+                                  make_part(device, copies, copies.size() * copies.front().bytes()));
+  });
+  return stored(type, shape, group, members.parts(std::move(partition), std::move(nodes), false));
+}
+
+}  // namespace
 
 Handle stored(ScalarType type, const Shape& shape, runtime::Group& group, SharedParts parts) {
   Handle array = graph::stored(type, shape, group, {});
@@ -13,24 +35,26 @@ Handle stored(ScalarType type, const Shape& shape, runtime::Group& group, Shared
 
 Handle upload(ScalarType type, const Shape& shape, runtime::Group& group, std::span<const std::byte> values,
               Borrowing borrowing) {
-  const Members members(group);
-  Partition partition = Partition::usual(shape, group.size());
-  std::vector<Handle> nodes(group.size());
-  group.run([&](std::size_t member, runtime::Device& device) {
-    const std::optional<Box> box = partition.held(shape, member);
-    if (!box) return;
-    const std::vector<runtime::Rows> copies = rows_of(*box, Box(shape), *box, size_of(type));
-    const std::size_t bytes = copies.size() * copies.front().bytes();
-    runtime::Buffer buffer;
-    if (borrowing == Borrowing::Yes && device.has_host_memory() && copies.front().length == bytes) {
-      buffer = runtime::Buffer::wrap(values.subspan(copies.front().from.offset, bytes));
-    } else {
-      buffer = device.allocate(bytes);
-      for (const runtime::Rows& rows : copies) device.write(buffer, values, rows);
-    }
-    nodes[member] = graph::stored(type, box->shape(), device, std::move(buffer));
+  return from_host(type, shape, group, [&](runtime::Device& device, Copies copies, std::size_t bytes) {
+    if (borrowing == Borrowing::Yes && device.has_host_memory() && copies.front().length == bytes)
+      return runtime::Buffer::wrap(values.subspan(copies.front().from.offset, bytes));
+    runtime::Buffer buffer = device.allocate(bytes);
+    for (const runtime::Rows& rows : copies) device.write(buffer, values, rows);
+    return buffer;
   });
-  return stored(type, shape, group, members.parts(std::move(partition), std::move(nodes), false));
+}
+
+Handle load(ScalarType type, const Shape& shape, runtime::Group& group, const ByteSource& source) {
+  return from_host(type, shape, group, [&](runtime::Device& device, Copies copies, std::size_t bytes) {
+    runtime::Buffer buffer = device.allocate(bytes);
+    const runtime::Buffer staging = device.has_host_memory() ? buffer : device.host_pool().allocate(bytes);
+    for (const auto& [length, count, from, to] : copies)
+      for (std::size_t row = 0; row < count; ++row)
+        source(from.offset + row * from.pitch,
+               staging.host_bytes().subspan(to.offset + row * to.pitch, length));
+    if (staging != buffer) device.write(buffer, staging.host_bytes());
+    return buffer;
+  });
 }
 
 void download(const graph::Node& array, const Parts& parts, std::span<std::byte> destination) {

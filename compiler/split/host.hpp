@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 
 #include "compiler/split/members.hpp"
@@ -17,6 +18,11 @@ enum class Borrowing : bool { No, Yes };
 /// Gives each member its part of an array that is not empty. A rank reads only its own members' parts.
 Handle upload(ScalarType type, const Shape& shape, runtime::Group& group, std::span<const std::byte> values,
               Borrowing borrowing);
+
+/// Fills `bytes` with those from `offset` on, of an array in row-major order.
+using ByteSource = std::function<void(std::size_t offset, std::span<std::byte> bytes)>;
+/// As `upload`, but no rank ever has more than its own parts.
+Handle load(ScalarType type, const Shape& shape, runtime::Group& group, const ByteSource& source);
 
 /// Waits, and gives every rank the whole array.
 void download(const graph::Node& array, const Parts& parts, std::span<std::byte> destination);

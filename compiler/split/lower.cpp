@@ -17,7 +17,7 @@ using graph::Node;
 using graph::Reducer;
 using Spread = Partition::Kind;
 
-/// In even blocks.
+/// In fair shares of the source.
 constexpr double widest_footprint = 1.5;
 
 /// The members whose blocks are not empty.
@@ -92,7 +92,7 @@ class Lowering {
   /// One place for each element of that shape, as close as may be to `partition`.
   Partition once(const Partition& partition, const Shape& shape) const {
     const bool is_free = partition.kind == Spread::Open || partition.kind == Spread::Copy;
-    Partition chosen = is_free ? Partition::usual(shape, members()) : partition;
+    Partition chosen = is_free ? Partition::usual(shape, steps_.strengths()) : partition;
     if (chosen.kind == Spread::Copy) return Partition::single(0);
     if (chosen.kind != Spread::Block) return chosen;
     const std::vector<std::size_t> busy = busy_members(chosen);
@@ -107,12 +107,12 @@ class Lowering {
     return source.kind == Spread::Block && graph::contains(node.reduced, source.axis);
   }
 
-  /// Even blocks on the longest axis that the node does not combine, if it has that many positions.
+  /// Fair blocks on the longest axis that the node does not combine, if it has that many positions.
   std::optional<Partition> beside(const Node& node, std::int64_t fewest) const {
     std::optional<Partition> found;
     for (int axis = 0; axis < node.shape.rank(); ++axis) {
       if (graph::contains(node.reduced, axis) || node.shape[axis] < fewest) continue;
-      found = Partition::even(axis, node.shape[axis], members());
+      found = Partition::fair(axis, node.shape[axis], steps_.strengths());
       fewest = node.shape[axis] + 1;
     }
     return found;
@@ -234,7 +234,7 @@ class Lowering {
       return std::pair(a.partition.splits(0), a.bulk) < std::pair(b.partition.splits(0), b.bulk);
     });
     const Partition source = heavier.partition.splits(0) ? Partition::block(0, heavier.partition.bounds)
-                                                         : Partition::even(0, rows, members());
+                                                         : Partition::fair(0, rows, steps_.strengths());
     if (node->shape[0] <= rows / static_cast<std::int64_t>(members()))
       return scatter_privately(*node, source);
     if (count_of(*values) <= small_array || !target.splits(0) || steps_.is_streamed())
@@ -276,10 +276,11 @@ class Lowering {
     const SharedSurvey survey = surveyor_(stored);
     if (!survey || stored->shape[0] != node->shape[axis]) return false;
     const std::int64_t extent = node->operands[0]->shape[source_axis];
+    const Partition fair = Partition::fair(0, extent, steps_.strengths());
     for (std::size_t member = 0; member < members(); ++member) {
       const Range read = survey->values_at(stored.partition.range_of(member), {0, extent});
-      if (static_cast<double>(read.size()) * static_cast<double>(members()) >
-          widest_footprint * static_cast<double>(extent))
+      if (static_cast<double>(read.size()) >
+          widest_footprint * static_cast<double>(fair.range_of(member).size()))
         return false;
     }
     steps_[node].footprint = {survey, axis, source_axis};

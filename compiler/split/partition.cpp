@@ -19,13 +19,18 @@ Partition Partition::block(int axis, std::vector<std::int64_t> bounds) {
   return {.kind = Kind::Block, .axis = axis, .bounds = std::move(bounds)};
 }
 
-Partition Partition::even(int axis, std::int64_t extent, std::size_t members) {
-  const auto count = static_cast<std::int64_t>(members);
-  const std::int64_t unit = extent / count >= granule * granule ? granule : 1;
+Partition Partition::fair(int axis, std::int64_t extent, Strengths strengths) {
+  const std::int64_t strength = std::accumulate(strengths.begin(), strengths.end(), 0);
+  const bool is_equal = extent / strength < granule;
+  const std::int64_t shares = is_equal ? std::ssize(strengths) : strength;
+  const std::int64_t unit = extent / shares >= granule * granule ? granule : 1;
   const std::int64_t units = ceil_divide(extent, unit);
-  std::vector<std::int64_t> bounds(members + 1, extent);
-  for (std::int64_t k = 0; k < count; ++k)
-    bounds[k] = unit * (units / count * k + std::min(k, units % count));
+  std::vector<std::int64_t> bounds;
+  for (std::int64_t before = 0; const int own : strengths) {
+    bounds.push_back(unit * (units / shares * before + std::min(before, units % shares)));
+    before += is_equal ? 1 : own;
+  }
+  bounds.push_back(extent);
   return block(axis, std::move(bounds));
 }
 
@@ -38,32 +43,34 @@ Partition Partition::shared_out(int axis, std::int64_t extent, std::span<const d
   return block(axis, std::move(bounds));
 }
 
-Partition Partition::usual(const Shape& shape, std::size_t members) {
+Partition Partition::usual(const Shape& shape, Strengths strengths) {
   const Extent* chosen = std::ranges::find_if(
-      shape, [&](Extent extent) { return extent.hint() >= long_block * static_cast<std::int64_t>(members); });
+      shape, [&](Extent extent) { return extent.hint() >= long_block * std::ssize(strengths); });
   if (chosen == shape.end()) chosen = std::ranges::max_element(shape, {}, &Extent::hint);
   if (chosen == shape.end() || chosen->hint() == 1) return copy();
-  return even(static_cast<int>(chosen - shape.begin()), chosen->hint(), members);
+  return fair(static_cast<int>(chosen - shape.begin()), chosen->hint(), strengths);
 }
 
 std::size_t Partition::owner_of(std::int64_t position) const {
   return std::ranges::upper_bound(bounds, position) - bounds.begin() - 1;
 }
 
-Partition Partition::rescaled(int new_axis, std::int64_t extent) const {
-  const std::size_t members = bounds.size() - 1;
+Partition Partition::rescaled(int new_axis, std::int64_t extent, Strengths strengths) const {
+  const std::size_t members = strengths.size();
   if (extent == bounds.back()) return block(new_axis, bounds);
-  if (bounds == even(axis, bounds.back(), members).bounds) return even(new_axis, extent, members);
+  if (bounds == fair(axis, bounds.back(), strengths).bounds) return fair(new_axis, extent, strengths);
   std::vector<double> shares(members);
   for (std::size_t k = 0; k < members; ++k) shares[k] = static_cast<double>(range_of(k).size());
   return shared_out(new_axis, extent, shares);
 }
 
-bool Partition::is_balanced() const {
+bool Partition::is_balanced(Strengths strengths) const {
   if (kind != Kind::Block) return false;
-  const std::int64_t share = bounds.back() / (std::ssize(bounds) - 1);
-  for (std::size_t k = 0; k + 1 < bounds.size(); ++k)
-    if (range_of(k).size() - share > share / 2) return false;
+  const Partition ideal = fair(axis, bounds.back(), strengths);
+  for (std::size_t k = 0; k < strengths.size(); ++k)
+    if (const std::int64_t share = ideal.range_of(k).size();
+        std::abs(range_of(k).size() - share) > share / 2 || share == 0)
+      return false;
   return true;
 }
 

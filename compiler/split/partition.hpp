@@ -18,6 +18,9 @@ namespace skel::split {
 /// Every member can afford all of an array of this many elements.
 inline constexpr double small_array = 1 << 16;
 
+/// As `Group::strengths`.
+using Strengths = std::span<const int>;
+
 /// Which member of a group has which elements of an array.
 struct Partition {
   enum class Kind : std::uint8_t {
@@ -30,20 +33,21 @@ struct Partition {
   static Partition single(std::size_t member) { return {.kind = Kind::Single, .member = member}; }
   static Partition copy() { return {.kind = Kind::Copy}; }
   static Partition block(int axis, std::vector<std::int64_t> bounds);
-  static Partition even(int axis, std::int64_t extent, std::size_t members);
+  /// Blocks in proportion to the strengths, or equal ones if the axis is too short for that to matter.
+  static Partition fair(int axis, std::int64_t extent, Strengths strengths);
   /// Blocks in proportion to `shares`, which are not negative, and not all 0.
   static Partition shared_out(int axis, std::int64_t extent, std::span<const double> shares);
-  /// For an array that nothing else places: even blocks on its first long axis.
-  static Partition usual(const Shape& shape, std::size_t members);
+  /// For an array that nothing else places: fair blocks on its first long axis.
+  static Partition usual(const Shape& shape, Strengths strengths);
 
   bool splits(int some_axis) const { return kind == Kind::Block && axis == some_axis; }
   /// These are for blocks.
   Range range_of(std::size_t some_member) const { return {bounds[some_member], bounds[some_member + 1]}; }
   std::size_t owner_of(std::int64_t position) const;
   /// The same shares of another axis.
-  Partition rescaled(int new_axis, std::int64_t extent) const;
-  /// Whether no member has far more than an even share.
-  bool is_balanced() const;
+  Partition rescaled(int new_axis, std::int64_t extent, Strengths strengths) const;
+  /// Whether each member has about its fair share, which is not nothing.
+  bool is_balanced(Strengths strengths) const;
 
   /// The elements that the member answers for, and those with its halo. Nothing if there are none.
   std::optional<Box> owned(const Shape& shape, std::size_t some_member) const;

@@ -138,7 +138,7 @@ Job::Result Job::run(Members& members, const Loan::Choice& choose) const {
   const graph::Unflushed unflushed;
   const MathScope as_written{Math::precise};
   const runtime::DefaultFloatEnvironment environment;
-  Steps steps(members.size());
+  Steps steps(members.group().strengths());
   const std::vector<Handle> images =
       lower(nodes_, steps, [&](const Step& indices) { return survey(members, indices); });
   const auto want = [](Step& step) { step.is_output = step.is_kept = true; };

@@ -25,7 +25,7 @@ Partition on_axis(Partition partition, int axis) {
   return partition;
 }
 
-Partition through_view(const Node& view, const Partition& from) {
+Partition through_view(const Node& view, const Partition& from, Strengths strengths) {
   if (from.kind != Spread::Block) return from;
   const graph::AxisMap& map = view.axes[from.axis];
   const std::int64_t offset = map.offset;
@@ -34,41 +34,41 @@ Partition through_view(const Node& view, const Partition& from) {
     return Partition::single(from.owner_of(std::clamp<std::int64_t>(offset, 0, from.bounds.back() - 1)));
   const std::int64_t extent = view.shape[map.axis];
   if (step < 0 || view.border != graph::Border::None || is_nearly(extent, from.bounds.back()))
-    return from.rescaled(map.axis, extent);
+    return from.rescaled(map.axis, extent, strengths);
   std::vector<std::int64_t> bounds = from.bounds;
   for (std::int64_t& bound : bounds)
     bound = std::clamp<std::int64_t>(ceil_divide(bound - offset, step), 0, extent);
   return Partition::block(map.axis, std::move(bounds));
 }
 
-Partition through_reshape(const Node& node, const Partition& from) {
+Partition through_reshape(const Node& node, const Partition& from, Strengths strengths) {
   if (from.kind != Spread::Block) return from;
   for (const ReshapedAxes& axes : reshaped_axes(node.operands[0]->shape, node.shape)) {
     if (axes.from.begin != from.axis) continue;
     std::vector<std::int64_t> bounds = from.bounds;
     for (std::int64_t& bound : bounds) bound = (bound * axes.from_row + axes.to_row / 2) / axes.to_row;
     const Partition to = Partition::block(static_cast<int>(axes.to.begin), std::move(bounds));
-    if (to.is_balanced() || axes.from_row % axes.to_row == 0) return to;
+    if (to.is_balanced(strengths) || axes.from_row % axes.to_row == 0) return to;
   }
   return {};
 }
 
 /// For an operand that is most of the result, on the same axes.
-Partition stretched(const Node& node, const Partition& from) {
+Partition stretched(const Node& node, const Partition& from, Strengths strengths) {
   if (from.kind != Spread::Block) return from;
   const std::int64_t extent = node.shape[from.axis];
-  return is_nearly(from.bounds.back(), extent) ? from.rescaled(from.axis, extent) : Partition();
+  return is_nearly(from.bounds.back(), extent) ? from.rescaled(from.axis, extent, strengths) : Partition();
 }
 
 /// The partition of the result in which operand `k` would not move.
-Partition suggestion(const Node& node, std::size_t k, const Step& operand) {
+Partition suggestion(const Node& node, std::size_t k, const Step& operand, Strengths strengths) {
   const Partition& from = operand.partition;
   if (takes_whole(node, k)) return {};
   switch (node.kind) {
-    case Kind::View: return through_view(node, from);
-    case Kind::Reshape: return through_reshape(node, from);
+    case Kind::View: return through_view(node, from, strengths);
+    case Kind::Reshape: return through_reshape(node, from, strengths);
     case Kind::Concat:
-    case Kind::Overlay: return stretched(node, from);
+    case Kind::Overlay: return stretched(node, from, strengths);
     case Kind::Scatter: return k == 2 ? on_axis(from, from.axis) : Partition();
     case Kind::Gather:
       if (k > 0) break;
@@ -97,9 +97,9 @@ void place(Step& step, const Steps& steps) {
   for (std::size_t k = 0; k < node.operands.size(); ++k) {
     const Step& operand = steps[node.operands[k]];
     step.bulk = std::max(step.bulk, operand.bulk);
-    Partition offer = suggestion(node, k, operand);
+    Partition offer = suggestion(node, k, operand, steps.strengths());
     const bool is_repeated = count_of(*operand.node) * 2 <= count;
-    if (offer.kind == Spread::Open || (is_repeated && !offer.is_balanced())) continue;
+    if (offer.kind == Spread::Open || (is_repeated && !offer.is_balanced(steps.strengths()))) continue;
     const std::tuple merit{offer.kind == Spread::Copy ? -0.5 : operand.bulk, offer.kind == Spread::Block,
                            -offer.axis};
     if (merit <= best) continue;

@@ -41,7 +41,8 @@ Step& Steps::add(const Handle& node) {
 }
 
 const Partition& Steps::settle(Step& step) const {
-  if (step.partition.kind == Partition::Kind::Open) step.partition = Partition::usual(step->shape, members_);
+  if (step.partition.kind == Partition::Kind::Open)
+    step.partition = Partition::usual(step->shape, strengths_);
   return step.partition;
 }
 

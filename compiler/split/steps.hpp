@@ -70,10 +70,11 @@ class Steps {
  public:
   /// With `chunk_bytes`, the members are chunks that take turns on one device, each with about that much
   /// memory.
-  explicit Steps(std::size_t members, std::size_t chunk_bytes = 0)
-      : members_(members), chunk_bytes_(chunk_bytes) {}
+  explicit Steps(Strengths strengths, std::size_t chunk_bytes = 0)
+      : strengths_(strengths.begin(), strengths.end()), chunk_bytes_(chunk_bytes) {}
 
-  std::size_t members() const { return members_; }
+  std::size_t members() const { return strengths_.size(); }
+  Strengths strengths() const { return strengths_; }
   bool is_streamed() const { return chunk_bytes_ != 0; }
   std::size_t chunk_bytes() const { return chunk_bytes_; }
   /// Whether each chunk can read what earlier ones made of these partial results, in the same phase. A scan
@@ -94,7 +95,7 @@ class Steps {
   const Partition& settle(Step& step) const;
 
  private:
-  std::size_t members_;
+  std::vector<int> strengths_;
   std::size_t chunk_bytes_;
   std::vector<Step> steps_;
   std::int64_t largest_source_ = 0;

@@ -46,7 +46,7 @@ SharedParts as_parts(const Node& input, std::size_t chunks, std::size_t chunk_by
   whole->is_on_host = input.is_on_host;
   const bool is_small = !input.is_on_host && bytes_of(input) <= chunk_bytes / 16;
   return std::make_shared<const Parts>(
-      Parts{is_small ? Partition::copy() : Partition::usual(input.shape, chunks),
+      Parts{is_small ? Partition::copy() : Partition::usual(input.shape, std::vector(chunks, 1)),
             {std::move(whole)},
             input.status.size() != 0});
 }
@@ -57,7 +57,7 @@ std::vector<Handle> stream_in_chunks(const Job& job, runtime::Device& device, st
   for (const Handle& node : job.nodes())
     if (node->kind == Kind::Stored && bytes_of(*node) != 0)
       node->parts = as_parts(*node, chunks, chunk_bytes);
-  Steps steps(chunks, chunk_bytes);
+  Steps steps(std::vector(chunks, 1), chunk_bytes);
   const std::vector<Handle> images = lower(job.nodes(), steps);
   for (const std::uint32_t output : job.outputs())
     steps[images[output]].is_output = steps[images[output]].is_kept = true;

@@ -19,7 +19,7 @@ struct Distribution {
 
   /// All of the array on one member.
   static Distribution single(std::size_t member = 0) { return {Kind::single, member, 0, {}, 0}; }
-  /// Consecutive parts of `axis`, in proportion to `shares`, one for each member. With none they are equal.
+  /// Consecutive parts of `axis`, in proportion to `shares`, one for each member. With none, skel chooses.
   static Distribution block(std::vector<double> shares = {}, int axis = 0) {
     return {Kind::block, 0, axis, std::move(shares), 0};
   }

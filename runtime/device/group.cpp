@@ -38,6 +38,7 @@ struct Introduction {
   std::size_t memory_bytes;
   Backend backend;
   bool has_double;
+  bool is_gpu;
 };
 
 [[noreturn]] void refuse(std::string_view group) {
@@ -76,6 +77,15 @@ std::size_t first_local(std::span<const Member> members) {
   return std::ranges::find_if(members, &Member::device) - members.begin();
 }
 
+std::vector<int> strengths_of(std::span<const Member> members) {
+  // Most work is bound by memory, and a GPU's is about this much faster than a processor's.
+  constexpr int gpu_strength = 16;
+  const bool is_mixed = !std::ranges::all_of(members, &Member::is_gpu);
+  std::vector<int> strengths;
+  for (const Member& member : members) strengths.push_back(is_mixed && member.is_gpu ? gpu_strength : 1);
+  return strengths;
+}
+
 bool has_host_memory(const Member& member) {
   return member.backend == Backend::Cpu || member.backend == Backend::Reference;
 }
@@ -86,7 +96,11 @@ std::unique_ptr<Group> Group::make(const std::string& name, std::span<Device* co
   std::vector<Introduction> all(local.size() * (ranks ? ranks->size() : 1));
   const std::size_t first = ranks ? ranks->rank() * local.size() : 0;
   for (std::size_t i = first; Device * device : local) {
-    all[i] = {{}, device->pool().limits().total, device->target().backend, device->target().has_double};
+    all[i] = {{},
+              device->pool().limits().total,
+              device->target().backend,
+              device->target().has_double,
+              device->info().device_class == DeviceClass::gpu};
     device->name().copy(all[i].name.data(), all[i].name.size() - 1);
     ++i;
   }
@@ -101,7 +115,7 @@ std::unique_ptr<Group> Group::make(const std::string& name, std::span<Device* co
   for (std::size_t i = 0; i < all.size(); ++i)
     members.push_back({i - first < local.size() ? local[i - first] : nullptr,
                        static_cast<int>(i / local.size()), all[i].name.data(), all[i].backend,
-                       all[i].memory_bytes});
+                       all[i].memory_bytes, all[i].is_gpu});
   return std::unique_ptr<Group>(new Group(name, std::move(target), std::move(members), ranks));
 }
 
@@ -109,6 +123,7 @@ Group::Group(const std::string& name, Target target, std::vector<Member> members
     : Device(name, fmt::format("a group of {} device{}", members.size(), members.size() > 1 ? "s" : ""),
              std::move(target), std::make_unique<NoMemory>(name, members), this),
       members_(std::move(members)),
+      strengths_(strengths_of(members_)),
       first_local_(first_local(members_)),
       ranks_(ranks) {}
 

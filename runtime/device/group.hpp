@@ -18,6 +18,7 @@ struct Member {
   std::string name;
   Backend backend;
   std::size_t memory_bytes;
+  bool is_gpu;
 };
 
 /// Members are given by their positions. The buffer of one that is on another rank is ignored.
@@ -48,6 +49,8 @@ class Group final : public Device {
 
   std::span<const Member> members() const { return members_; }
   std::size_t size() const { return members_.size(); }
+  /// A guess at how much work each member does in a given time.
+  std::span<const int> strengths() const { return strengths_; }
   /// This rank's first member, for work that is not split.
   Device& home() const { return *members_[first_local_].device; }
   int rank() const { return members_[first_local_].rank; }
@@ -87,6 +90,7 @@ class Group final : public Device {
   void share_bytes(std::span<std::byte> values);
 
   std::vector<Member> members_;
+  std::vector<int> strengths_;
   std::size_t first_local_;
   /// Null if all members are local.
   Ranks* ranks_;

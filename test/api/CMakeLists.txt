@@ -24,4 +24,5 @@ target_sources(skel_tests PRIVATE
   streaming_test.cpp
   views_test.cpp
   whole_programs_test.cpp
+  ../support/scratch.cpp
 )

@@ -1,9 +1,12 @@
 // What is particular to groups. The rest of the suite checks the values of every operation on them.
 
+#include <filesystem>
 #include <numeric>
+#include <skel/device_info.hpp>
 
 #include "test/support/checks.hpp"
 #include "test/support/device_test.hpp"
+#include "test/support/scratch.hpp"
 
 namespace skel::test {
 namespace {
@@ -260,6 +263,28 @@ SKEL_CORE_TEST(Groups, PartsGoInAndComeOut) {
   const Array<int> merged =
       from_copies(group, local_parts(numbers), [](auto a, auto b) { return 10 * a + b; });
   EXPECT_TRUE(holds(merged, {digits}));
+}
+
+SKEL_CORE_TEST(Groups, AFileThatOneRankLacksIsAnErrorOnAll) {
+  SKEL_NEEDS_GROUP();
+  const Array<int> x = counting<int>({2, 50, 3});
+  const std::string path = scratch_path("parts.npy");
+  save_npy(path, x);
+  EXPECT_TRUE(holds(load_npy<int>(path), x.shape(), to_vector(x)));
+  if (local_offsets(x).front() == 0) std::filesystem::remove(path);
+  EXPECT_TRUE(throws<FileError>([&] { load_npy<int>(path); }, {"load_npy", "parts.npy"}));
+  std::filesystem::remove(path);
+}
+
+SKEL_CORE_TEST(Groups, AGpuGetsMoreThanAProcessor) {
+  SKEL_NEEDS_GROUP();
+  const std::vector<double> shares = distribution_of(noise({1 << 20})).shares;
+  const std::vector<Device> members = current_device().members();
+  const auto is_gpu = [](Device member) { return member.info().device_class == DeviceClass::gpu; };
+  const double ratio = is_gpu(members.front()) == is_gpu(members.back()) ? 1
+                       : is_gpu(members.front())                         ? 16
+                                                                         : 1 / 16.0;
+  EXPECT_NEAR(shares.front() / shares.back() / ratio, 1, 0.01);
 }
 
 SKEL_CORE_TEST(Groups, BadDistributionsAndPartsAreRefused) {
