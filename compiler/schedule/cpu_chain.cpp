@@ -175,6 +175,13 @@ class RollingRows {
     emitter_.when(is_needed, [&] { make_row(turn); });
   }
 
+  /// The first of its series, with the turn's own number of rows.
+  Stage stage_of(const Turn& turn) const {
+    const Stage& first = stages_[turn.series.first];
+    return lengthened(first,
+                      turn.number([&](std::size_t k) { return row_count(stages_[k]); }) - row_count(first));
+  }
+
   void make_row(const Turn& turn) {
     const Stage& stage = stages_[turn.series.first];
     const int lanes = emitter_.group_size();
@@ -192,7 +199,7 @@ class RollingRows {
     const Expr first = whole_vectors(indent + low);
     const Expr stop = whole_vectors(indent + tiling_.width() + high + lanes - 1);
 
-    const std::vector<fusion::Bound> regular = regular_bounds(stage, emitter_.context().algebra);
+    const std::vector<fusion::Bound> regular = regular_bounds(stage_of(turn), emitter_.context().algebra);
     const bool has_bounds = !regular.empty() || !find_interior(stage.kernel, axis).bounds.empty();
     if (!has_bounds && !has_loads(stage) && stage.written.empty()) {
       // It touches only rings, so it needs no masks, and has one copy of its body.
@@ -236,7 +243,7 @@ class RollingRows {
     Point point(emitter_, body, here);
     for (const auto& [term, list] : scalar_lists_[turn.series.first])
       point.provide(term, emitter_.read(list, turn.member));
-    provide_taps(point, stage, here, is_whole, [&](std::size_t tap, int rows, int columns) {
+    provide_taps(point, stage_of(turn), here, is_whole, [&](std::size_t tap, int rows, int columns) {
       const auto array_of = [&](std::size_t k) { return stages_[k].taps[tap].array; };
       const Expr age = turn.number([&](std::size_t k) { return layout_.age(k, array_of(k), rows); });
       const Expr offset = turn.number([&](std::size_t k) { return layout_.offset(k, array_of(k), columns); });

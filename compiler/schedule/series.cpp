@@ -49,7 +49,8 @@ struct Likeness {
   }
 
   bool continues(const Series& series, std::size_t k) const {
-    if (!are_alike(stages[series.first], stages[k])) return false;
+    const Stage& model = stages[series.first];
+    if (!are_alike(lengthened(model, row_count(stages[k]) - row_count(model)), stages[k])) return false;
     const std::vector<Expr> first = numbers_of(series.first);
     const std::vector<Expr> second = numbers_of(series.first + 1);
     std::vector<Expr> expected(first.size());

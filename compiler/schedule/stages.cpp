@@ -4,6 +4,12 @@
 
 namespace skel::schedule {
 
+namespace {
+
+bool is_near_start(Expr position, Expr extent) { return 2 * position.hint() < extent.hint(); }
+
+}  // namespace
+
 Tiling::Tiling(const Kernel& chain, int width)
     : width_(width), is_line_(chain.axes.size() == 1), batch_(chain.extents()) {
   const Expr pieces = ceil_div(batch_.back(), width);
@@ -36,6 +42,20 @@ bool has_loads(const Stage& stage) {
   });
 }
 
+Stage lengthened(Stage stage, Expr rows) {
+  if (rows == 0) return stage;
+  Expr& extent = stage.kernel.axes.rbegin()[1].extent;
+  for (fusion::Tap& tap : stage.taps)
+    for (fusion::Shift::Exception& exception : tap.row.exceptions)
+      if (!is_near_start(exception.position, extent)) exception.position += rows;
+  extent += rows;
+  return stage;
+}
+
+Expr row_count(const Stage& stage) {
+  return stage.kernel.axes.size() > 1 ? stage.kernel.axes.rbegin()[1].extent : 1;
+}
+
 std::vector<fusion::Bound> regular_bounds(const Stage& stage, symbolic::Algebra& algebra) {
   std::vector<fusion::Bound> bounds;
   const auto add = [&](fusion::Shift fusion::Tap::* along, std::int64_t axis) {
@@ -44,7 +64,7 @@ std::vector<fusion::Bound> regular_bounds(const Stage& stage, symbolic::Algebra&
     std::int64_t after = 0;
     for (const fusion::Tap& tap : stage.taps) {
       for (const auto& [position, length, distance] : (tap.*along).exceptions) {
-        if (2 * position.hint() < extent.hint())
+        if (is_near_start(position, extent))
           before = std::max(before, position.constant_term() + length);
         else
           after = std::max(after, (extent - position).constant_term());

@@ -41,6 +41,11 @@ class Tiling {
 /// Whether the stage reads memory, and so may run only within its array.
 bool has_loads(const Stage& stage);
 
+/// The stage with that many more rows, so that the exceptions near its last row move too.
+Stage lengthened(Stage stage, Expr rows);
+/// 1 for a line.
+Expr row_count(const Stage& stage);
+
 /// Where none of the stage's taps makes an exception.
 std::vector<fusion::Bound> regular_bounds(const Stage& stage, symbolic::Algebra& algebra);
 

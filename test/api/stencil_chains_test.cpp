@@ -154,6 +154,12 @@ SKEL_TEST(StencilChains, PaddedThenSliced) {
   check({40, 600}, 1, steps_of(3, [](const Grid& u) { return jacobi(pad(u, {3, 2}, border::clamp)); }));
 }
 
+SKEL_TEST(StencilChains, AGridThatShrinksTowardsItsBorder) {
+  SKEL_SKIP_ON_REFERENCE();
+  for (const border::Rule rule : {border::clamp, border::mirror})
+    check({130, 200}, 1, steps_of(5, [=](const Grid& u) { return Grid(lopsided(u, rule)(range(2, last))); }));
+}
+
 SKEL_TEST(StencilChains, FixedBoundary) {
   SKEL_SKIP_ON_REFERENCE();
   for (const Shape& shape : {Shape{70, 1600}, {9, 9}, {4, 5}})
