@@ -1,18 +1,32 @@
 #include "compiler/schedule/sweep.hpp"
 
 #include <algorithm>
-
 #include <utility>
+#include <vector>
+
+#include "compiler/graph/callee.hpp"
 
 namespace skel::schedule {
 
 int choose_lanes(const Kernel& kernel, const runtime::Target& target) {
   constexpr int long_body = 128;
+  // Positions and scalars that a call takes are likely to make addresses, and to need no vector.
+  std::vector<bool> is_argument(kernel.terms.size());
+  int body = kernel.work();
+  for (const fusion::Term& term : kernel.terms) {
+    if (term.kind != fusion::TermKind::Call || term.component != 0) continue;
+    for (const TermId id : term.operands)
+      is_argument[index_of(id)] =
+          kernel[id].kind == fusion::TermKind::Index || kernel[id].kind == fusion::TermKind::Scalar;
+    // Its work allows for the trips of its loops.
+    body -= cost_of(term) - term.callee->cost;
+  }
   int widest = 1;
-  for (const fusion::Term& term : kernel.terms) widest = std::max(widest, size_of(term.type));
+  for (std::size_t k = 0; k < kernel.terms.size(); ++k)
+    if (!is_argument[k]) widest = std::max(widest, size_of(kernel.terms[k].type));
   // Two registers a value hide the latency of a chain of arithmetic, and fill a cache line.
   // A long body has enough to do meanwhile, and takes half as long to compile with one.
-  const int registers = kernel.work() < long_body ? 2 : 1;
+  const int registers = body < long_body ? 2 : 1;
   return std::clamp(registers * target.vector_bytes / widest, 8, 64);
 }
 

@@ -68,7 +68,10 @@ Planes reduce_without_identity(const UserFunction& function, const Gathered& inp
   Planes combined = record(wrapper, {});
   combined.push_back((skel::api::Elements(flags[0]) | skel::api::Elements(flags[1])).handle());
   Planes operands = input.planes;
-  operands.push_back(graph::constant(ScalarType::U32, 1, {site.rows}, device));
+  // Unlike a constant, which is a parameter of the kernel, this is known to be true when the loop is
+  // compiled.
+  const skel::api::Elements any = graph::constant(ScalarType::U32, 0, {site.rows}, device);
+  operands.push_back(equal(any, any).as(ScalarType::U32).handle());
   Planes identities = identity_planes(function, "0", site);
   identities.push_back(graph::constant(ScalarType::U32, 0, {}, device));
   Planes results = graph::reduce({scope, identities, combined}, operands, 1);
