@@ -87,7 +87,8 @@ int main(int argc, char** argv) {
       return 0;
     }
     if (copy_rate) {
-      fmt::print("{{\"bytes_per_ms\": {}}}\n", pinned_bytes_per_millisecond());
+      fmt::print("{{\"bytes_per_ms\": {}, \"with_half_returning\": {}}}\n", pinned_bytes_per_millisecond(0),
+                 pinned_bytes_per_millisecond(0.5));
       return 0;
     }
     for (const std::string& run : runs) {

@@ -105,14 +105,22 @@ Measurement measure(const Workload& workload, Scale scale, std::optional<int> ca
   return std::visit([&](auto record) { return measure(workload, record, scale, calls); }, workload.record);
 }
 
-double pinned_bytes_per_millisecond() {
+double pinned_bytes_per_millisecond(double returned_share) {
   runtime::Device& device = api::runtime_device().hardware();
   constexpr std::size_t bytes = std::size_t{1} << 30;
   const runtime::Buffer from = device.host_pool().allocate(bytes);
   const runtime::Buffer to = device.allocate(bytes);
+  const auto returned_bytes = static_cast<std::size_t>(returned_share * bytes);
+  const runtime::Buffer results = device.allocate(returned_bytes);
+  const runtime::Buffer returned = device.host_pool().allocate(returned_bytes);
   std::array<double, batch_count> times{};
-  for (double& time : times)
-    time = milliseconds_to_finish([&] { device.start_write(to, from.host_bytes(), {bytes}); });
+  for (double& time : times) {
+    time = milliseconds_to_finish([&] {
+      device.start_write(to, from.host_bytes(), {bytes});
+      device.start_read(results, returned.host_bytes(), {returned_bytes}, runtime::Channel::Outward);
+      device.mark(runtime::Channel::Outward).wait();
+    });
+  }
   return bytes / std::ranges::min(times);
 }
 

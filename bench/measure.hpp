@@ -24,7 +24,8 @@ struct Measurement {
 /// Without `calls`, a batch has as many as make it long enough to time.
 Measurement measure(const Workload& workload, Scale scale, std::optional<int> calls);
 
-/// How fast the current device takes a large copy from pinned memory, at best.
-double pinned_bytes_per_millisecond();
+/// How fast the current device takes a large copy from pinned memory, at best, while it copies that share of
+/// as many bytes back.
+double pinned_bytes_per_millisecond(double returned_share);
 
 }  // namespace skel::bench

@@ -60,10 +60,27 @@ struct Nvrtc {
 #undef SKEL_NVRTC_MEMBER
 };
 
+/// NVRTC rejects a byte-order mark, so it is handed such files without one. It knows them by name alone.
+std::vector<IncludedFile> unmarked_headers(const Code& source) {
+  const std::vector<IncludedFile> files = included_files(source);
+  std::vector<IncludedFile> headers;
+  for (const auto& [name, path, text] : files)
+    if (text.starts_with(byte_order_mark) && std::ranges::count(files, name, &IncludedFile::name) == 1)
+      headers.push_back({name, path, text.substr(byte_order_mark.size())});
+  return headers;
+}
+
 class Compilation {
  public:
-  Compilation(const std::string& text, const std::string& name) {
-    if (nvrtc_.create(&handle_, text.c_str(), name.c_str(), 0, nullptr, nullptr) != Status::Success)
+  Compilation(const std::string& text, const std::string& name, std::span<const IncludedFile> headers) {
+    std::vector<const char*> texts;
+    std::vector<const char*> names;
+    for (const IncludedFile& header : headers) {
+      texts.push_back(header.text.c_str());
+      names.push_back(header.name.c_str());
+    }
+    if (nvrtc_.create(&handle_, text.c_str(), name.c_str(), static_cast<int>(headers.size()), texts.data(),
+                      names.data()) != Status::Success)
       throw CompileError(fmt::format("NVRTC could not start on {}", name));
   }
   ~Compilation() { nvrtc_.destroy(&handle_); }
@@ -124,11 +141,12 @@ bool mentions(std::span<const std::string> options, std::string_view word) {
 
 /// Has the compiler itself tell the types, which PTX does not. It cannot where a kernel has no name that
 /// reaches it from the end of the text; sizes from the PTX then have to do.
-void add_types(std::vector<BuiltKernel>& kernels, const Code& source, std::span<const std::string> options) {
+void add_types(std::vector<BuiltKernel>& kernels, const Code& source, std::span<const IncludedFile> headers,
+               std::span<const std::string> options) {
   std::vector<std::string> probes;
   probes.reserve(kernels.size());
   for (const BuiltKernel& kernel : kernels) probes.push_back(probe_of(kernel));
-  Compilation probing(fmt::format("{}\n\n{}", source.text, probe_definitions), source.file_name);
+  Compilation probing(fmt::format("{}\n\n{}", source.text, probe_definitions), source.file_name, headers);
   if (kernels.empty() || !probing.run(options, probes)) return;
   for (std::size_t i = 0; i < kernels.size(); ++i)
     read_probe(probing.symbol_of(probes[i]), kernels[i].signature);
@@ -141,6 +159,8 @@ CompiledCpp compile_cpp(const Code& source, std::string_view architecture) {
   const int chosen = choose_architecture(wanted);
   std::vector<std::string> options = source.options;
   options.push_back("-I" + folder_of(source));
+  const std::vector<IncludedFile> headers = unmarked_headers(source);
+  for (const IncludedFile& header : headers) options.push_back("-I" + folder_of({.file_name = header.path}));
   if (!mentions(options, "fmad") && !mentions(options, "use_fast_math")) options.emplace_back("--fmad=false");
   const auto options_for = [&](std::string_view form) {
     std::vector<std::string> all = options;
@@ -149,14 +169,14 @@ CompiledCpp compile_cpp(const Code& source, std::string_view architecture) {
     return all;
   };
 
-  Compilation compilation(source.text, source.file_name);
+  Compilation compilation(source.text, source.file_name, headers);
   if (!compilation.run(options_for(chosen == wanted ? "sm" : "compute")))
     throw CompileError(fmt::format("cannot build {}:\n{}", source.file_name, compilation.log()));
   CompiledCpp compiled{.code = {.source = {.kind = CodeKind::CudaCpp, .file_name = source.file_name},
                                 .program = compilation.ptx()},
                        .cubin = compilation.cubin()};
   compiled.code.kernels = kernels_in_ptx(compiled.code.program);
-  add_types(compiled.code.kernels, source, options_for("compute"));
+  add_types(compiled.code.kernels, source, headers, options_for("compute"));
   return compiled;
 }
 

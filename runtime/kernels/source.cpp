@@ -46,7 +46,7 @@ class IncludeScan {
     scan(code.text, folder_of(code));
   }
 
-  std::string finish() { return std::move(contents_); }
+  std::vector<IncludedFile> finish() { return std::move(files_); }
 
  private:
   void scan(std::string_view text, const fs::path& folder) {
@@ -55,28 +55,28 @@ class IncludeScan {
       at = text.find_first_not_of(" \t", at + directive.size());
       if (at == text.npos || (text[at] != '"' && text[at] != '<')) continue;
       const fs::path name = text.substr(at + 1, text.find_first_of("\">\n", at + 1) - at - 1);
-      read(folder / name);
-      for (const fs::path& other : folders_) read(other / name);
+      read(folder, name);
+      for (const fs::path& other : folders_) read(other, name);
     }
   }
 
-  void read(const fs::path& path) {
+  void read(const fs::path& folder, const fs::path& name) {
+    const fs::path path = folder / name;
     std::error_code absent;
     if (!fs::is_regular_file(path, absent) || !seen_.insert(fs::canonical(path, absent)).second) return;
     const std::string text = (std::ostringstream() << std::ifstream(path).rdbuf()).str();
-    contents_.append(text).push_back('\0');
+    files_.push_back({name, path, text});
     scan(text, path.parent_path());
   }
 
   std::vector<fs::path> folders_;
   std::set<fs::path> seen_;
-  std::string contents_;
+  std::vector<IncludedFile> files_;
 };
 
 }  // namespace
 
 Code tidy_source(Code code) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (code.text.starts_with(byte_order_mark)) code.text.erase(0, byte_order_mark.size());
   if (code.file_name.empty()) code.file_name = "<source>";
   // Drivers would take the first for the end of the text.
@@ -87,8 +87,15 @@ Code tidy_source(Code code) {
   return code;
 }
 
+std::vector<IncludedFile> included_files(const Code& code) {
+  if (code.text.find("include") == code.text.npos) return {};
+  return IncludeScan(code).finish();
+}
+
 std::string included_text(const Code& code) {
-  return code.text.find("include") == code.text.npos ? "" : IncludeScan(code).finish();
+  std::string text;
+  for (const IncludedFile& file : included_files(code)) text.append(file.text).push_back('\0');
+  return text;
 }
 
 std::string folder_of(const Code& code) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "runtime/kernels/module.hpp"
 
@@ -10,7 +12,18 @@ namespace skel::runtime {
 /// each `-D`, `-U` and `-I` joined to its value. Throws `CompileError` for what no compiler could be given.
 Code tidy_source(Code code);
 
-/// The contents of all files that tidy source may include, from beside it and from its `-I` folders.
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+struct IncludedFile {
+  /// As the first directive that finds it has it.
+  std::string name;
+  std::string path;
+  std::string text;
+};
+
+/// All files that tidy source may include, from beside it and from its `-I` folders, and their contents
+/// alone.
+std::vector<IncludedFile> included_files(const Code& code);
 std::string included_text(const Code& code);
 
 /// The folder that holds the source's file.

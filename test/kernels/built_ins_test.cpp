@@ -16,6 +16,9 @@ namespace {
 
 constexpr int count = 256;
 
+#define SKEL_ONLY_OWN_FUNCTIONS() \
+  if (on("opencl")) GTEST_SKIP() << "the functions are the driver's own"
+
 /// A kernel that stores each expression of `x`, `y` and `z`, which are vectors of `width` or scalars.
 /// The results of one expression are consecutive.
 template <class Stored, class Cases>
@@ -151,6 +154,7 @@ const std::vector<RealCase> real_cases{
 
 template <class T>
 void check_real_functions(int width) {
+  SKEL_ONLY_OWN_FUNCTIONS();
   // Odd multiples of a power of two: no poles, no ties, and sums that are exact.
   const std::vector<T> in = tabulate(3 * count, [](int i) {
     const T part = static_cast<T>(2 * scrambled(i) + 1) / 2048;
@@ -231,6 +235,7 @@ const std::vector<IntegerCase> integer_cases{
 };
 
 SKEL_TEST(BuiltIns, IntegerFunctions) {
+  SKEL_ONLY_OWN_FUNCTIONS();
   for (const std::pair<IntegerType, int>& form :
        std::initializer_list<std::pair<IntegerType, int>>{{{"char", 8, true}, 1},
                                                           {{"uchar", 8, false}, 4},
@@ -299,7 +304,7 @@ SKEL_CORE_TEST(BuiltIns, GeometryAndApproximations) {
 }
 
 SKEL_TEST(BuiltIns, GammaAtItsPolesAndEnds) {
-  if (on("opencl")) GTEST_SKIP() << "the function is the driver's own";
+  SKEL_ONLY_OWN_FUNCTIONS();
   check_claims(R"(
     tgamma(5 * one) == 24 && tgamma(11.0 * one) == 3628800
     tgamma(0.0 * one) == INFINITY && tgamma(-0.0 * one) == -INFINITY && tgamma(172.0 * one) == INFINITY

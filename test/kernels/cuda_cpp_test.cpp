@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "runtime/cuda/nvrtc.hpp"
 #include "test/kernels/kernels.hpp"
@@ -75,6 +76,14 @@ TEST(Nvrtc, TellsTheKernelsAndTheirTypes) {
   }
   EXPECT_TRUE(throws<CompileError>([&] { compile("\n__global__ void f() { missing(); }"); },
                                    {"own.cu(2)", "missing"}));
+
+  std::filesystem::create_directory(scratch_path("inner"));
+  write_file("inner/type.cuh", "\xEF\xBB\xBF#pragma once\r\ntypedef short Count;\r\n");
+  write_file("inner/plain.cuh", "typedef double Weight;");
+  const std::string marked =
+      write_file("inner/marked.cuh", "\xEF\xBB\xBF#include \"type.cuh\"\r\n#include \"plain.cuh\"\r\n");
+  EXPECT_EQ(outline(compile("#include \"" + marked + "\"\n__global__ void f(Count, Weight) {}").code),
+            "f: short/2 double/8");
 }
 
 #define SKEL_ONLY_ON_CUDA() \

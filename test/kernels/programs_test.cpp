@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <thread>
 
@@ -132,20 +133,20 @@ SKEL_TEST(Programs, KernelsMayCallKernelsAndHaveAnyName) {
 }
 
 struct Mixed {
-  std::int8_t tag;
+  Vec<std::int8_t, 2> tag;
   Vec<float, 4> position;
   double weight;
 };
 
 SKEL_TEST(Programs, ArgumentsOfEveryKindArriveWhole) {
   const Program program(R"(
-    typedef struct { char tag; float4 position; double weight; } Mixed;
+    typedef struct { char2 tag; float4 position; double weight; } Mixed;
     kernel void gather(global double* out, char a, double b, ushort c, float3 d, uchar e, Mixed f, long g, char2 h,
                        double16 i, constant int* table, global int* absent, local char* bytes, local double4* wide) {
       bytes[2] = 5;
       wide[1] = (double4)(b);
       barrier(CLK_LOCAL_MEM_FENCE);
-      double all[] = {a, b, c, d.z, e, f.tag, f.position.w, f.weight, g, h.y, i.sf, table[2], absent ? *absent : -1,
+      double all[] = {a, b, c, d.z, e, f.tag.y, f.position.w, f.weight, g, h.y, i.sf, table[2], absent ? *absent : -1,
                       bytes[2], wide[1].w};
       for (int k = 0; k < 15; ++k) out[k] = all[k];
     })");
@@ -153,10 +154,37 @@ SKEL_TEST(Programs, ArgumentsOfEveryKindArriveWhole) {
   sixteen[15] = 11;
   EXPECT_EQ(
       results_of<double>(program, "gather", {.global = 1}, 15, std::int8_t{-1}, 2.5, std::uint16_t{60000},
-                         Vec<float, 3>{0, 0, 4}, std::uint8_t{200}, Mixed{-6, {0, 0, 0, 7}, 8},
+                         Vec<float, 3>{0, 0, 4}, std::uint8_t{200}, Mixed{{1, -6}, {0, 0, 0, 7}, 8},
                          -(std::int64_t{1} << 40), Vec<std::int8_t, 2>{0, -10}, sixteen,
                          buffer_of(Ints{0, 0, 12}), nullptr, local<std::int8_t>(3), local<Vec<double, 4>>(2)),
       (std::vector<double>{-1, 2.5, 60000, 4, 200, -6, 7, 8, -0x1p40, -10, 11, 12, -1, 5, 2.5}));
+}
+
+template <class T, std::size_t length>
+void check_vector_argument() {
+  const std::string type = fmt::format("{}{}", device_type_name<T>(), length);
+  const Program program(fmt::format(R"(
+    kernel void unpack(global long* out, char before, {0} v, char after) {{
+      for (int i = 0; i < {1}; ++i) out[i] = v[i] + before - after;
+    }})",
+                                    type, length));
+  const auto element = [](int i) { return static_cast<T>(i % 2 == 0 ? i + 1 : -7 * i); };
+  Vec<T, length> vector{};
+  std::ranges::copy(tabulate(length, element), vector.lanes);
+  EXPECT_EQ(results_of<std::int64_t>(program, "unpack", {.global = 1}, length, std::int8_t{5}, vector,
+                                     std::int8_t{5}),
+            tabulate(length, [&](int i) { return static_cast<std::int64_t>(element(i)); }))
+      << type;
+}
+
+SKEL_TEST(Programs, NarrowVectorsArriveWhole) {
+  SKEL_SKIP_ON_OPENCL();
+  check_vector_argument<std::uint8_t, 2>();
+  check_vector_argument<std::int8_t, 3>();
+  check_vector_argument<std::int8_t, 16>();
+  check_vector_argument<std::int16_t, 2>();
+  check_vector_argument<std::uint16_t, 3>();
+  check_vector_argument<std::int64_t, 3>();
 }
 
 SKEL_TEST(Programs, ARequiredGroupSizeIsUsedAndEnforced) {

@@ -5,6 +5,8 @@
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/Module.h>
 
+#include <bit>
+
 #include "compiler/codegen/cuda/nvptx.hpp"
 #include "compiler/codegen/passes.hpp"
 #include "compiler/codegen/work_item.hpp"
@@ -72,11 +74,35 @@ class EntryBuilder {
     return signature_.parameters[parameter.getArgNo()];
   }
 
+  /// LLVM 19 misreads parameters that are vectors of narrow numbers, so every vector comes as words.
+  llvm::Type* passed_type(const llvm::Argument& parameter) {
+    if (describe(parameter).passing == Passing::Local) return builder_.getInt32Ty();
+    if (!parameter.getType()->isVectorTy()) return parameter.getType();
+    const std::uint32_t bytes = describe(parameter).type.size;
+    if (bytes <= 4) return builder_.getIntNTy(8 * bytes);
+    return llvm::FixedVectorType::get(builder_.getInt32Ty(), bytes / 4);
+  }
+
+  Value* from_words(Value* words, llvm::FixedVectorType* type) {
+    const unsigned bits = type->getScalarSizeInBits();
+    Value* vector = llvm::PoisonValue::get(type);
+    if (bits >= 32)
+      words = builder_.CreateBitCast(
+          words, llvm::FixedVectorType::get(type->getElementType(), std::bit_ceil(type->getNumElements())));
+    for (unsigned i = 0; i < type->getNumElements(); ++i) {
+      Value* word = words->getType()->isVectorTy()
+                        ? builder_.CreateExtractElement(words, bits < 32 ? i * bits / 32 : i)
+                        : words;
+      if (bits < 32)
+        word = builder_.CreateTrunc(builder_.CreateLShr(word, i * bits % 32), type->getElementType());
+      vector = builder_.CreateInsertElement(vector, word, i);
+    }
+    return vector;
+  }
+
   void declare_entry() {
     llvm::SmallVector<llvm::Type*> types;
-    for (const llvm::Argument& parameter : body_.args())
-      types.push_back(describe(parameter).passing == Passing::Local ? builder_.getInt32Ty()
-                                                                    : parameter.getType());
+    for (const llvm::Argument& parameter : body_.args()) types.push_back(passed_type(parameter));
     types.push_back(
         llvm::ArrayType::get(builder_.getInt64Ty(), sizeof(GridParameter) / sizeof(std::uint64_t)));
     body_.setName("");
@@ -99,6 +125,8 @@ class EntryBuilder {
     llvm::Argument* argument = entry_->getArg(parameter.getArgNo());
     const runtime::Parameter& described = describe(parameter);
     if (described.passing == Passing::Local) return local_pointer(argument, described.type.alignment);
+    if (auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(parameter.getType()))
+      return from_words(argument, vector);
     llvm::AttrBuilder attributes(builder_.getContext(),
                                  body_.getAttributes().getParamAttrs(parameter.getArgNo()));
     // Loads through a pointer that has both take the read-only cache.
