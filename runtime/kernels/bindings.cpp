@@ -59,6 +59,7 @@ void Bindings::bind_buffer(std::size_t index, Use use) {
           : part.offset == 0;
   if (is_usable && &source_device == device_) {
     raw_[index] = RawMemory{place, part.bytes};
+    held_.reserve(arguments_.size());
     held_.push_back(std::move(source));
   } else {
     raw_[index] = RawMemory{stand_in_for(index, use, source_device, std::move(source)), part.bytes};

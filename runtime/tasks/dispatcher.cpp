@@ -169,6 +169,7 @@ placement::Demand Dispatcher::demand_of(const Job& job) {
     if (const auto home = std::ranges::find(devices_, &storage->home());
         home != devices_.end() && !storage->is_registered())
       use.pinned = placement::only(home - devices_.begin());
+    demand.resident.reserve(job.arguments.size());
     demand.resident.push_back(use);
   }
   return demand;

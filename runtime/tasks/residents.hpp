@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "runtime/buffers/storage.hpp"
@@ -69,7 +70,7 @@ class Residents : public std::enable_shared_from_this<Residents> {
   placement::Placer* placer_;
   /// No two overlap.
   HostEntries by_address_;
-  std::map<std::uint64_t, Tracked> by_id_;
+  std::unordered_map<std::uint64_t, Tracked> by_id_;
 };
 
 }  // namespace skel::runtime::tasks
