@@ -178,6 +178,12 @@ class Window {
   std::map<Cell, Value> current_;
 };
 
+/// A choice between loads, as of a block and its halos, is a load from a chosen address.
+bool is_one_load(const Kernel& kernel, TermId id) {
+  if (kernel[id].kind != fusion::TermKind::Choose) return kernel[id].kind == fusion::TermKind::Load;
+  return std::ranges::all_of(kernel[id].operands, [&](TermId side) { return is_one_load(kernel, side); });
+}
+
 class StripWalk {
  public:
   StripWalk(const Kernel& kernel, const Context& context)
@@ -292,7 +298,7 @@ class StripWalk {
       if (!stages_[k].taps.empty()) continue;
       const Kernel& kernel = stages_[k].kernel;
       for (const TermId id : body_terms(kernel, fusion::Reach::Always))
-        for (int turn = 0; turn < shape_.columns && kernel[id].kind == fusion::TermKind::Load; ++turn)
+        for (int turn = 0; turn < shape_.columns && is_one_load(kernel, id); ++turn)
           loads.push_back({k, turn, id, ir::Variable(emitter_.bits(kernel[id].type, 0))});
     }
     return loads;

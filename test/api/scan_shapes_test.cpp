@@ -86,7 +86,9 @@ SKEL_TEST(ScanShapes, RowsAlongMemory) {
                              {11, gpu_tile - 1},
                              {11, gpu_tile + 1},
                              {5, cpu_chunk}})
-    EXPECT_LE(check_sums(shape, -1), (shape[1] == cpu_chunk && on("opencl") ? 2 : 1) * member_count());
+    EXPECT_LE(check_sums(shape, -1), on_group()                              ? 3 * member_count()
+                                     : shape[1] == cpu_chunk && on("opencl") ? 2
+                                                                             : 1);
   for (const Shape& shape : {Shape{5, cpu_chunk + 1}, {67, 5 * gpu_tile}, {2, 1'100'009}})
     check_sums(shape, -1);
 }
