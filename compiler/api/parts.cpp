@@ -22,8 +22,10 @@ Handle join_parts(std::string_view operation, runtime::Group& group, ScalarType 
   std::vector<Handle> nodes(group.size());
   std::vector<Summary> summaries(group.size());
   group.run([&](std::size_t member, runtime::Device& device) {
-    const Handle part = make(member, device);
+    Handle part = make(member, device);
     jit::evaluate(std::array{part.get()});
+    // A group does not stream.
+    if (part->is_on_host) part = graph::stored(type, part->shape, device, jit::buffer_of(*part));
     if (part->is_on_host)
       fail<MemoryError>(operation, "{} has no room for {}, and a group's members do not stream",
                         device.name(), split::array_text(*part));

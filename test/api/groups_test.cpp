@@ -176,7 +176,7 @@ SKEL_CORE_TEST(Groups, ABandedSparseProductMovesOnlyTheBand) {
     return segment_sum(values * take(x, columns), offsets);
   };
   eval(product());
-  EXPECT_LT(stats().bytes_copied, rows * 4 / 20);
+  EXPECT_LT(stats().bytes_copied, rows * 4 / 60 * member_count());
   EXPECT_TRUE(agrees_with_cpu(product));
 
   const Floats x = noise({rows});
@@ -322,6 +322,20 @@ SKEL_CORE_TEST(Groups, AnErrorOnOneMemberReachesAll) {
   const Distribution on_last = Distribution::single(member_count() - 1);
   EXPECT_TRUE(throws<MemoryError>([&] { distribute(zeros<float>({std::int64_t{1} << 45}), on_last); }));
   EXPECT_EQ(item(sum(x)), 29 * 30 / 2);
+}
+
+SKEL_TEST(Groups, AMemberMustHaveRoomForItsPart) {
+  SKEL_NEEDS_GROUP();
+  const Device group = "cpu*2@1MiB";
+  std::vector<Floats> parts;
+  for (const Device& member : group.members()) {
+    const DeviceScope scope(member);
+    parts.push_back(noise({1 << 19}));
+  }
+  EXPECT_TRUE(throws<MemoryError>([&] { from_parts(group, parts); }));
+  const DeviceScope scope(group);
+  EXPECT_TRUE(throws<MemoryError>([&] { noise({1 << 20}); }));
+  EXPECT_LT(item(max(noise({400'000}))), 1);
 }
 
 SKEL_CORE_TEST(Groups, ExplainShowsDistributionsAndTransfers) {

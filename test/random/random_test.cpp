@@ -3,6 +3,7 @@
 //   SKEL_RANDOM_SEEDS=17, or =0-5000   Runs those seeds in place of the usual ones.
 //   SKEL_RANDOM_VERBOSE=1              Lists each program before it runs and shrinks none, to find a crash.
 
+#include <algorithm>
 #include <cstdlib>
 #include <iostream>
 #include <string_view>
@@ -33,9 +34,11 @@ std::optional<Seeds> parse_seeds(std::string_view text) {
   return Seeds{*first, *final};
 }
 
-/// PoCL takes some seconds over each program, and the other devices a tenth of one.
+/// PoCL takes some seconds over each program, and the other devices a tenth of one for each member.
 Seeds first_seeds(unsigned on_opencl, unsigned elsewhere) {
-  return {0, (on("opencl") ? on_opencl : elsewhere) - 1};
+  return {
+      0, (on("opencl") ? on_opencl : std::max(elsewhere / static_cast<unsigned>(member_count()), on_opencl)) -
+             1};
 }
 
 void compare_with_reference(Scale scale, Seeds seeds, Compilation compilation = Compilation::JustInTime) {
