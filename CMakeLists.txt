@@ -6,8 +6,10 @@ option(SKEL_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SKEL_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SKEL_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 
+include(GNUInstallDirs)
 include(cmake/Settings.cmake)
 include(cmake/Llvm.cmake)
+include(cmake/SkelAddLibrary.cmake)
 
 add_subdirectory(runtime)
 add_subdirectory(compiler)

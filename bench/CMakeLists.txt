@@ -13,6 +13,12 @@ target_link_libraries(skel-bench-functions PRIVATE skel::skelcl)
 target_link_libraries(skel-bench-kernels PRIVATE CLI11::CLI11)
 target_include_directories(skel-bench-launch SYSTEM PRIVATE ${SKEL_OPENCL_INCLUDE_DIR})
 
+if(SKEL_BUILD_EXAMPLES)
+  add_executable(skel-bench-aot aot.cpp)
+  target_link_libraries(skel-bench-aot PRIVATE kernels kernels-jit skel_settings)
+  add_dependencies(skel-bench skel-bench-aot)
+endif()
+
 # run_peers.py builds the peers on the machine that runs them. This target only shows one to clang-tidy.
 add_library(skel_cpu_peers OBJECT EXCLUDE_FROM_ALL peers/cpu_peers.cpp)
 target_compile_options(skel_cpu_peers PRIVATE -fopenmp)

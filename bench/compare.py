@@ -73,6 +73,8 @@ PROGRAMS = {
     "kernels": OwnProgram("Kernels in OpenCL C; the ratio should be at most 1.0 on the CPU and 1.1 on an H100",
                           lambda shrink: ["--only=tiled product 16", f"--shrink={shrink}"]),
     "functions": OwnProgram("Functions in OpenCL C; each ratio should be at most 1.15", lambda shrink: [shrink]),
+    "aot": OwnProgram("Ahead of time; the first call should add under 1 ms, and each ratio be at most 1.1, or 1.15 "
+                      "beside a lambda", lambda shrink: [shrink]),
     "reproducible": OwnProgram("Math::reproducible; the ratio should be at most 1.5 on an H100 and 2.5 on the CPU",
                                lambda shrink: [10**8 // shrink]),
 }

@@ -4,8 +4,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -18,41 +16,16 @@
 #include <string>
 #include <tuple>
 
+#include "bench/timing.hpp"
 #include "runtime/support/parse.hpp"
 
 using namespace skel;
 
 namespace {
 
-using Program = std::function<void()>;
+using bench::print_times;
 using skelcl::Matrix;
 using skelcl::Vector;
-
-/// The mean of a batch of calls.
-double milliseconds(const Program& program) {
-  constexpr int calls = 4;
-  const auto start = std::chrono::steady_clock::now();
-  for (int call = 0; call < calls; ++call) program();
-  synchronize();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count() / calls;
-}
-
-/// The two take turns, so that a busy machine slows both alike.
-void print_times(const char* row, const Program& with_text, const Program& traced) {
-  std::array<double, 7> text_times{};
-  std::array<double, 7> traced_times{};
-  for (std::size_t i = 0; i < text_times.size(); ++i) {
-    text_times[i] = milliseconds(with_text);
-    traced_times[i] = milliseconds(traced);
-  }
-  const auto median = [](std::span<double> times) {
-    std::ranges::sort(times);
-    return times[times.size() / 2];
-  };
-  fmt::print("{:12}{:24}{:11.3f} ms{:11.3f} ms{:8.2f}\n", current_device().name(), row, median(text_times),
-             median(traced_times), median(text_times) / median(traced_times));
-  std::fflush(stdout);
-}
 
 /// Each gives an array.
 void compare(const char* row, const auto& with_text, const auto& traced) {

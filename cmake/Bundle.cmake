@@ -19,10 +19,11 @@ function(skel_bundle_programs destination)
   endforeach()
 endfunction()
 
-skel_bundle_programs(examples examples)
+skel_bundle_programs(examples examples examples/aot)
 skel_bundle_programs(bench bench)
 skel_bundle_programs(bin test/scenarios/peer)
-skel_bundle_programs(test test/support test/scenarios test/skelcl test/runtime test/codegen test/kernels test/aot)
+skel_bundle_programs(test test/support test/scenarios test/skelcl test/runtime test/codegen test/kernels
+  test/skelc)
 
 set(bundle_only COMPONENT bundle EXCLUDE_FROM_ALL)
 # The C and C++ libraries must be the host's own, since its GPU driver uses them too.

@@ -1,5 +1,4 @@
 # Installs the libraries, programs and headers, with CMake and pkg-config packages that find them by relative paths.
-include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME skel)
@@ -10,12 +9,16 @@ set_target_properties(skel skel_runtime skelcl PROPERTIES INSTALL_RPATH $ORIGIN)
 install(TARGETS skel skel_runtime skelcl EXPORT skel RUNTIME_DEPENDENCY_SET skel_dependencies
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(skel-info skel-sched PROPERTIES INSTALL_RPATH $ORIGIN/${lib_from_bin})
+set_target_properties(skel-info skel-sched skelc PROPERTIES INSTALL_RPATH $ORIGIN/${lib_from_bin})
 install(TARGETS skel-info skel-sched)
 install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES LICENSE NOTICE TYPE DOC)
 
-install(EXPORT skel NAMESPACE skel:: FILE skelConfig.cmake DESTINATION ${package_folder})
+# skelc is as large as libskel, and only building needs it, so it is a component of its own.
+install(TARGETS skelc EXPORT skelc COMPONENT skelc)
+install(EXPORT skelc NAMESPACE skel:: FILE skelcTargets.cmake DESTINATION ${package_folder} COMPONENT skelc)
+install(EXPORT skel NAMESPACE skel:: FILE skelTargets.cmake DESTINATION ${package_folder})
+install(FILES cmake/skelConfig.cmake cmake/SkelAddLibrary.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(package/skelConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/package/skelConfigVersion.cmake DESTINATION ${package_folder})
 
@@ -26,5 +29,5 @@ function(skel_install_pkg_config name description libraries)
 endfunction()
 
 skel_install_pkg_config(skel "${PROJECT_DESCRIPTION}" "-lskel -lskel_runtime")
-skel_install_pkg_config(skel-runtime "skel's devices, memory and plans, with no compiler" -lskel_runtime)
+skel_install_pkg_config(skel-runtime "skel's devices, memory and plans, with no compiler" "-lskel_runtime -lm")
 skel_install_pkg_config(skelcl "SkelCL's interface, on skel" -lskelcl)

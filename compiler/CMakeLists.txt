@@ -15,4 +15,5 @@ target_link_options(skel PRIVATE LINKER:--as-needed
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(skel PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
+add_subdirectory(skelc)
 add_subdirectory(skelcl)

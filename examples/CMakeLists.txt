@@ -26,3 +26,5 @@ foreach(name dot-product life)
   target_link_libraries(skelcl-${name} PRIVATE skel::skelcl skel_settings)
   set_target_properties(skelcl-${name} PROPERTIES CXX_STANDARD 17)
 endforeach()
+
+add_subdirectory(aot)

@@ -5,12 +5,13 @@ find_package(MPI REQUIRED COMPONENTS CXX)
 set(skel_mpirun ${MPIEXEC_EXECUTABLE} -n 3 --allow-run-as-root --oversubscribe --mca mpi_yield_when_idle 1
   --mca pml ob1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none --mca oob_tcp_if_include lo)
 
-foreach(folder support runtime mpi math widen codegen api scenarios skelcl kernels random aot lit install lint)
+foreach(folder support runtime mpi math widen codegen api scenarios skelcl kernels random lit install lint)
   add_subdirectory(${folder})
 endforeach()
 
 if(SKEL_BUILD_EXAMPLES)
   add_subdirectory(examples)
+  add_subdirectory(skelc)
 endif()
 
 if(SKEL_BUILD_BENCHMARKS)

@@ -1,6 +1,7 @@
 #include "skel/detail/statement.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "compiler/api/checks.hpp"
 #include "compiler/graph/record.hpp"
@@ -27,37 +28,53 @@ struct Stretched {
   bool right;
 };
 
+/// Whether a traced plan finds out only as it runs which of the two repeats, if either does.
+bool is_left_open(Extent a, Extent b) { return graph::may_stretch(a, b) || graph::may_stretch(b, a); }
+
 Stretched compare_shapes(const char* operation, const Shape& left, const Shape& right) {
+  const auto refuse = [&] {
+    api::fail<ShapeError>(
+        operation,
+        "shapes {} and {} do not broadcast; counted from the last axis, extents must be equal or 1",
+        to_string(left), to_string(right));
+  };
   Stretched stretched{left.rank() < right.rank(), right.rank() < left.rank()};
   for (int back = std::min(left.rank(), right.rank()); back > 0; --back) {
     const Extent a = left[-back];
     const Extent b = right[-back];
     // A trace must not come to depend on whether an extent is 1, where it need not.
     if (api::identical(a, 1) && api::identical(b, 1)) continue;
+    if (is_left_open(a, b)) {
+      if (graph::is_equal(a, b) + graph::is_equal(a, 1) + graph::is_equal(b, 1) == 0) refuse();
+      stretched = {true, true};
+      continue;
+    }
     if (!api::identical(a, 1) && !api::identical(b, 1) && a == b) continue;
     if (!api::identical(b, 1) && a == 1)
       stretched.left = true;
     else if (b == 1)
       stretched.right = true;
     else
-      api::fail<ShapeError>(
-          operation,
-          "shapes {} and {} do not broadcast; counted from the last axis, extents must be equal or 1",
-          to_string(left), to_string(right));
+      refuse();
   }
   return stretched;
+}
+
+/// The extent to which two broadcast.
+Extent joint_extent(Extent a, Extent b) {
+  if (!is_left_open(a, b))
+    return api::identical(a, 1) || (!api::identical(b, 1) && a.hint() != b.hint() && a.hint() == 1) ? b : a;
+  if (!a.is_symbolic() || !b.is_symbolic()) return a.is_symbolic() ? b : a;
+  // The greater, unless one is 0. A product of the two would make the formulas grow with each use.
+  const Extent bound = api::lesser(api::lesser(a, b), 1) * std::numeric_limits<std::int64_t>::max();
+  return api::lesser(api::greater(a, b), bound);
 }
 
 /// A node whose only use is to have the shape to which both operands stretch.
 Handle broadcast_model(const char* operation, const Node& left, const Node& right) {
   Shape shape;
-  for (int back = std::max(left.shape.rank(), right.shape.rank()); back > 0; --back) {
-    const Extent a = extent_from_end(left.shape, back);
-    const Extent b = extent_from_end(right.shape, back);
-    const bool takes_b =
-        api::identical(a, 1) || (!api::identical(b, 1) && a.hint() != b.hint() && a.hint() == 1);
-    shape.push_back(takes_b ? b : a);
-  }
+  for (int back = std::max(left.shape.rank(), right.shape.rank()); back > 0; --back)
+    shape.push_back(joint_extent(extent_from_end(left.shape, back), extent_from_end(right.shape, back)));
   api::checked_bytes(operation, shape, right.type);
   return graph::constant(right.type, 0, shape, *left.device);
 }

@@ -46,7 +46,11 @@ Handle broadcast(std::string_view operation, const Handle& operand, const Shape&
   for (int axis = 0; axis < from.rank(); ++axis) {
     const int target = axis + shape.rank() - from.rank();
     const bool stretches = target < 0 || (identical(from[axis], 1) && !identical(shape[target], 1));
-    if (!stretches && from[axis] == shape[target])
+    const Extent is_unit = graph::is_equal(from[axis], 1);
+    if (!stretches && graph::may_stretch(from[axis], shape[target]) &&
+        graph::is_equal(from[axis], shape[target]) + is_unit != 0)
+      view.axes[axis] = {.axis = target, .step = 1 - is_unit};
+    else if (!stretches && from[axis] == shape[target])
       view.axes[axis].axis = target;
     else if (from[axis] != 1)
       fail<ShapeError>(

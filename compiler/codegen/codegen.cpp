@@ -55,13 +55,18 @@ class Compilation {
 
 }  // namespace
 
-runtime::KernelImage compile(const ir::Function& kernel, const runtime::Target& target) {
+runtime::KernelImage describe(const ir::Function& kernel) {
   const auto buffer_count = std::ranges::count_if(kernel.memories, ir::is_argument, &ir::Memory::space);
   return {.name = kernel.name,
-          .code = Compilation(kernel, target).emit(CodeForm::Loadable),
           .buffer_count = static_cast<std::uint32_t>(buffer_count),
           .value_count = static_cast<std::uint32_t>(kernel.value_count),
           .group_size = static_cast<std::uint32_t>(kernel.group_size)};
+}
+
+runtime::KernelImage compile(const ir::Function& kernel, const runtime::Target& target) {
+  runtime::KernelImage image = describe(kernel);
+  image.code = Compilation(kernel, target).emit(CodeForm::Loadable);
+  return image;
 }
 
 std::string llvm_text(const ir::Function& kernel, const runtime::Target& target) {

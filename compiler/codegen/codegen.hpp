@@ -9,6 +9,9 @@
 // From a scheduled kernel to code, through LLVM. Any thread may call these. They throw `CompileError`.
 namespace skel::codegen {
 
+/// All of its image but the code.
+runtime::KernelImage describe(const ir::Function& kernel);
+
 runtime::KernelImage compile(const ir::Function& kernel, const runtime::Target& target);
 
 /// The optimised LLVM IR from which `compile` makes its code.

@@ -21,19 +21,6 @@ namespace {
 
 using runtime::Passing;
 
-std::optional<ScalarType> scalar_of(clang::QualType type, const clang::ASTContext& context) {
-  if (type->isBooleanType()) return ScalarType::Bool;
-  if (!type->isIntegerType() && !type->isRealFloatingType()) return std::nullopt;
-  const TypeClass kind = type->isRealFloatingType()                 ? TypeClass::Float
-                         : type->isSignedIntegerOrEnumerationType() ? TypeClass::Signed
-                                                                    : TypeClass::Unsigned;
-  const auto bytes = context.getTypeSizeInChars(type).getQuantity();
-  for (std::size_t i = 0; i < detail::scalar_types.size(); ++i)
-    if (detail::scalar_types[i].kind == kind && detail::scalar_types[i].bytes == bytes)
-      return static_cast<ScalarType>(i);
-  return std::nullopt;
-}
-
 Passing passing_of(clang::QualType type) {
   if (!type->isPointerType()) return Passing::Value;
   switch (type->getPointeeType().getAddressSpace()) {
@@ -146,6 +133,19 @@ class EmitUnit final : public clang::ASTFrontendAction {
 };
 
 }  // namespace
+
+std::optional<ScalarType> scalar_of(clang::QualType type, const clang::ASTContext& context) {
+  if (type->isBooleanType()) return ScalarType::Bool;
+  if (!type->isIntegerType() && !type->isRealFloatingType()) return std::nullopt;
+  const TypeClass kind = type->isRealFloatingType()                 ? TypeClass::Float
+                         : type->isSignedIntegerOrEnumerationType() ? TypeClass::Signed
+                                                                    : TypeClass::Unsigned;
+  const auto bytes = context.getTypeSizeInChars(type).getQuantity();
+  for (std::size_t i = 0; i < detail::scalar_types.size(); ++i)
+    if (detail::scalar_types[i].kind == kind && detail::scalar_types[i].bytes == bytes)
+      return static_cast<ScalarType>(i);
+  return std::nullopt;
+}
 
 void Unit::reject(std::string_view symbol, std::string_view message) const {
   const auto place = places.find(symbol);

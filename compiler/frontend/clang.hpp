@@ -9,6 +9,11 @@
 #include "compiler/frontend/arguments.hpp"
 #include "compiler/frontend/frontend.hpp"
 
+namespace clang {
+class ASTContext;
+class QualType;
+}  // namespace clang
+
 namespace llvm {
 class LLVMContext;
 class Module;
@@ -38,6 +43,8 @@ struct Unit {
   /// Throws `CompileError` with the place of that function.
   [[noreturn]] void reject(std::string_view symbol, std::string_view message) const;
 };
+
+std::optional<ScalarType> scalar_of(clang::QualType type, const clang::ASTContext& context);
 
 /// Unoptimised LLVM IR for tidy source. Throws `CompileError` with Clang's messages.
 Unit run_clang(const runtime::Code& code, Purpose purpose, llvm::LLVMContext& context);

@@ -26,7 +26,44 @@ constexpr std::array simplification{Pass::Promote, Pass::MergeDuplicates, Pass::
 /// Nested calls can double the code at each level.
 constexpr std::size_t most_instructions = 250'000;
 
-/// Clang's `__builtin_` functions reach the others, which some target lacks.
+/// Drops hints, and leaves no target a choice that would change the result.
+void settle(llvm::IntrinsicInst& call) {
+  const auto become = [&](intrinsic::ID id) {
+    call.setCalledFunction(intrinsic::getDeclaration(call.getModule(), id, {call.getType()}));
+  };
+  switch (call.getIntrinsicID()) {
+    case intrinsic::fmuladd: become(intrinsic::fma); break;
+    case intrinsic::rint: become(intrinsic::roundeven); break;
+    case intrinsic::expect: call.replaceAllUsesWith(call.getArgOperand(0)); [[fallthrough]];
+    case intrinsic::assume:
+    case intrinsic::lifetime_start:
+    case intrinsic::lifetime_end:
+    case intrinsic::experimental_noalias_scope_decl: call.eraseFromParent(); break;
+    default: break;
+  }
+}
+
+void tidy(llvm::Function& function) {
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+    instruction.dropUnknownNonDebugMetadata(llvm::LLVMContext::MD_loop);
+    if (auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction)) {
+      call->setAttributes(call->getAttributes().removeFnAttributes(call->getContext()));
+      call->setTailCall(false);
+      if (auto* known = llvm::dyn_cast<llvm::IntrinsicInst>(call)) settle(*known);
+    } else if (llvm::isa<llvm::UnreachableInst>(instruction)) {
+      llvm::Type* result = function.getReturnType();
+      llvm::IRBuilder<>(&instruction)
+          .Insert(llvm::ReturnInst::Create(
+              function.getContext(), result->isVoidTy() ? nullptr : llvm::Constant::getNullValue(result)));
+      instruction.eraseFromParent();
+    }
+  }
+}
+
+std::string source_name(const llvm::Function& function) { return llvm::demangle(function.getName()); }
+
+}  // namespace
+
 bool is_portable(intrinsic::ID id) {
   constexpr std::array portable{intrinsic::abs,
                                 intrinsic::assume,
@@ -73,44 +110,6 @@ bool is_portable(intrinsic::ID id) {
                                 intrinsic::experimental_noalias_scope_decl};
   return llvm::is_contained(portable, id);
 }
-
-/// Drops hints, and leaves no target a choice that would change the result.
-void settle(llvm::IntrinsicInst& call) {
-  const auto become = [&](intrinsic::ID id) {
-    call.setCalledFunction(intrinsic::getDeclaration(call.getModule(), id, {call.getType()}));
-  };
-  switch (call.getIntrinsicID()) {
-    case intrinsic::fmuladd: become(intrinsic::fma); break;
-    case intrinsic::rint: become(intrinsic::roundeven); break;
-    case intrinsic::expect: call.replaceAllUsesWith(call.getArgOperand(0)); [[fallthrough]];
-    case intrinsic::assume:
-    case intrinsic::lifetime_start:
-    case intrinsic::lifetime_end:
-    case intrinsic::experimental_noalias_scope_decl: call.eraseFromParent(); break;
-    default: break;
-  }
-}
-
-void tidy(llvm::Function& function) {
-  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
-    instruction.dropUnknownNonDebugMetadata(llvm::LLVMContext::MD_loop);
-    if (auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction)) {
-      call->setAttributes(call->getAttributes().removeFnAttributes(call->getContext()));
-      call->setTailCall(false);
-      if (auto* known = llvm::dyn_cast<llvm::IntrinsicInst>(call)) settle(*known);
-    } else if (llvm::isa<llvm::UnreachableInst>(instruction)) {
-      llvm::Type* result = function.getReturnType();
-      llvm::IRBuilder<>(&instruction)
-          .Insert(llvm::ReturnInst::Create(
-              function.getContext(), result->isVoidTy() ? nullptr : llvm::Constant::getNullValue(result)));
-      instruction.eraseFromParent();
-    }
-  }
-}
-
-std::string source_name(const llvm::Function& function) { return llvm::demangle(function.getName()); }
-
-}  // namespace
 
 Flattener::Flattener(Unit& unit, Math mode, OutOfRange out_of_range) : unit_(unit) {
   llvm::Module& module = *unit.module;

@@ -28,6 +28,9 @@ class Flattener {
   std::map<const llvm::Function*, State> states_;
 };
 
+/// Whether every target has that intrinsic of LLVM's. Clang's `__builtin_` functions reach the others.
+bool is_portable(unsigned id);
+
 /// Bitcode with a flat function, and only what it uses of its module.
 std::string extract_bitcode(const llvm::Function& function);
 

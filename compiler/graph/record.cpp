@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "compiler/graph/backlog.hpp"
 #include "compiler/graph/bins.hpp"
@@ -26,6 +27,37 @@ Handle filled(ScalarType type, Bits value, const Shape& shape, runtime::Device& 
   return node;
 }
 
+/// Whether the next operand of this node broadcasts to its shape.
+bool next_broadcasts(const Node& node) {
+  switch (node.kind) {
+    case Kind::Map:
+    case Kind::Loop:
+    case Kind::Check: return true;
+    case Kind::Gather: return !node.operands.empty();
+    case Kind::Call: return !node.callee->parameters[node.operands.size()].is_array;
+    default: return false;
+  }
+}
+
+/// The compiler knows which operands broadcast by their extents of 1. For an extent that a general trace
+/// leaves open, a view does it, with a step of 0 or 1.
+void attach_stretched(Node& node, Handle operand) {
+  if (Trace::is_general() && next_broadcasts(node)) {
+    Shape shape = operand->shape;
+    std::vector<AxisMap> axes;
+    bool is_needed = false;
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+      axes.push_back({.axis = axis});
+      const Extent wanted = node.shape[axis - shape.rank()];
+      if (!may_stretch(shape[axis], wanted)) continue;
+      axes.back().step = 1 - is_equal(std::exchange(shape[axis], wanted), 1);
+      is_needed = true;
+    }
+    if (is_needed) operand = view(operand, shape, axes);
+  }
+  attach(node, std::move(operand));
+}
+
 /// A node of `kind` over the operands, unless it is empty; `finish` fills in what is particular to it.
 template <class Handles, class Finish>
 Handle record(Kind kind, ScalarType type, const Shape& shape, Handles operands, Finish finish) {
@@ -33,7 +65,7 @@ Handle record(Kind kind, ScalarType type, const Shape& shape, Handles operands, 
   if (is_empty(shape)) return stored(type, shape, device, {});
   Handle node = make_node(kind, type, shape, device);
   finish(*node);
-  for (Handle& operand : operands) attach(*node, std::move(operand));
+  for (Handle& operand : operands) attach_stretched(*node, std::move(operand));
   return node;
 }
 
@@ -77,16 +109,16 @@ ScalarType type_from(Reducer reducer, const Handle& operand) {
 }
 
 /// The most elements in any node beneath the operands that is in memory, or stands for one that could be.
-std::int64_t largest_source(std::span<const Handle> operands) {
+Extent largest_source(std::span<const Handle> operands) {
   std::vector<Node*> roots(operands.size());
   std::ranges::transform(operands, roots.begin(), &Handle::get);
   const std::lock_guard lock(graph_mutex());
   Walk walk;
   walk.start_from(roots);
-  std::int64_t largest = 0;
+  Extent largest = 0;
   for (const Node* node : walk.nodes())
     if (node->operands.empty() || node->reduced != 0 || node->kind == Kind::Scatter)
-      largest = std::max(largest, element_count(*node));
+      largest = detail::combine(detail::ExtentOp::Max, largest, node->shape.size());
   return largest;
 }
 
@@ -97,9 +129,9 @@ bool suits_serial_order(std::span<const Handle> operands, const Shape& result) {
   constexpr std::int64_t longest = 1024;
   constexpr std::int64_t results_that_fill_a_device = 1 << 16;
   if (std::ranges::count_if(result, [](Extent extent) { return extent.hint() > 1; }) < 2) return false;
-  const std::int64_t elements = element_count(*operands.front());
-  std::int64_t results = 1;
-  for (const Extent extent : result) results *= extent.hint();
+  const Trace::Preference preference;
+  const Extent elements = operands.front()->shape.size();
+  const Extent results = result.size();
   if (results < results_that_fill_a_device && elements > longest * results) return false;
   return largest_source(operands) < elements;
 }
@@ -108,26 +140,28 @@ bool suits_serial_order(std::span<const Handle> operands, const Shape& result) {
 std::optional<int> find_coordinate_axis(const Handle& operand, AxisSet reduced) {
   constexpr std::int64_t fewest_elements = 1 << 16;
   constexpr std::int64_t short_extent = 4;
-  const std::int64_t elements = element_count(*operand);
-  if (elements < fewest_elements) return std::nullopt;
+  const Trace::Preference preference;
+  const Extent elements = operand->shape.size();
+  if (elements < fewest_elements || largest_source({&operand, 1}) >= elements) return std::nullopt;
   std::optional<int> found;
   for (int axis = 0; axis < operand->shape.rank(); ++axis) {
     const Extent extent = operand->shape[axis];
-    if (extent.hint() == 1 || extent.hint() > short_extent) continue;
-    if (found || contains(reduced, axis) || !identical(extent, extent.hint())) return std::nullopt;
+    if (extent.hint() == 1 || extent > short_extent) continue;
+    if (found || contains(reduced, axis) || (extent.is_symbolic() && Trace::is_general()))
+      return std::nullopt;
     found = axis;
   }
-  return found && largest_source({&operand, 1}) < elements ? found : std::nullopt;
+  return found;
 }
 
 /// Sibling reductions share what the coordinates have in common, and spend no lanes on so short an axis.
 Handle reduce_each_coordinate(Reducer reducer, const Handle& operand, AxisSet reduced, int coordinate_axis) {
   Shape shape = operand->shape;
-  shape[coordinate_axis] = 1;
+  const Extent count = std::exchange(shape[coordinate_axis], 1);
   std::vector<AxisMap> axes(shape.rank());
   for (int axis = 0; axis < shape.rank(); ++axis) axes[axis].axis = axis;
   std::vector<Handle> parts;
-  for (std::int64_t k = 0; k < operand->shape[coordinate_axis].hint(); ++k) {
+  for (std::int64_t k = 0; k < count; ++k) {
     axes[coordinate_axis] = {.offset = k};
     parts.push_back(reduce(reducer, view(operand, shape, axes), reduced));
   }
@@ -174,7 +208,7 @@ const Tape& intern(std::span<const TapeEntry> entries) {
 }
 
 Handle stored(ScalarType type, const Shape& shape, runtime::Device& device, runtime::Buffer buffer) {
-  // The only stored arrays of a traced function are its inputs.
+  // A traced function stores its constants, and an empty one would have no memory.
   if (is_empty(shape) && Trace::active()) return filled(type, 0, shape, device);
   Handle node = make_node(Kind::Stored, type, shape, device);
   node->buffer = std::move(buffer);
@@ -348,7 +382,7 @@ std::vector<Handle> call(const Callee& callee, const Shape& shape, std::span<con
     Handle node = make_node(Kind::Call, type, shape, device);
     node->callee = &callee;
     node->component = static_cast<std::uint8_t>(nodes.size());
-    for (const Handle& operand : operands) attach(*node, operand);
+    for (const Handle& operand : operands) attach_stretched(*node, operand);
     nodes.push_back(std::move(node));
   }
   return nodes;

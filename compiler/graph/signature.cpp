@@ -7,8 +7,8 @@
 namespace skel::graph {
 namespace {
 
-/// A traced plan depends on the answer only if it is yes: general code is right for extent 1 too.
-bool is_unit(Extent extent) { return extent.hint() == 1 && extent == 1; }
+/// General code is right for extent 1 too.
+bool is_unit(Extent extent) { return extent.hint() == 1 && !(extent.is_symbolic() && Trace::is_general()); }
 
 Signature::NodeCode code_of(const Node& node) {
   Signature::NodeCode code{.kind = node.kind,

@@ -36,15 +36,43 @@ std::optional<std::int64_t> compute(ExtentOp op, std::int64_t a, std::int64_t b)
 
 }  // namespace
 
-Trace::Trace() : outer_(std::exchange(active_trace, this)) {}
+Trace::Preference::Preference() {
+  if (active_trace) ++active_trace->preferences_;
+}
+
+Trace::Preference::~Preference() {
+  if (active_trace) --active_trace->preferences_;
+}
+
+Trace::Trace(Derivation& derivation, Fit fit, const Line& line)
+    : outer_(std::exchange(active_trace, this)), derivation_(derivation), fit_(fit), line_(line) {}
 
 Trace::~Trace() { active_trace = outer_; }
 
 Trace* Trace::active() { return active_trace; }
 
-Extent Trace::define(std::int64_t value, Definition definition) {
-  definitions_.push_back(definition);
-  return {value, static_cast<detail::Symbol>(definitions_.size())};
+bool Trace::is_general() { return active_trace && active_trace->fit_ == Fit::General; }
+
+Extent Trace::define_free(std::int64_t example) {
+  derivation_.definitions.emplace_back(Derivation::Free{});
+  return {example, static_cast<detail::Symbol>(derivation_.definitions.size())};
+}
+
+Extent Trace::define(std::int64_t value, const Derivation::Derived& derived) {
+  const auto& [op, a, b] = derived;
+  const auto [entry, is_new] =
+      symbols_.try_emplace({op, a.hint(), a.symbol(), b.hint(), b.symbol()},
+                           static_cast<detail::Symbol>(derivation_.definitions.size() + 1));
+  if (is_new) derivation_.definitions.emplace_back(derived);
+  return {value, entry->second};
+}
+
+void Trace::pin(Extent extent) {
+  if (preferences_ > 0 && fit_ == Fit::General) return;
+  is_pinned_.resize(derivation_.definitions.size() + 1);
+  const auto symbol = static_cast<std::size_t>(extent.symbol());
+  if (!is_pinned_[symbol]) derivation_.pins.push_back({extent, line_});
+  is_pinned_[symbol] = true;
 }
 
 }  // namespace skel::graph
@@ -58,7 +86,7 @@ Extent combine(ExtentOp op, Extent a, Extent b) {
         fmt::format("arithmetic on the extents {} and {} overflows or divides by zero", a.hint(), b.hint()));
   }
   if ((!a.is_symbolic() && !b.is_symbolic()) || !graph::active_trace) return *value;
-  return graph::active_trace->define(*value, graph::Trace::Derived{op, a, b});
+  return graph::active_trace->define(*value, {op, a, b});
 }
 
 void pin(Extent extent) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
+#include <tuple>
 #include <variant>
 #include <vector>
 
@@ -7,43 +10,89 @@
 
 namespace skel::graph {
 
-/// While it lives, notes how this thread's extents derive from a function's inputs, and what the function
-/// assumed about them. Nothing is evaluated meanwhile.
-class Trace {
- public:
-  struct Free {
-    std::int64_t example;
-  };
+/// A line of the user's source, as whoever traces numbers them.
+enum class Line : std::uint32_t { unknown };
+
+/// What a trace is for.
+enum class Fit : std::uint8_t {
+  /// The very graph that the JIT would record for the example, and the sizes for which it would.
+  Exact,
+  /// One graph for as many sizes as can be, in which any extent may turn out to be 1 and broadcast.
+  General,
+};
+
+/// How a function's extents derive from those of its inputs, and what it assumed about them.
+struct Derivation {
+  struct Free {};
   struct Derived {
     detail::ExtentOp op;
     Extent a;
     Extent b;
   };
-  using Definition = std::variant<Free, Derived>;
+  /// An extent that must keep its value.
+  struct Pin {
+    Extent extent;
+    Line line;
+  };
 
-  Trace();
+  /// Null for an input's extent.
+  const Derived* origin_of(Extent symbolic) const {
+    return std::get_if<Derived>(&definitions[static_cast<std::size_t>(symbolic.symbol()) - 1]);
+  }
+
+  /// Entry k defines symbol k + 1.
+  std::vector<std::variant<Free, Derived>> definitions;
+  std::vector<Pin> pins;
+};
+
+/// While it lives, this thread's arithmetic on extents adds to a derivation. Nothing is evaluated meanwhile.
+class Trace {
+ public:
+  /// While it lives, comparisons only choose among graphs that are all right, so a general trace ignores
+  /// them.
+  class Preference {
+   public:
+    Preference();
+    ~Preference();
+    Preference(const Preference&) = delete;
+    Preference& operator=(const Preference&) = delete;
+  };
+
+  /// Whoever traces keeps `line` up to date.
+  Trace(Derivation& derivation, Fit fit, const Line& line);
   ~Trace();
   Trace(const Trace&) = delete;
   Trace& operator=(const Trace&) = delete;
 
   /// This thread's trace, or null.
   static Trace* active();
+  static bool is_general();
 
-  Extent define(std::int64_t value, Definition definition);
-  void pin(Extent extent) { pinned_.push_back(extent); }
-
-  /// Entry k defines symbol k + 1.
-  const std::vector<Definition>& definitions() const { return definitions_; }
-  /// The extents that must keep their values.
-  const std::vector<Extent>& pinned() const { return pinned_; }
+  Extent define_free(std::int64_t example);
+  Extent define(std::int64_t value, const Derivation::Derived& derived);
+  void pin(Extent extent);
 
  private:
+  using Key = std::tuple<detail::ExtentOp, std::int64_t, detail::Symbol, std::int64_t, detail::Symbol>;
+
   Trace* outer_;
-  std::vector<Definition> definitions_;
-  std::vector<Extent> pinned_;
+  Derivation& derivation_;
+  Fit fit_;
+  const Line& line_;
+  int preferences_ = 0;
+  std::map<Key, detail::Symbol> symbols_;
+  std::vector<bool> is_pinned_;
 };
 
 /// Whether two extents are equal for all inputs. Unlike `==`, it makes no traced plan depend on the answer.
 constexpr bool identical(Extent a, Extent b) { return a.hint() == b.hint() && a.symbol() == b.symbol(); }
+
+/// Whether it is left until a traced plan runs to tell if `extent` equals `other`, or is 1 and repeats.
+inline bool may_stretch(Extent extent, Extent other) {
+  return extent.is_symbolic() && !identical(extent, other) && !identical(other, 1) && Trace::is_general();
+}
+
+/// 1 or 0, of which a traced plan assumes nothing.
+inline Extent is_equal(Extent a, Extent b) { return detail::combine(detail::ExtentOp::Equal, a, b); }
 
 }  // namespace skel::graph

@@ -1,24 +1,17 @@
 #include "compiler/jit/ahead_of_time.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <set>
 
-#include "compiler/codegen/codegen.hpp"
-#include "compiler/graph/record.hpp"
-#include "compiler/graph/trace.hpp"
-#include "compiler/graph/walk.hpp"
-#include "compiler/jit/assemble.hpp"
 #include "compiler/jit/compiler_thread.hpp"
-#include "compiler/jit/stage.hpp"
-#include "runtime/device/registry.hpp"
+#include "compiler/symbolic/formulas.hpp"
 
 namespace skel::jit {
 namespace {
 
 using detail::ExtentOp;
-using graph::Trace;
+using graph::Derivation;
+using runtime::Plan;
+using runtime::ValueId;
 
 Expr apply(ExtentOp op, Expr a, Expr b) {
   switch (op) {
@@ -38,84 +31,94 @@ Expr apply(ExtentOp op, Expr a, Expr b) {
 /// A trace's extents as expressions, with the inputs' extents for parameters.
 class Symbols {
  public:
-  Symbols(const Trace& trace, symbolic::Algebra& algebra) {
-    for (const Trace::Definition& definition : trace.definitions()) {
-      if (const auto* derived = std::get_if<Trace::Derived>(&definition))
+  Symbols(const Traced& traced, symbolic::Algebra& algebra) {
+    for (std::int64_t parameter = 0; const auto& definition : traced.derivation.definitions) {
+      if (const auto* derived = std::get_if<Derivation::Derived>(&definition)) {
         values_.push_back(apply(derived->op, (*this)(derived->a), (*this)(derived->b)));
-      else
-        values_.push_back(algebra.parameter(parameter_count_++, std::get<Trace::Free>(definition).example));
+      } else {
+        values_.push_back(algebra.parameter(parameter, traced.example[parameter]));
+        ++parameter;
+      }
     }
   }
 
   Expr operator()(Extent extent) const {
     return extent.is_symbolic() ? values_[index_of(extent.symbol()) - 1] : extent.hint();
   }
-  std::int64_t parameter_count() const { return parameter_count_; }
 
  private:
   std::vector<Expr> values_;
-  std::int64_t parameter_count_ = 0;
 };
 
-Handle make_input(Trace& trace, const TracedInput& input) {
-  Shape shape;
-  for (const Extent extent : input.example)
-    shape.push_back(trace.define(extent.hint(), Trace::Free{extent.hint()}));
-  return graph::stored(input.type, shape, runtime::default_device(), {});
+struct Condition {
+  Expr holds;
+  std::string text;
+};
+
+void for_each_value(Plan& plan, const std::function<void(ValueId&)>& visit) {
+  for (auto* arrays : {&plan.inputs, &plan.outputs})
+    for (runtime::ArraySpec& array : *arrays)
+      for (ValueId& extent : array.extents) visit(extent);
+  for (runtime::Step& step : plan.steps) {
+    if (auto* allocation = std::get_if<runtime::Allocate>(&step)) visit(allocation->bytes);
+    if (auto* launch = std::get_if<runtime::Launch>(&step)) {
+      visit(launch->groups);
+      for (ValueId& value : launch->values) visit(value);
+    }
+  }
 }
 
-graph::Signature describe(std::span<const Handle> inputs, std::span<const Handle> outputs) {
-  // With the inputs as the first roots, the plan takes them all, in order.
-  std::vector<graph::Node*> roots;
-  for (const std::span<const Handle> handles : {inputs, outputs})
-    std::ranges::transform(handles, std::back_inserter(roots), &Handle::get);
-  const std::lock_guard lock(graph::graph_mutex());
-  graph::Walk walk;
-  walk.start_from(roots);
-  if (std::ranges::count(walk.nodes(), graph::Kind::Stored, &graph::Node::kind) != std::ssize(inputs))
-    throw Error("a function that is compiled ahead of time uses a stored array; pass it as an input");
-  graph::Signature signature;
-  signature.describe(walk.nodes(), std::span(roots).subspan(inputs.size()));
-  return signature;
+/// Gives the plan new parameters, of which `arguments` make its present ones, and guards before its own.
+void rebind(Plan& plan, std::size_t parameter_count, std::span<const Expr> arguments,
+            std::vector<Condition> conditions) {
+  const std::vector<Expr> values = symbolic::read_formulas(plan.formulas, arguments);
+  for (const runtime::Guard& guard : plan.guards) conditions.push_back({values[index_of(guard.condition)]});
+  std::set<Expr> seen{1};
+  std::erase_if(conditions, [&](const Condition& condition) { return !seen.insert(condition.holds).second; });
+
+  std::vector<Expr> needed;
+  for_each_value(plan, [&](const ValueId& id) { needed.push_back(values[index_of(id)]); });
+  for (const Condition& condition : conditions) needed.push_back(condition.holds);
+  const symbolic::FormulaWriter writer(static_cast<std::uint32_t>(parameter_count), needed);
+  plan.formulas = writer.formulas();
+  for_each_value(plan, [&](ValueId& id) { id = writer.value_of(values[index_of(id)]); });
+  plan.guards.clear();
+  for (const auto& [holds, text] : conditions) plan.guards.push_back({writer.value_of(holds), text});
 }
 
-runtime::Plan compile(std::string_view name, const Trace& trace, const graph::Signature& signature,
-                      const runtime::Target& target) {
+Plan compile(const Traced& traced, const runtime::Target& target, const AheadOfTime& hooks) {
   symbolic::Algebra algebra;
-  const Symbols symbols(trace, algebra);
-  std::vector<Expr> arguments(signature.parameters.size());
-  std::ranges::transform(signature.parameters, arguments.begin(), std::cref(symbols));
-  std::set<Expr> assumed;
-  for (const Extent extent : trace.pinned()) assumed.insert(equal(symbols(extent), extent.hint()));
-  assumed.erase(1);
-  const std::vector<Expr> conditions(assumed.begin(), assumed.end());
+  const Symbols symbols(traced, algebra);
+  std::vector<Expr> arguments;
+  arguments.reserve(traced.signature.parameters.size());
+  for (const Extent parameter : traced.signature.parameters) arguments.push_back(symbols(parameter));
+  std::vector<Condition> conditions;
+  conditions.reserve(traced.derivation.pins.size());
+  const bool is_exact = traced.fit == graph::Fit::Exact;
+  for (const auto& [extent, line] : traced.derivation.pins)
+    conditions.push_back({equal(symbols(extent), extent.hint()), is_exact ? "" : hooks.describe(line)});
 
-  Scheduled scheduled =
-      run_pipeline(signature.words, arguments, algebra, {target, symbolic::Knowledge::None});
-  for (int number = 0; schedule::Schedule & placed : scheduled.schedules)
-    for (schedule::Launch& launch : placed.launches)
-      launch.function.name = fmt::format("{}_{}", name, number++);
-  dump_on_request(scheduled, target);
-  runtime::Plan plan =
-      assemble(scheduled, target.backend, symbols.parameter_count(), conditions,
-               [&](const ir::Function& function) { return codegen::compile(function, target); });
-  for (std::size_t i = 0; i < conditions.size(); ++i)
-    plan.guards[i].text =
-        fmt::format("it needs {}, where p0, p1 and so on are those extents", to_string(conditions[i]));
+  // To choose as the JIT does, the compiler must know as little as it does of how the parameters are related.
+  symbolic::Algebra unrelated;
+  const Scheduled scheduled = is_exact ? run_pipeline(traced.signature, unrelated, {target})
+                                       : run_pipeline(traced.signature.words, arguments, algebra,
+                                                      {target, symbolic::Knowledge::None});
+  if (hooks.inspect) hooks.inspect(scheduled);
+  if (!is_exact) {
+    arguments.resize(traced.example.size());
+    for (std::int64_t k = 0; Expr & extent : arguments) extent = algebra.parameter(k++, 0);
+  }
+  Plan plan =
+      assemble(scheduled, target.backend, arguments.size(), scheduled.facts.conditions(), hooks.image_of);
+  rebind(plan, traced.example.size(), arguments, std::move(conditions));
   return plan;
 }
 
 }  // namespace
 
-runtime::Plan compile_general_plan(std::string_view name, const TracedFunction& function,
-                                   std::span<const TracedInput> inputs, const runtime::Target& target) {
-  Trace trace;
-  std::vector<Handle> handles;
-  handles.reserve(inputs.size());
-  for (const TracedInput& input : inputs) handles.push_back(make_input(trace, input));
-  const graph::Signature signature = describe(handles, function(handles));
-  runtime::Plan plan;
-  on_compiler_thread([&] { plan = compile(name, trace, signature, target); });
+Plan compile_ahead(const Traced& traced, const runtime::Target& target, const AheadOfTime& hooks) {
+  Plan plan;
+  on_compiler_thread([&] { plan = compile(traced, target, hooks); });
   return plan;
 }
 

@@ -1,28 +1,25 @@
 #pragma once
 
 #include <functional>
-#include <span>
-#include <string_view>
-#include <vector>
+#include <string>
 
-#include "compiler/graph/node.hpp"
-#include "runtime/plan/plan.hpp"
+#include "compiler/jit/assemble.hpp"
+#include "compiler/jit/traced.hpp"
 
 namespace skel::jit {
 
-/// An input of a traced function. The extents serve only to trace it.
-struct TracedInput {
-  ScalarType type;
-  Shape example;
+struct AheadOfTime {
+  ImageSource image_of;
+  /// The text of the guard on what that line assumed.
+  std::function<std::string(graph::Line)> describe = [](graph::Line) { return "a guard fails"; };
+  /// Is shown the kernels, if it is set.
+  std::function<void(const Scheduled&)> inspect = {};
 };
 
-using TracedFunction = std::function<std::vector<Handle>(std::span<const Handle> inputs)>;
-
-/// Traces `function` and compiles it with every class unknown, so that the plan serves any extents that
-/// the function's own shape checks allow. The plan's parameters are the inputs' extents, in order.
+/// A plan whose parameters are the inputs' extents, in order.
 ///
-/// The kernels are called `name_0`, `name_1` and so on, since they become symbols of the user's program.
-runtime::Plan compile_general_plan(std::string_view name, const TracedFunction& function,
-                                   std::span<const TracedInput> inputs, const runtime::Target& target);
+/// For an exact trace it is the very plan that the JIT would make, and its guards pass only where the JIT
+/// would use it. For a general one every class is unknown, so it serves any extents that the function allows.
+runtime::Plan compile_ahead(const Traced& traced, const runtime::Target& target, const AheadOfTime& hooks);
 
 }  // namespace skel::jit

@@ -3,10 +3,14 @@
 #include <fmt/core.h>
 #include <pthread.h>
 
+#include <algorithm>
+#include <atomic>
 #include <future>
 #include <system_error>
+#include <vector>
 
 #include "runtime/cpu/float_environment.hpp"
+#include "runtime/cpu/thread_pool.hpp"
 #include "skel/error.hpp"
 
 namespace skel::jit {
@@ -40,6 +44,18 @@ void on_compiler_thread(const std::function<void()>& work) {
         fmt::format("cannot start the compiler's thread: {}", std::generic_category().message(status)));
   pthread_join(thread, nullptr);
   outcome.get();
+}
+
+void side_by_side(std::size_t count, const std::function<void(std::size_t)>& job) {
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t k = next++; k < count; k = next++) job(k);
+  };
+  std::vector<std::future<void>> helpers;
+  while (helpers.size() + 1 < std::min<std::size_t>(count, runtime::configured_thread_count()))
+    helpers.push_back(std::async([&] { on_compiler_thread(work); }));
+  work();
+  for (std::future<void>& helper : helpers) helper.get();
 }
 
 }  // namespace skel::jit

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
 
 namespace skel::jit {
@@ -9,5 +10,8 @@ namespace skel::jit {
 /// The compiler recurses, and folds constants with the host's arithmetic. Here it has a deep stack and the
 /// default floating-point environment, whatever the caller has.
 void on_compiler_thread(const std::function<void()>& work);
+
+/// Shares jobs 0 to `count - 1` between this thread and other such threads, one for each core.
+void side_by_side(std::size_t count, const std::function<void(std::size_t)>& job);
 
 }  // namespace skel::jit

@@ -1,14 +1,10 @@
 #include "compiler/jit/kernel_cache.hpp"
 
-#include <algorithm>
-#include <atomic>
-#include <future>
 #include <map>
 
 #include "compiler/codegen/codegen.hpp"
 #include "compiler/graph/node.hpp"
 #include "compiler/jit/compiler_thread.hpp"
-#include "runtime/cpu/thread_pool.hpp"
 #include "runtime/device/counters.hpp"
 
 namespace skel::jit {
@@ -32,18 +28,6 @@ CachedKernel compile_and_load(const ir::Function& function, runtime::Device& dev
   kernel.image.code = {};
   ++runtime::counters().compiles;
   return kernel;
-}
-
-void side_by_side(std::size_t count, const std::function<void(std::size_t)>& job) {
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t k = next++; k < count; k = next++) job(k);
-  };
-  std::vector<std::future<void>> helpers;
-  while (helpers.size() + 1 < std::min<std::size_t>(count, runtime::configured_thread_count()))
-    helpers.push_back(std::async([&] { on_compiler_thread(work); }));
-  work();
-  for (std::future<void>& helper : helpers) helper.get();
 }
 
 }  // namespace

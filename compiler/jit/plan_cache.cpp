@@ -83,8 +83,6 @@ Variant compile_variant(const PlanRequest& request, symbolic::Knowledge knowledg
   dump_on_request(scheduled, device.target());
 
   const symbolic::Facts& facts = scheduled.facts;
-  std::vector<Expr> conditions(facts.classes().begin(), facts.classes().end());
-  conditions.insert(conditions.end(), facts.guesses().begin(), facts.guesses().end());
   if (device.has_host_memory()) codegen::install_native_linker();
   std::vector<const ir::Function*> functions;
   for (const schedule::Schedule& placed : scheduled.schedules)
@@ -96,7 +94,7 @@ Variant compile_variant(const PlanRequest& request, symbolic::Knowledge knowledg
     loaded.push_back(std::move(kernel.loaded));
   }
   runtime::Plan plan =
-      assemble(scheduled, device.target().backend, request.signature.parameters.size(), conditions,
+      assemble(scheduled, device.target().backend, request.signature.parameters.size(), facts.conditions(),
                [image = images.begin()](const ir::Function&) mutable { return *image++; });
   return {std::make_shared<runtime::Executable>(std::move(plan), device, std::move(loaded)),
           facts.classes().size(), request.place};

@@ -28,4 +28,10 @@ bool Facts::are_equal(std::span<const Expr> a, std::span<const Expr> b) {
   return holds(all);
 }
 
+std::vector<Expr> Facts::conditions() const {
+  std::vector<Expr> all(classes_.begin(), classes_.end());
+  all.insert(all.end(), guesses_.begin(), guesses_.end());
+  return all;
+}
+
 }  // namespace skel::symbolic

@@ -2,6 +2,7 @@
 
 #include <set>
 #include <span>
+#include <vector>
 
 #include "compiler/symbolic/expr.hpp"
 
@@ -34,7 +35,8 @@ class Facts {
   bool are_equal(std::span<const Expr> a, std::span<const Expr> b);
 
   const std::set<Expr>& classes() const { return classes_; }
-  const std::set<Expr>& guesses() const { return guesses_; }
+  /// The classes, and then the guesses.
+  std::vector<Expr> conditions() const;
 
  private:
   Knowledge knowledge_;

@@ -1,5 +1,7 @@
 #include "compiler/symbolic/formulas.hpp"
 
+#include "runtime/vocabulary.hpp"
+
 namespace skel::symbolic {
 
 using runtime::FormulaOp;
@@ -15,6 +17,22 @@ FormulaOp formula_op(AtomKind kind) {
     case AtomKind::Reciprocal: return FormulaOp::Reciprocal;
     default: return FormulaOp::Div;
   }
+}
+
+std::vector<Expr> read_formulas(const runtime::Formulas& formulas, std::span<const Expr> parameters) {
+  std::vector<Expr> values(parameters.begin(), parameters.end());
+  values.insert(values.end(), formulas.constants.begin(), formulas.constants.end());
+  for (const runtime::Formula& formula : formulas.code) {
+    const Expr a = values[index_of(formula.a)];
+    const Expr b = values[index_of(formula.b)];
+    auto kind = AtomKind::Div;
+    while (kind < AtomKind::Reciprocal && formula_op(kind) != formula.op)
+      kind = static_cast<AtomKind>(index_of(kind) + 1);
+    values.push_back(formula.op == FormulaOp::Add   ? a + b
+                     : formula.op == FormulaOp::Mul ? a * b
+                                                    : apply(kind, a, b));
+  }
+  return values;
 }
 
 FormulaWriter::FormulaWriter(std::uint32_t parameter_count, std::span<const Expr> expressions) {

@@ -11,6 +11,9 @@ namespace skel::symbolic {
 /// The plan operation of an atom that is neither a leaf nor a border.
 runtime::FormulaOp formula_op(AtomKind kind);
 
+/// The inverse of `FormulaWriter`: all the values of the formulas, with these for their parameters.
+std::vector<Expr> read_formulas(const runtime::Formulas& formulas, std::span<const Expr> parameters);
+
 /// Turns uniform expressions into a plan's straight-line formulas, sharing their common parts.
 class FormulaWriter {
  public:

@@ -12,4 +12,5 @@
 #include "skel/runtime/program.hpp"
 #include "skel/runtime/random_values.hpp"
 #include "skel/runtime/shared.hpp"
+#include "skel/runtime/tensor.hpp"
 #include "skel/stats.hpp"

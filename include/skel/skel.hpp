@@ -10,6 +10,7 @@
 #include "skel/device.hpp"
 #include "skel/distribution.hpp"
 #include "skel/error.hpp"
+#include "skel/exports.hpp"
 #include "skel/extent.hpp"
 #include "skel/functions.hpp"
 #include "skel/insight.hpp"

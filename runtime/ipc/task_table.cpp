@@ -11,28 +11,13 @@
 #include <climits>
 #include <cstdlib>
 
-#include "skel/error.hpp"
+#include "runtime/support/error_kinds.hpp"
 
 namespace skel::runtime::ipc {
 namespace {
 
 /// How soon a waiter notices that the owner has died.
 constexpr timespec patience{.tv_nsec = 50'000'000};
-
-struct ErrorKind {
-  bool (*matches)(const std::exception&);
-  void (*raise)(const std::string&);
-};
-
-template <class Kind>
-constexpr ErrorKind error_kind{
-    [](const std::exception& error) { return dynamic_cast<const Kind*>(&error) != nullptr; },
-    [](const std::string& message) { throw Kind(message); }};
-
-/// The first stands for any that is not listed.
-constexpr std::array error_kinds{error_kind<Error>,       error_kind<ShapeError>,    error_kind<IndexError>,
-                                 error_kind<DeviceError>, error_kind<ArgumentError>, error_kind<CompileError>,
-                                 error_kind<MemoryError>, error_kind<FileError>};
 
 struct Outcome {
   bool has_failed;
@@ -53,8 +38,7 @@ Outcome outcome_of(const std::exception_ptr& error) {
   try {
     if (error) std::rethrow_exception(error);
   } catch (const std::exception& failure) {
-    for (std::size_t kind = 0; kind < error_kinds.size(); ++kind)
-      if (error_kinds[kind].matches(failure)) outcome.kind = static_cast<std::uint8_t>(kind);
+    outcome.kind = kind_of(failure);
     std::string_view(failure.what()).copy(outcome.message.data(), outcome.message.size() - 1);
   }
   return outcome;

@@ -13,18 +13,6 @@ std::string shape_text(std::span<const std::int64_t> extents) {
   return "{" + text + "}";
 }
 
-/// Throws `ShapeError` if no array can have these extents.
-std::size_t bytes_of(const DeviceArray& array) {
-  if (std::ranges::any_of(array.extents, [](std::int64_t extent) { return extent < 0; }))
-    throw ShapeError(fmt::format("the shape {} has a negative extent", shape_text(array.extents)));
-  if (std::ranges::count(array.extents, 0) != 0) return 0;
-  std::int64_t bytes = size_of(array.type);
-  for (const std::int64_t extent : array.extents)
-    if (__builtin_mul_overflow(bytes, extent, &bytes))
-      throw ShapeError(fmt::format("the size of the shape {} overflows", shape_text(array.extents)));
-  return static_cast<std::size_t>(bytes);
-}
-
 void check_input(std::size_t position, const DeviceArray& input, const ArraySpec& wanted, Device& device) {
   if (input.type != wanted.type)
     throw Error(fmt::format("input {} has type {}, but the plan takes {}", position, name_of(input.type),
@@ -33,10 +21,10 @@ void check_input(std::size_t position, const DeviceArray& input, const ArraySpec
     throw ShapeError(fmt::format("input {} has shape {}, but the plan takes rank {}", position,
                                  shape_text(input.extents), wanted.extents.size()));
   const Buffer& buffer = input.buffer;
-  if (const std::size_t bytes = bytes_of(input); buffer.size() < bytes)
+  if (const std::size_t bytes = bytes_of(input.type, input.extents); buffer.size() < bytes)
     throw ShapeError(fmt::format("input {} has shape {}, which needs {} bytes, but its buffer has {}",
                                  position, shape_text(input.extents), bytes, buffer.size()));
-  if (buffer.size() != 0 && !(buffer.is_wrapped() ? device.has_host_memory() : device.pool().owns(buffer)))
+  if (buffer.size() != 0 && !buffer.is_wrapped() && !device.pool().owns(buffer))
     throw DeviceError(fmt::format("input {} is not on {}, where the plan runs", position, device.name()));
 }
 
@@ -44,7 +32,7 @@ void check_input(std::size_t position, const DeviceArray& input, const ArraySpec
   std::string shapes;
   for (const DeviceArray& input : inputs)
     shapes += (shapes.empty() ? "" : " and ") + shape_text(input.extents);
-  throw ShapeError(fmt::format("the plan does not apply to {}: {}", shapes, need));
+  throw ShapeError(fmt::format("it cannot take {}: {}", shapes, need));
 }
 
 std::vector<std::int64_t> extents_of(const ArraySpec& array, std::span<const std::int64_t> values) {
@@ -75,7 +63,19 @@ std::vector<std::int64_t> bind_values(const Plan& plan, std::span<const DeviceAr
 
 }  // namespace
 
-std::vector<DeviceArray> call(const Executable& executable, std::span<const DeviceArray> inputs) {
+std::size_t bytes_of(ScalarType type, std::span<const std::int64_t> extents) {
+  if (std::ranges::any_of(extents, [](std::int64_t extent) { return extent < 0; }))
+    throw ShapeError(fmt::format("the shape {} has a negative extent", shape_text(extents)));
+  if (std::ranges::count(extents, 0) != 0) return 0;
+  std::int64_t bytes = size_of(type);
+  for (const std::int64_t extent : extents)
+    if (__builtin_mul_overflow(bytes, extent, &bytes))
+      throw ShapeError(fmt::format("the size of the shape {} overflows", shape_text(extents)));
+  return static_cast<std::size_t>(bytes);
+}
+
+std::vector<DeviceArray> call(const Executable& executable, std::span<const DeviceArray> inputs,
+                              std::size_t constant_count) {
   const Plan& plan = executable.plan();
   if (inputs.size() != plan.inputs.size())
     throw Error(fmt::format("the plan takes {} input{}, but got {}", plan.inputs.size(),
@@ -85,13 +85,13 @@ std::vector<DeviceArray> call(const Executable& executable, std::span<const Devi
     check_input(i, inputs[i], plan.inputs[i], executable.device());
     slots[i] = inputs[i].buffer;
   }
-  const std::vector<std::int64_t> values = bind_values(plan, inputs);
+  const std::vector<std::int64_t> values = bind_values(plan, inputs.first(inputs.size() - constant_count));
 
   std::vector<DeviceArray> outputs;
   for (const ArraySpec& output : plan.outputs) {
     outputs.push_back({.type = output.type, .extents = extents_of(output, values)});
     // Formulas wrap, so an overflowing size would otherwise allocate too little.
-    bytes_of(outputs.back());
+    bytes_of(output.type, outputs.back().extents);
   }
   executable.run(executable.device(), values, slots, {});
   for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i].buffer = std::move(slots[inputs.size() + i]);

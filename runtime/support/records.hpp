@@ -6,8 +6,10 @@
 #include <cstring>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <tuple>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -84,9 +86,10 @@ class RecordReader {
     if constexpr (std::same_as<T, bool>) {
       value = read<std::uint8_t>() != 0;
     } else if constexpr (StoredNumber<T>) {
-      if (rest_.size() < sizeof value) format_.reject("a count runs past its end");
-      std::memcpy(&value, rest_.data(), sizeof value);
-      rest_ = rest_.subspan(sizeof value);
+      std::memcpy(&value, take(sizeof value), sizeof value);
+    } else if constexpr (std::same_as<T, std::string>) {
+      const auto size = read<std::uint32_t>();
+      value.assign(reinterpret_cast<const char*>(take(size)), size);
     } else if constexpr (StoredSequence<T>) {
       // Growing as elements arrive keeps a false count from taking memory.
       for (auto count = read<std::uint32_t>(); count > 0; --count)
@@ -104,6 +107,11 @@ class RecordReader {
   }
 
  private:
+  const std::byte* take(std::size_t size) {
+    if (rest_.size() < size) format_.reject("a count runs past its end");
+    return std::exchange(rest_, rest_.subspan(size)).data();
+  }
+
   template <class T>
   void read_into(T& value) {
     value = read<T>();

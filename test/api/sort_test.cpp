@@ -4,12 +4,11 @@
 #include <limits>
 #include <random>
 
-#include "compiler/codegen/codegen.hpp"
-#include "compiler/jit/ahead_of_time.hpp"
 #include "runtime/api/device_access.hpp"
 #include "runtime/plan/call.hpp"
 #include "test/support/checks.hpp"
 #include "test/support/device_test.hpp"
+#include "test/support/general_plan.hpp"
 
 namespace skel::test {
 namespace {
@@ -244,9 +243,7 @@ SKEL_TEST(Sort, AGeneralPlanTakesRowsOfAnyLength) {
     return std::vector{detail::Argument(argsort(detail::wrap<double>(inputs[0]))).handle()};
   };
   const jit::TracedInput example{ScalarType::F64, {3, 100}};
-  codegen::install_native_linker();
-  const runtime::Executable plan(jit::compile_general_plan("sort", positions, {&example, 1}, device.target()),
-                                 device);
+  const runtime::Executable plan(compile_general_plan(positions, {&example, 1}), device);
   for (const std::int64_t length : std::array<std::int64_t, 6>{0, 1, 2, 131, 1201, long_row}) {
     for (const std::int64_t rows : {0, 1, 3}) {
       const std::vector<double> keys = mixed_keys<double>(rows * length);

@@ -7,7 +7,9 @@ project=$(dirname "$0")/project
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-"$cmake" --install "$build" --component skel --prefix "$work/installed" >/dev/null
+for component in skel skelc; do
+  "$cmake" --install "$build" --component "$component" --prefix "$work/installed" >/dev/null
+done
 mv "$work/installed" "$work/moved"
 
 [[ $("$work/moved/bin/skel-info" cpu) == *"processing elements"* ]]
@@ -18,6 +20,7 @@ mv "$work/installed" "$work/moved"
 "$work/cmake/uses_skel"
 "$work/cmake/uses_runtime"
 "$work/cmake/uses_skelcl"
+"$work/cmake/uses_skelc"
 
 export PKG_CONFIG_PATH=$work/moved/$library_folder/pkgconfig LD_LIBRARY_PATH=$work/moved/$library_folder
 for pair in uses_skel:skel uses_runtime:skel-runtime; do

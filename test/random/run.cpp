@@ -6,13 +6,12 @@
 #include <algorithm>
 #include <skel/read.hpp>
 
-#include "compiler/codegen/codegen.hpp"
-#include "compiler/jit/ahead_of_time.hpp"
 #include "compiler/jit/evaluate.hpp"
 #include "runtime/api/device_access.hpp"
 #include "runtime/device/registry.hpp"
 #include "runtime/plan/call.hpp"
 #include "test/random/operations.hpp"
+#include "test/support/general_plan.hpp"
 
 namespace skel::test {
 namespace {
@@ -76,8 +75,6 @@ std::vector<Value> record_steps(const Program& program, Script& script, bool may
 runtime::Plan compile_ahead(const Program& program, const Sizes& sizes,
                             std::span<const jit::TracedInput> inputs) {
   const auto function = [&](std::span<const Handle> stand_ins) {
-    // The stand-ins are on the default device.
-    const DeviceScope scope(api::public_device(runtime::default_device()));
     Script script(program, sizes);
     script.replace_inputs([&stand_ins](const Handle& /*data*/) {
       return std::exchange(stand_ins, stand_ins.subspan(1)).front();
@@ -86,7 +83,7 @@ runtime::Plan compile_ahead(const Program& program, const Sizes& sizes,
     for (const Value& value : record_steps(program, script, false)) outputs.push_back(value.handle);
     return outputs;
   };
-  return jit::compile_general_plan("random", function, inputs, api::runtime_device().target());
+  return compile_general_plan(function, inputs);
 }
 
 }  // namespace
@@ -120,7 +117,6 @@ std::vector<Result> run_general_plan(const Program& program, const Sizes& sizes)
   });
   record_steps(program, script, false);
 
-  codegen::install_native_linker();
   runtime::Device& device = api::runtime_device();
   std::vector<Result> results;
   for (const runtime::DeviceArray& output : call({compile_ahead(program, sizes, examples), device}, inputs)) {

@@ -35,3 +35,17 @@ skel_add_suite_run(mixed ${mixed_group} "full" 4)
 get_directory_property(mixed_runs TESTS)
 list(FILTER mixed_runs INCLUDE REGEX mixed)
 set_property(TEST ${mixed_runs} APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread")
+
+# Runs another program of tests on this harness, on each kind of device.
+function(skel_add_device_runs prefix program)
+  function(skel_add_device_run name device labels)
+    add_test(NAME ${prefix}.${name} COMMAND ${program} --gtest_brief=1 ${ARGN})
+    set_tests_properties(${prefix}.${name} PROPERTIES
+      ENVIRONMENT SKEL_TEST_DEVICES=${device} LABELS "${labels}" SKIP_RETURN_CODE 77 TIMEOUT 900)
+  endfunction()
+  skel_add_device_run(cpu cpu "ci;full")
+  skel_add_device_run(reference reference "ci;full" --tests=core)
+  skel_add_device_run(cuda cuda "ci;full")
+  skel_add_device_run(opencl-core opencl "ci;full" --tests=core)
+  skel_add_device_run(opencl-rest opencl "full" --tests=rest)
+endfunction()

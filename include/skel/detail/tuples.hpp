@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "skel/exports.hpp"
 #include "skel/val.hpp"
 
 // Users' functions take and give one value or a tuple. These treat both alike.
@@ -38,7 +39,10 @@ auto regroup(const Parts&... parts) {
 /// Gives the function its own copies, which it may take in any way.
 template <class F, class... Arguments>
 auto call(F& function, Arguments... arguments) {
-  return function(arguments...);
+  if constexpr (CppFunction<std::decay_t<F>>)
+    return call_function(function, arguments...);
+  else
+    return function(arguments...);
 }
 
 /// The nodes of a tuple of values with these element types.

@@ -12,3 +12,7 @@ target_link_libraries(uses_runtime PRIVATE skel::runtime)
 add_executable(uses_skelcl uses_skelcl.cpp)
 target_link_libraries(uses_skelcl PRIVATE skel::skelcl)
 set_target_properties(uses_skelcl PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
+
+skel_add_library(doubling SOURCES doubling.cpp DEFINITIONS FACTOR=2)
+add_executable(uses_skelc uses_skelc.cpp)
+target_link_libraries(uses_skelc PRIVATE doubling)

@@ -1,0 +1,3 @@
+#include <skel/skel.hpp>
+
+SKEL_EXPORT skel::Array<int> apply(skel::Input<int, 1> x) { return FACTOR * x; }
