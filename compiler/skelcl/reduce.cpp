@@ -20,17 +20,15 @@ namespace untyped = skel::detail::untyped;
 using skel::detail::Argument;
 
 /// A GPU keeps the partial results of a whole group on chip.
-constexpr std::size_t most_bytes = 128;
-constexpr std::size_t most_words = 32;
+constexpr std::size_t most_words = 16;
 
 /// All of the input in one place: on its devices as a group, or if the function can tell them apart, on the
 /// first.
 struct Gathered {
   Gathered(const UserFunction& function, Store& input, const Extras& extras) {
-    if (const ElementType& type = input.type(); type.size > most_bytes || word_count(type) > most_words)
-      function.fail<skel::ArgumentError>(
-          "{} has {} bytes, and the limit is {}, or {} times its alignment if that is less", type.name,
-          type.size, most_bytes, most_words);
+    if (const ElementType& type = input.type(); word_count(type) > most_words)
+      function.fail<skel::ArgumentError>("{} has {} bytes, and the limit for its alignment is {}", type.name,
+                                         type.size, most_words * size_of(word_type(type)));
     if (input.layout()->kind == Layout::Kind::None)
       input.set_layout(Layout::single(globalDeviceList.front()));
     prepare_extras(extras);

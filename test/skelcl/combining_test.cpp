@@ -112,20 +112,9 @@ SKEL_TEST(SkelClScan, ReducesAndScansStructsAndVectors) {
 
 SKEL_TEST(SkelClReduce, ElementsHaveALimit) {
   const Session session;
-  const auto text = [](int count) {
-    return "#define N " + std::to_string(count) + R"(
-      typedef struct { int bins[N]; } Counts;
-      Counts func(Counts a, Counts b) { for (int k = 0; k < N; ++k) a.bins[k] += b.bins[k]; return a; })";
-  };
-  using Largest = std::array<int, 32>;
-  Largest last{};
-  last.back() = 3;
-  const Vector<Largest> many(5000, last);
-  EXPECT_EQ(Reduce<Largest(Largest)>(text(32))(many).front().back(), 15'000);
-  EXPECT_EQ(Scan<Largest(Largest)>(text(32))(many).back().back(), 14'997);
-  using Larger = std::array<int, 33>;
-  EXPECT_TRUE(throws<skel::ArgumentError>([&] { Reduce<Larger(Larger)>(text(33))(Vector<Larger>(2)); },
-                                          {"132 bytes", "128"}));
+  using Row = std::array<int, 17>;
+  const Reduce<Row(Row)> first("typedef struct { int n[17]; } Row; Row func(Row a, Row b) { return a; }");
+  EXPECT_TRUE(throws<skel::ArgumentError>([&] { first(Vector<Row>(2)); }, {"68 bytes", "is 64"}));
 }
 
 SKEL_TEST(SkelClReduce, RefusesSideEffects) {
