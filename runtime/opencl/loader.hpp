@@ -20,7 +20,6 @@ namespace skel::runtime::opencl {
   X(finish,          clFinish)                     \
   X(create_buffer,   clCreateBuffer)               \
   X(release_buffer,  clReleaseMemObject)           \
-  X(migrate,         clEnqueueMigrateMemObjects)   \
   X(fill,            clEnqueueFillBuffer)          \
   X(write,           clEnqueueWriteBuffer)         \
   X(read,            clEnqueueReadBuffer)          \

@@ -52,8 +52,9 @@ class OpenClMemory final : public MemorySource {
                                          std::min(bytes, limits_.largest_buffer), nullptr, &status);
     if (status == CL_SUCCESS) {
       // Platforms allocate at a buffer's first use. Use it now, while the pool can still make room.
-      status = loader.migrate(handles.queue, 1, &memory, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, nullptr,
-                              nullptr);
+      // NVIDIA's driver crashes on a migration while other threads queue work, so this is a write.
+      constexpr std::byte zero{};
+      status = loader.write(handles.inward, memory, CL_TRUE, 0, sizeof zero, &zero, 0, nullptr, nullptr);
       if (status == CL_SUCCESS) return to_native(memory);
       loader.release_buffer(memory);
     }
