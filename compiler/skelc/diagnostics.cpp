@@ -23,7 +23,9 @@ Place place_of_definition(const llvm::Function& function) {
 }
 
 void report(Severity severity, const Place& place, std::string_view message) {
-  const auto kind = severity == Severity::Error ? llvm::SourceMgr::DK_Error : llvm::SourceMgr::DK_Note;
+  const auto kind = severity == Severity::Error     ? llvm::SourceMgr::DK_Error
+                    : severity == Severity::Warning ? llvm::SourceMgr::DK_Warning
+                                                    : llvm::SourceMgr::DK_Note;
   const std::string nearby = fs::path(place.file).lexically_proximate(fs::current_path());
   const std::string name = nearby.starts_with("..") ? place.file : nearby;
   llvm::SourceMgr sources;

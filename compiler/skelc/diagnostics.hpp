@@ -27,7 +27,7 @@ struct Place {
 
 Place place_of_definition(const llvm::Function& function);
 
-enum class Severity : std::uint8_t { Error, Note };
+enum class Severity : std::uint8_t { Error, Warning, Note };
 
 /// Prints the message, and the line of source with a caret.
 void report(Severity severity, const Place& place, std::string_view message);

@@ -21,7 +21,7 @@ using runtime::exports::Interface;
 
 /// Of one function for one target. The text of a kernel's IR stands for the time that LLVM takes over it.
 constexpr std::size_t most_plans = 512;
-constexpr std::size_t most_text_bytes = std::size_t{2} << 20;
+constexpr std::size_t most_text_bytes = std::size_t{4} << 20;
 constexpr std::size_t most_general_plans = 16;
 
 /// Plans in order, of which the first whose guards pass is chosen.
@@ -91,8 +91,10 @@ class Editor {
     for (const auto* list : {&examples.required, &examples.common, &examples.further}) {
       for (const Example& example : *list) {
         if (choices.serves(example) || !general.serves(example)) continue;
-        if (list != &examples.required && (choices.size() >= most_plans || text_bytes_ >= most_text_bytes))
+        if (list != &examples.required && (choices.size() >= most_plans || text_bytes_ >= most_text_bytes)) {
+          if (list == &examples.further) warn_of_gap(example);
           break;
+        }
         if (const std::optional<Planned> planned = plan(example, Fit::Exact))
           choices.add(planned->plan, planned->constants);
       }
@@ -110,6 +112,13 @@ class Editor {
     runtime::Plan plan;
     std::vector<std::uint32_t> constants;
   };
+
+  void warn_of_gap(const Example& example) const {
+    report(Severity::Warning, function_.place,
+           fmt::format("on {}, float sums may round otherwise than in the JIT at some sizes, such as {}; "
+                       "--shapes or Math::reproducible prevents that",
+                       to_string(target_), describe(function_, example)));
+  }
 
   /// Most functions need one. Some operations record another graph for an empty array.
   std::vector<Planned> plan_generally(const Examples& examples, Choices& choices) {

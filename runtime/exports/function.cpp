@@ -90,6 +90,20 @@ const Executable& Function::load(Installation& installation, std::size_t choice,
       .first->second;
 }
 
+Buffer Function::scalar(Device& device, std::size_t parameter, std::span<const std::byte> value) {
+  const std::lock_guard lock(mutex_);
+  auto& [kept, memory] = install(device).scalars[parameter];
+  if (!std::ranges::equal(kept, value)) {
+    // New memory, since another thread may be about to launch with the old. Unlike a copy, a fill does not
+    // wait.
+    Buffer fresh = device.allocate(value.size());
+    device.fill(fresh, 0, value.size(), value);
+    kept.assign(value.begin(), value.end());
+    memory = std::move(fresh);
+  }
+  return memory;
+}
+
 std::vector<DeviceArray> Function::call(Device& device, std::vector<DeviceArray> inputs) {
   std::vector<std::int64_t> extents;
   for (const DeviceArray& input : inputs)
@@ -98,7 +112,11 @@ std::vector<DeviceArray> Function::call(Device& device, std::vector<DeviceArray>
   std::unique_lock lock(mutex_);
   Installation& installation = install(device);
   const Edition& edition = installation.edition;
-  const std::size_t choice = choose(edition, extents).value_or(edition.first_general);
+  if (installation.extents != extents) {
+    installation.choice = choose(edition, extents).value_or(edition.first_general);
+    installation.extents = std::move(extents);
+  }
+  const std::size_t choice = installation.choice;
   const Executable& executable = load(installation, choice, device);
   lock.unlock();
 

@@ -3,7 +3,10 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "runtime/exports/format.hpp"
@@ -22,6 +25,9 @@ class Function {
   /// Starts it on inputs that fit the interface. It waits only if an index could have been bad.
   std::vector<DeviceArray> call(Device& device, std::vector<DeviceArray> inputs);
 
+  /// Memory that holds a host's value for that parameter. It is kept, since most calls repeat the last one's.
+  Buffer scalar(Device& device, std::size_t parameter, std::span<const std::byte> value);
+
  private:
   /// What one device has of it.
   struct Installation {
@@ -30,6 +36,10 @@ class Function {
     std::vector<DeviceArray> constants = {};
     std::map<std::string, std::shared_ptr<LoadedKernel>> kernels = {};
     std::map<std::size_t, Executable> plans = {};
+    /// Those of the last call.
+    std::optional<std::vector<std::int64_t>> extents = {};
+    std::size_t choice = 0;
+    std::map<std::size_t, std::pair<std::vector<std::byte>, Buffer>> scalars = {};
   };
 
   explicit Function(const skel_export& linked);

@@ -46,9 +46,9 @@ Device& device_for(const Interface& interface, std::span<const TensorIn> inputs)
   Device* device = nullptr;
   for (std::size_t k = 0; k < inputs.size(); ++k) {
     const Storage* storage = inputs[k].part->storage.get();
-    if (!storage || storage->traits().ownership == Ownership::single_value) continue;
+    if (!storage) continue;
     if (inputs[k].shape.empty() && storage->home().has_host_memory()) {
-      if (!device) device = &storage->home();
+      if (!device && storage->traits().ownership != Ownership::single_value) device = &storage->home();
     } else if (!leader) {
       leader = k;
       device = &storage->home();
@@ -61,24 +61,21 @@ Device& device_for(const Interface& interface, std::span<const TensorIn> inputs)
 }
 
 /// Memory on the device that starts with the part's bytes.
-Buffer memory_of(const detail::BufferPart& part, Device& device) {
+Buffer memory_of(const detail::BufferPart& part, Device& device, Function& function, std::size_t parameter) {
   if (part.bytes == 0) return {};
   Storage& storage = *part.storage;
   storage.claims().wait(range_of(part), Use::Read);
   Buffer memory = storage.acquire_home(range_of(part), Use::Read);
-  if (&storage.home() == &device) {
-    const NativeMemory start = memory.native() + part.offset;
-    // Kernels for CUDA take buffers to be aligned as the pool's are.
-    const bool is_aligned = device.target().backend != Backend::Cuda ||
-                            static_cast<std::uintptr_t>(start) % buffer_alignment == 0;
-    if (is_aligned && part.offset == 0) return memory;
-    if (is_aligned && has_addresses(device)) return Buffer::wrap(start, part.bytes);
-  }
+  if (&storage.home() != &device)
+    return function.scalar(device, parameter, memory.host_bytes().subspan(part.offset, part.bytes));
+  const NativeMemory start = memory.native() + part.offset;
+  // Kernels for CUDA take buffers to be aligned as the pool's are.
+  const bool is_aligned =
+      device.target().backend != Backend::Cuda || static_cast<std::uintptr_t>(start) % buffer_alignment == 0;
+  if (is_aligned && part.offset == 0) return memory;
+  if (is_aligned && has_addresses(device)) return Buffer::wrap(start, part.bytes);
   Buffer own = device.allocate(part.bytes);
-  if (storage.home().has_host_memory())
-    device.write(own, memory.host_bytes().subspan(part.offset, part.bytes));
-  else
-    device.copy(own, memory, {.length = part.bytes, .from = {part.offset}});
+  device.copy(own, memory, {.length = part.bytes, .from = {part.offset}});
   return own;
 }
 
@@ -88,7 +85,7 @@ void run(Function& function, std::span<const TensorIn> inputs, std::span<TensorO
   std::vector<DeviceArray> arrays;
   arrays.reserve(inputs.size());
   for (const auto& [part, type, shape] : inputs)
-    arrays.push_back({type, {shape.begin(), shape.end()}, memory_of(*part, device)});
+    arrays.push_back({type, {shape.begin(), shape.end()}, memory_of(*part, device, function, arrays.size())});
 
   for (auto output = outputs.begin(); DeviceArray & result : function.call(device, std::move(arrays))) {
     const std::size_t bytes = bytes_of(result.type, result.extents);

@@ -106,6 +106,17 @@ SKEL_TEST(Skelc, TakesSubBuffersAndScalarsOnTheDevice) {
   EXPECT_EQ(result.buffer.read(), (std::vector<float>{10, 11, 13, 14}));
 }
 
+SKEL_TEST(Skelc, EachCallHasItsOwnScalar) {
+  SKEL_SKIP_WITHOUT_EDITION();
+  const Tensor<float, 2> one(Buffer<float>(current_device(), {1.0f, 1.0f}), {1, 2});
+  const Tensor<float, 2> zero(Buffer<float>(current_device(), 2), {1, 2});
+  const std::vector<float> shares{0.5f, 0.5f, 3, 0.5f};
+  std::vector<Tensor<float, 2>> results(shares.size());
+  for (std::size_t k = 0; k < shares.size(); ++k) results[k] = cases::blend(one, zero, shares[k]);
+  for (std::size_t k = 0; k < shares.size(); ++k)
+    EXPECT_EQ(results[k].buffer.read(), std::vector(2, shares[k]));
+}
+
 SKEL_TEST(Skelc, ThreadsShareAFunction) {
   SKEL_SKIP_WITHOUT_EDITION();
   std::vector<std::jthread> threads;
