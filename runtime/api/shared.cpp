@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "runtime/buffers/storage.hpp"
+#include "runtime/cpu/cpu_device.hpp"
 #include "runtime/ipc/task_table.hpp"
 #include "skel/error.hpp"
 
@@ -57,8 +58,10 @@ detail::BufferPart buffer_over(std::shared_ptr<Segment> segment) {
   std::weak_ptr<runtime::Storage>& record = attached->records[key];
   if (auto storage = record.lock()) return {.storage = std::move(storage), .bytes = elements.size()};
 
-  detail::BufferPart part = detail::buffers::wrap(detail::buffers::host_device(), elements.data(), 1,
-                                                  elements.size(), std::move(segment));
+  runtime::Storage::Traits traits{.ownership = Ownership::wrapped, .is_shared = true, .owner = std::move(segment)};
+  detail::BufferPart part{.storage = std::make_shared<runtime::Storage>(
+                              runtime::cpu_device(), runtime::Buffer::wrap(elements), elements.size(), std::move(traits)),
+                          .bytes = elements.size()};
   record = part.storage;
   part.storage->on_destruction([all = attached, key] {
     const std::lock_guard later_lock(all->mutex);

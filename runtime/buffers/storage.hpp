@@ -26,6 +26,8 @@ class Storage {
     bool is_dynamic = true;
     /// Whether arrays may hold the memory too.
     bool is_lent = false;
+    /// Whether other processes may write it.
+    bool is_shared = false;
     /// Keeps wrapped memory alive.
     std::shared_ptr<void> owner = {};
   };

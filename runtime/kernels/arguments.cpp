@@ -93,6 +93,8 @@ void check_argument(const KernelSignature& kernel, std::size_t index, const Argu
                     fmt::format("it takes {}, but was given {}", describe(parameter), describe(argument)));
   if (const std::string_view reason = find_contradiction(argument); !reason.empty())
     reject_argument(kernel, index, reason);
+  if (argument.direction == Direction::Output && parameter.is_read_only)
+    reject_argument(kernel, index, "it was given as an output, but the kernel never writes it");
   if (argument.form == ArgumentForm::Local &&
       (argument.local_count == 0 || argument.local_count > UINT32_MAX))
     reject_argument(kernel, index, fmt::format("local memory cannot have {} elements", argument.local_count));

@@ -68,13 +68,16 @@ void Bindings::bind_buffer(std::size_t index, Use use) {
 
 NativeMemory Bindings::stand_in_for(std::size_t index, Use use, Device& source_device, Buffer source) {
   const detail::BufferPart& part = arguments_[index].parts().buffer;
-  for (const StandIn& other : stand_ins_) {
-    if (!overlap(*other.part, part)) continue;
-    if (range_of(*other.part) == range_of(part)) return other.memory.native();
-    if (use != Use::Read)
+  for (const StandIn& other : stand_ins_)
+    if (other.part->storage == part.storage && range_of(*other.part) == range_of(part))
+      return other.memory.native();
+  // Writing the copy back would undo what the kernel wrote through the other.
+  for (std::size_t i = 0; use != Use::Read && i < arguments_.size(); ++i)
+    if (const ArgumentParts& other = arguments_[i].parts();
+        is_buffer(other) && overlap(other.buffer, part) && range_of(other.buffer) != range_of(part) &&
+        use_of(other, kernel_->parameters[i]) != Use::Read)
       reject_argument(*kernel_, index,
                       "it overlaps another argument in part, and the kernel may write both; make one const");
-  }
   Buffer memory = device_->allocate(part.bytes);
   if (use != Use::Overwrite)
     copy({&source_device, source, device_, memory, {.length = part.bytes, .from = {part.offset}}});

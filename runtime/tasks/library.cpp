@@ -6,6 +6,7 @@
 
 #include "runtime/device/device.hpp"
 #include "runtime/kernels/arguments.hpp"
+#include "runtime/kernels/source.hpp"
 #include "skel/error.hpp"
 
 namespace skel::runtime::tasks {
@@ -21,6 +22,11 @@ std::string_view describe(CodeKind kind) {
   return "a binary";
 }
 
+std::string headers_of(const Code& code) {
+  const bool is_text = code.kind == CodeKind::OpenClC || code.kind == CodeKind::CudaCpp;
+  return is_text ? included_text(tidy_source(code)) : "";
+}
+
 }  // namespace
 
 std::string names_of(std::span<Device* const> devices) {
@@ -29,10 +35,17 @@ std::string names_of(std::span<Device* const> devices) {
   return listed(names);
 }
 
+LoadedProgram::LoadedProgram(Code code, std::span<Device* const> devices)
+    : code_(std::move(code)), headers_(headers_of(code_)), devices_(devices), modules_(devices.size()) {}
+
 Module& LoadedProgram::module(std::size_t device) {
   Built& built = modules_[device];
   const std::lock_guard lock(built.mutex);
-  if (!built.module) built.module = build(code_, *devices_[device]);
+  if (built.module) return *built.module;
+  if (headers_of(code_) != headers_)
+    throw CompileError(fmt::format("cannot build {} for {}: the files that it includes have changed since it was loaded",
+                                   code_.file_name.empty() ? "the program" : code_.file_name, devices_[device]->name()));
+  built.module = build(code_, *devices_[device]);
   return *built.module;
 }
 

@@ -17,8 +17,7 @@ namespace skel::runtime::tasks {
 /// task first goes there.
 class LoadedProgram {
  public:
-  LoadedProgram(Code code, std::span<Device* const> devices)
-      : code_(std::move(code)), devices_(devices), modules_(devices.size()) {}
+  LoadedProgram(Code code, std::span<Device* const> devices);
 
   /// Throws `CompileError`.
   Module& module(std::size_t device);
@@ -30,6 +29,8 @@ class LoadedProgram {
   };
 
   Code code_;
+  /// The text that it included when it was loaded.
+  std::string headers_;
   std::span<Device* const> devices_;
   std::vector<Built> modules_;
 };

@@ -90,5 +90,21 @@ SKEL_TEST(BuffersAndArrays, ConversionsAndKernelsWaitForTasks) {
   for (int i = 0; i < 10; ++i) EXPECT_TRUE(holds(versions[i], {1 + i, 11 + i}));
 }
 
+TEST(ArraysOfHostBuffers, KeepTheirValues) {
+  Environment tasks({.devices = "cpu"});
+  Ints values{1, 2};
+  auto registered = tasks.register_buffer(values);
+  const Array<int> before = to_array(registered);
+  values[0] = 100;
+  EXPECT_TRUE(registered.invalidate());
+  EXPECT_TRUE(holds(before, {1, 2}));
+
+  auto shared = SharedBuffer<int>::create("snapshot", 2);
+  int* const as_another_process_sees_it = shared.host().data();
+  const Array<int> zeros = to_array(shared);
+  *as_another_process_sees_it = 5;
+  EXPECT_TRUE(holds(zeros, {0, 0}));
+}
+
 }  // namespace
 }  // namespace skel::test
