@@ -32,7 +32,7 @@ Handle rest_on(runtime::Storage& storage, ScalarType type, const Shape& shape) {
   }
   // Kernels for CUDA take buffers to be aligned as the pool's are.
   const bool is_misaligned = device.target().backend == runtime::Backend::Cuda &&
-      static_cast<std::uintptr_t>(memory.native()) % runtime::buffer_alignment != 0;
+                             static_cast<std::uintptr_t>(memory.native()) % runtime::buffer_alignment != 0;
   // The other two kinds are meant to be written where skel cannot see it.
   if (is_misaligned || storage.is_registered() || storage.traits().is_shared)
     return graph::stored(type, shape, device, copy_of(device, memory));

@@ -26,15 +26,20 @@ using api::Elements;
 constexpr std::int64_t harmless_trips = 256;
 
 /// It follows from the extents and the kind of device alone, and so the order of the additions does.
-std::int64_t strand_count(std::int64_t rows, std::int64_t segments, const runtime::Device& device) {
-  constexpr std::uint64_t usual_strands = 32;
-  constexpr std::uint64_t rows_in_strand = 16;
+std::int64_t strand_count(Extent rows, Extent segments, const graph::Node& values) {
+  constexpr std::int64_t usual_strands = 32;
+  constexpr std::int64_t rows_in_strand = 16;
   // From this length on, a GPU's first-level cache cannot hold a segment for each of its lanes.
-  constexpr std::uint64_t crowding_length = 12;
-  const auto mean = static_cast<std::uint64_t>(rows / std::max<std::int64_t>(segments, 1));
-  if (mean < usual_strands)
-    return !device.has_host_memory() && mean >= crowding_length ? usual_strands / 2 : 1;
-  return static_cast<std::int64_t>(std::max(usual_strands, std::bit_floor(mean / rows_in_strand)));
+  constexpr std::int64_t crowding_length = 12;
+  graph::Trace* const trace = graph::Trace::active();
+  if (trace && is_float(values.type)) trace->note_dependence_on_order();
+  const bool is_for_gpu = trace ? trace->is_for_gpu() : !values.device->has_host_memory();
+  const graph::Trace::Preference preference;
+  const Extent mean = rows / api::greater(segments, 1);
+  if (mean < usual_strands) return is_for_gpu && mean >= crowding_length ? usual_strands / 2 : 1;
+  std::int64_t strands = usual_strands;
+  while (2 * strands <= mean / rows_in_strand) strands *= 2;
+  return strands;
 }
 
 /// Whether each segment where `is_tested` is out of order with the offsets that a binary search for it
@@ -219,8 +224,7 @@ Handle segment_sum(const Argument& x, const Argument& offsets) {
   };
   const Elements begin = offsets_from(0);
   const Elements end = offsets_from(1);
-  const std::int64_t strands =
-      shape.rank() < max_rank ? strand_count(rows.hint(), shape[0].hint(), *x->device) : 1;
+  const std::int64_t strands = shape.rank() < max_rank ? strand_count(rows, shape[0], *x) : 1;
   const ScalarType type = api::position_type(api::greater(rows + strands, harmless_trips * strands));
   const Elements is_long = end.as(type) - begin.as(type) > harmless_trips * strands;
   const Elements is_bad = (begin < 0) | (end < begin) | api::is_outside(end, rows + 1) |

@@ -44,8 +44,12 @@ Trace::Preference::~Preference() {
   if (active_trace) --active_trace->preferences_;
 }
 
-Trace::Trace(Derivation& derivation, Fit fit, const Line& line)
-    : outer_(std::exchange(active_trace, this)), derivation_(derivation), fit_(fit), line_(line) {}
+Trace::Trace(Derivation& derivation, Fit fit, bool is_for_gpu, const Line& line)
+    : outer_(std::exchange(active_trace, this)),
+      derivation_(derivation),
+      fit_(fit),
+      is_for_gpu_(is_for_gpu),
+      line_(line) {}
 
 Trace::~Trace() { active_trace = outer_; }
 

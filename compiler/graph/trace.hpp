@@ -43,6 +43,8 @@ struct Derivation {
   /// Entry k defines symbol k + 1.
   std::vector<std::variant<Free, Derived>> definitions;
   std::vector<Pin> pins;
+  /// Whether it adds or combines floats in an order that depends on the extents.
+  bool depends_on_order = false;
 };
 
 /// While it lives, this thread's arithmetic on extents adds to a derivation. Nothing is evaluated meanwhile.
@@ -59,7 +61,7 @@ class Trace {
   };
 
   /// Whoever traces keeps `line` up to date.
-  Trace(Derivation& derivation, Fit fit, const Line& line);
+  Trace(Derivation& derivation, Fit fit, bool is_for_gpu, const Line& line);
   ~Trace();
   Trace(const Trace&) = delete;
   Trace& operator=(const Trace&) = delete;
@@ -67,6 +69,10 @@ class Trace {
   /// This thread's trace, or null.
   static Trace* active();
   static bool is_general();
+
+  /// The stand-ins' own device need not be of that kind.
+  bool is_for_gpu() const { return is_for_gpu_; }
+  void note_dependence_on_order() { derivation_.depends_on_order = true; }
 
   Extent define_free(std::int64_t example);
   Extent define(std::int64_t value, const Derivation::Derived& derived);
@@ -78,6 +84,7 @@ class Trace {
   Trace* outer_;
   Derivation& derivation_;
   Fit fit_;
+  bool is_for_gpu_;
   const Line& line_;
   int preferences_ = 0;
   std::map<Key, detail::Symbol> symbols_;

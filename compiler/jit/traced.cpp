@@ -32,7 +32,7 @@ bool depends_on_order(const Node& node) {
 
 void trace(Traced& traced, const TracedFunction& function, std::span<const TracedInput> inputs,
            const graph::Line& line) {
-  graph::Trace trace(traced.derivation, traced.fit, line);
+  graph::Trace trace(traced.derivation, traced.fit, traced.is_for_gpu, line);
   std::vector<Handle> stand_ins;
   for (const TracedInput& input : inputs) {
     Shape shape;
@@ -51,7 +51,7 @@ void trace(Traced& traced, const TracedFunction& function, std::span<const Trace
   walk.start_from(roots);
   for (std::size_t position = 0; Node * node : walk.nodes()) {
     pin_extents(*node, traced.fit);
-    traced.depends_on_order |= depends_on_order(*node);
+    if (depends_on_order(*node)) trace.note_dependence_on_order();
     if (position++ < inputs.size() || node->kind != Kind::Stored) continue;
     if (node->status.size() != 0) throw IndexError("a constant depends on an index that was out of range");
     traced.constants.push_back(graph::share(*node));

@@ -21,6 +21,7 @@ using TracedFunction = std::function<std::vector<Handle>(std::span<const Handle>
 /// A function's graph, with extents that are formulas over those of its inputs.
 struct Traced {
   graph::Fit fit;
+  bool is_for_gpu;
   graph::Derivation derivation = {};
   /// The inputs' extents, in order.
   std::vector<std::int64_t> example = {};
@@ -28,8 +29,6 @@ struct Traced {
   /// The stored arrays that the function made or captured. A plan takes them after the inputs.
   std::vector<Handle> constants = {};
   std::vector<Handle> outputs = {};
-  /// Whether it adds or combines floats in an order that a schedule chooses.
-  bool depends_on_order = false;
 };
 
 /// Calls the function with stand-ins on the current device. If it throws, the derivation tells how far it

@@ -5,6 +5,7 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/Intrinsics.h>
 
 #include <algorithm>
 #include <map>
@@ -126,6 +127,8 @@ class Checker {
     for (const llvm::Use& operand : instruction.operands()) {
       if (operand->getType()->isX86_FP80Ty() || operand->getType()->isFP128Ty())
         keep_greater(finding, Obstacle{Cause::Other, "a device has no long double; use double"});
+      if (operand->getType()->isIntegerTy(128))
+        keep_greater(finding, Obstacle{Cause::Other, "a device has no integers of 128 bits"});
       if (call == nullptr || !call->isCallee(&operand))
         if (const auto* constant = llvm::dyn_cast<llvm::Constant>(operand))
           keep_greater(finding, examine_constant(*constant));
@@ -140,7 +143,9 @@ class Checker {
                                         ? "assembly cannot run on a device"
                                         : "a device cannot call a virtual function, or through a pointer"};
     if (!callee->isDeclaration()) return visit(*callee);
-    if (built_in_for(*callee) || frontend::is_portable(callee->getIntrinsicID())) return std::nullopt;
+    if (built_in_for(*callee) || callee->getIntrinsicID() == llvm::Intrinsic::is_constant ||
+        frontend::is_portable(callee->getIntrinsicID()))
+      return std::nullopt;
     if (!callee->isIntrinsic()) return obstacle_of_undefined(*callee);
     return Obstacle{Cause::Other, fmt::format("only some devices have {}", callee->getName().str())};
   }

@@ -136,7 +136,8 @@ const Place& Driver::place_of(Line line, const Export& function) const {
   return line == Line::unknown ? function.place : places_[index_of(line)];
 }
 
-Attempt Driver::trace(const Export& function, const Example& example, graph::Fit fit) const {
+Attempt Driver::trace(const Export& function, const Example& example, graph::Fit fit,
+                      runtime::Backend backend) const {
   std::vector<jit::TracedInput> inputs;
   for (auto extent = example.begin(); const auto& parameter : function.parameters) {
     Shape& shape = inputs.emplace_back(jit::TracedInput{parameter.type}).example;
@@ -149,19 +150,20 @@ Attempt Driver::trace(const Export& function, const Example& example, graph::Fit
     return results;
   };
 
-  Attempt attempt{.traced = {.fit = fit}};
+  Attempt attempt{.traced = {.fit = fit, .is_for_gpu = backend != runtime::Backend::Cpu}};
   current_line = Line::unknown;
   first_use_of_size.reset();
   try {
     jit::trace(attempt.traced, call, inputs, current_line);
   } catch (const std::exception& error) {
-    attempt.failure = {place_of(current_line, function), error.what()};
+    attempt.failure = {place_of(current_line, function), error.what(),
+                       dynamic_cast<const ShapeError*>(&error) != nullptr ||
+                           dynamic_cast<const IndexError*>(&error) != nullptr};
   }
   if (first_use_of_size)
-    reject(
-        place_of(*first_use_of_size, function),
-        "this takes an extent for a plain number, but extents are not known until the program runs; give it "
-        "to skel's operations as it is, as in x / x.size(), and use select or for_loop to branch or count");
+    reject(place_of(*first_use_of_size, function),
+           "this takes an extent for a plain number, but extents are not known until the program runs; "
+           "full<T>({}, extent) makes an array of one, and select and for_loop branch and count");
   const graph::Derivation& derivation = attempt.traced.derivation;
   for (const auto& [extent, line] : derivation.pins)
     if (const auto* origin = derivation.origin_of(extent);

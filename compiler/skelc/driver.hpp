@@ -22,6 +22,7 @@ struct Attempt {
   struct Failure {
     Place place;
     std::string message;
+    bool concerns_shapes;
   };
 
   jit::Traced traced;
@@ -36,7 +37,8 @@ class Driver {
   Driver(Program& program, std::span<const DeviceFunction> functions);
 
   /// Throws `Reported` if the graph depends on a size.
-  Attempt trace(const Export& function, const Example& example, graph::Fit fit) const;
+  Attempt trace(const Export& function, const Example& example, graph::Fit fit,
+                runtime::Backend backend = runtime::Backend::Cpu) const;
   /// The line, or else the function's own.
   const Place& place_of(graph::Line line, const Export& function) const;
 

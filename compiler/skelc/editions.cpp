@@ -22,6 +22,7 @@ using runtime::exports::Interface;
 /// Of one function for one target. The text of a kernel's IR stands for the time that LLVM takes over it.
 constexpr std::size_t most_plans = 512;
 constexpr std::size_t most_text_bytes = std::size_t{4} << 20;
+constexpr std::size_t most_text_bytes_for_speed = std::size_t{256} << 10;
 constexpr std::size_t most_general_plans = 16;
 
 /// Plans in order, of which the first whose guards pass is chosen.
@@ -88,17 +89,24 @@ class Editor {
     text_bytes_ = 0;
 
     Choices choices(examples.required.front().size());
-    for (const auto* list : {&examples.required, &examples.common, &examples.further}) {
-      for (const Example& example : *list) {
+    // Gives the first example that there was no room for.
+    const auto plan_exactly = [&](const std::vector<Example>& list,
+                                  std::size_t text_limit) -> const Example* {
+      for (const Example& example : list) {
         if (choices.serves(example) || !general.serves(example)) continue;
-        if (list != &examples.required && (choices.size() >= most_plans || text_bytes_ >= most_text_bytes)) {
-          if (list == &examples.further) warn_of_gap(example);
-          break;
-        }
+        if (choices.size() >= most_plans || text_bytes_ >= text_limit) return &example;
         if (const std::optional<Planned> planned = plan(example, Fit::Exact))
           choices.add(planned->plan, planned->constants);
       }
-    }
+      return nullptr;
+    };
+    plan_exactly(examples.required, SIZE_MAX);
+    plan_exactly(examples.common, most_text_bytes);
+    if (!examples.depend_on_order)
+      plan_exactly(examples.further, most_text_bytes_for_speed);
+    else if (const Example* missed = plan_exactly(examples.further, most_text_bytes))
+      warn_of_gap(*missed);
+
     const auto first_general = static_cast<std::uint32_t>(choices.size());
     for (const Planned& fallback : fallbacks) choices.add(fallback.plan, fallback.constants);
     Edition edition = choices.take();
@@ -144,7 +152,7 @@ class Editor {
 
   /// Nothing if the function refuses the example, or gives results of other ranks for it.
   std::optional<Planned> plan(const Example& example, Fit fit) {
-    const auto [traced, failure] = driver_.trace(function_, example, fit);
+    const auto [traced, failure] = driver_.trace(function_, example, fit, target_.backend);
     if (failure || !std::ranges::equal(results_of(traced), compiled_.interface.results, {},
                                        &Interface::Array::rank, &Interface::Array::rank))
       return std::nullopt;

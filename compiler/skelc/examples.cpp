@@ -97,7 +97,8 @@ class Chooser {
     const Attempt typical = trace(examples.required.back());
     examples.classes = classes_ = classes_of(typical.traced);
     add_common(examples.common);
-    if (typical.traced.depends_on_order) add_further(examples.further, seed != guess);
+    examples.depend_on_order = typical.traced.derivation.depends_on_order;
+    add_further(examples.further, seed != guess);
     return examples;
   }
 
@@ -109,7 +110,7 @@ class Chooser {
     report(Severity::Note, function_.place,
            fmt::format("as skelc called '{}' with {}{}", function_.name,
                        describe(function_, attempt.traced.example),
-                       attempt.traced.derivation.pins.empty() ? "" : "; --shapes gives it others"));
+                       attempt.failure.value().concerns_shapes ? "; --shapes gives it others" : ""));
     throw Reported();
   }
 
@@ -143,7 +144,7 @@ class Chooser {
 
   /// Large and small, aligned and odd, and with the short rows of colours and coordinates.
   void add_common(std::vector<Example>& examples) const {
-    for (const std::int64_t short_row : {0, 3, 4, 2}) {
+    for (const std::int64_t short_row : {0, 3, 4, 1, 2}) {
       if (short_row != 0 && row_lengths_.empty()) break;
       for (const int power : {24, 20, 16, 12}) {
         for (const std::int64_t offset : {0, 1}) {

@@ -13,8 +13,10 @@ struct Examples {
   std::vector<Example> required;
   /// Ordinary sizes, for speed.
   std::vector<Example> common;
-  /// Many more, of all proportions, if the function's values depend on the plan. Some may be refused.
+  /// Many more, of all proportions. Some may be refused.
   std::vector<Example> further;
+  /// Whether the function's values depend on the plan, and not only its speed.
+  bool depend_on_order = false;
   /// Sets of positions in an example that have to be equal, or 1.
   std::vector<std::vector<std::size_t>> classes;
 };

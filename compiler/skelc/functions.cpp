@@ -1,13 +1,16 @@
 #include "compiler/skelc/functions.hpp"
 
 #include <fmt/core.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/LowerMemIntrinsics.h>
 
 #include "compiler/api/exports.hpp"
 #include "compiler/codegen/dialect.hpp"
@@ -32,6 +35,22 @@ void drop_exceptions(llvm::Function& function) {
   function.setPersonalityFn(nullptr);
 }
 
+/// The standard library asks for these, and work-item code for OpenCL has neither.
+void expand_intrinsics(llvm::Function& function) {
+  const llvm::TargetTransformInfo any_target(function.getDataLayout());
+  for (llvm::Instruction* instruction :
+       llvm::to_vector(llvm::make_pointer_range(llvm::instructions(function)))) {
+    auto* call = dyn_cast<llvm::IntrinsicInst>(instruction);
+    if (auto* move = llvm::dyn_cast_if_present<llvm::MemMoveInst>(call))
+      llvm::expandMemMoveAsLoop(move, any_target);
+    else if (call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::is_constant)
+      call->replaceAllUsesWith(llvm::ConstantInt::getFalse(function.getContext()));
+    else
+      continue;
+    call->eraseFromParent();
+  }
+}
+
 /// A module of the closure alone, with nothing of the host's, nor of where its source is.
 std::unique_ptr<llvm::Module> cut_out(const llvm::Module& host, const Closure& closure) {
   llvm::ValueToValueMapTy copies;
@@ -43,8 +62,11 @@ std::unique_ptr<llvm::Module> cut_out(const llvm::Module& host, const Closure& c
   module->setModuleInlineAsm("");
   module->setTargetTriple(work_item_triple);
   module->setDataLayout(work_item_layout);
-  for (llvm::Function& function : *module)
-    if (!function.isDeclaration()) drop_exceptions(function);
+  for (llvm::Function& function : *module) {
+    if (function.isDeclaration()) continue;
+    drop_exceptions(function);
+    expand_intrinsics(function);
+  }
   for (llvm::GlobalObject& object : llvm::make_early_inc_range(module->global_objects())) {
     object.setComdat(nullptr);
     object.removeDeadConstantUsers();

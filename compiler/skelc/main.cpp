@@ -29,7 +29,6 @@ Examples examples_for(const Driver& driver, const Export& function, const Option
 
 /// For each target, but only the first of the CPU's.
 void show(const Driver& driver, const Export& function, const Example& example, const Options& options) {
-  const jit::Traced traced = driver.trace(function, example, graph::Fit::Exact).traced;
   for (bool has_shown_cpu = false; const runtime::Target& target : options.targets) {
     if (target.backend == runtime::Backend::Cpu && std::exchange(has_shown_cpu, true)) continue;
     const auto print = [&](const jit::Scheduled& scheduled) {
@@ -38,7 +37,7 @@ void show(const Driver& driver, const Export& function, const Example& example, 
       if (options.emit) fmt::print("{}", jit::render(*options.emit, scheduled, target));
     };
     jit::compile_ahead(
-        traced, target,
+        driver.trace(function, example, graph::Fit::Exact, target.backend).traced, target,
         {.image_of = [](const ir::Function&) { return runtime::KernelImage(); }, .inspect = print});
   }
 }

@@ -58,10 +58,12 @@ detail::BufferPart buffer_over(std::shared_ptr<Segment> segment) {
   std::weak_ptr<runtime::Storage>& record = attached->records[key];
   if (auto storage = record.lock()) return {.storage = std::move(storage), .bytes = elements.size()};
 
-  runtime::Storage::Traits traits{.ownership = Ownership::wrapped, .is_shared = true, .owner = std::move(segment)};
-  detail::BufferPart part{.storage = std::make_shared<runtime::Storage>(
-                              runtime::cpu_device(), runtime::Buffer::wrap(elements), elements.size(), std::move(traits)),
-                          .bytes = elements.size()};
+  runtime::Storage::Traits traits{
+      .ownership = Ownership::wrapped, .is_shared = true, .owner = std::move(segment)};
+  detail::BufferPart part{
+      .storage = std::make_shared<runtime::Storage>(runtime::cpu_device(), runtime::Buffer::wrap(elements),
+                                                    elements.size(), std::move(traits)),
+      .bytes = elements.size()};
   record = part.storage;
   part.storage->on_destruction([all = attached, key] {
     const std::lock_guard later_lock(all->mutex);

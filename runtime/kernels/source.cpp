@@ -82,7 +82,9 @@ Code tidy_source(Code code) {
   // Drivers would take the first for the end of the text.
   code.text.erase(code.text.find_last_not_of('\0') + 1);
   if (code.text.find('\0') != code.text.npos)
-    throw CompileError(fmt::format("{} has a zero byte: source must be text in UTF-8, and a saved program needs its kind", code.file_name));
+    throw CompileError(
+        fmt::format("{} has a zero byte: source must be text in UTF-8, and a saved program needs its kind",
+                    code.file_name));
   code.options = join_values(code.options);
   return code;
 }

@@ -43,8 +43,9 @@ Module& LoadedProgram::module(std::size_t device) {
   const std::lock_guard lock(built.mutex);
   if (built.module) return *built.module;
   if (headers_of(code_) != headers_)
-    throw CompileError(fmt::format("cannot build {} for {}: the files that it includes have changed since it was loaded",
-                                   code_.file_name.empty() ? "the program" : code_.file_name, devices_[device]->name()));
+    throw CompileError(
+        fmt::format("cannot build {} for {}: the files that it includes have changed since it was loaded",
+                    code_.file_name.empty() ? "the program" : code_.file_name, devices_[device]->name()));
   built.module = build(code_, *devices_[device]);
   return *built.module;
 }

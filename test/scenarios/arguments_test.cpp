@@ -97,7 +97,8 @@ SKEL_TEST(Arguments, SubBuffersMayStartAnywhere) {
 }
 
 SKEL_TEST(Arguments, NoWriteIsLostWhereTwoOverlap) {
-  const Program program("kernel void both(global int* a, global int* b) { a[7] = 1; b[0] = 2; }", {.device = here()});
+  const Program program("kernel void both(global int* a, global int* b) { a[7] = 1; b[0] = 2; }",
+                        {.device = here()});
   const Buffer<int> whole(here(), 8);
   const auto launch = [&] { program.kernel("both", whole, whole.slice(4, 8)).launch({1}); };
   if (here().kind() == DeviceKind::opencl) {
@@ -119,10 +120,13 @@ SKEL_TEST(Arguments, AnOutputThatIsNeverWrittenIsAnError) {
 SKEL_TEST(Arguments, DevicesNeverGetDifferentHeaders) {
   write_file("answer.h", "#define ANSWER 3");
   Environment tasks({.devices = logical("*2")});
-  tasks.load(write_file("answer.cl", "#include \"answer.h\"\nkernel void answer(global int* out) { *out = ANSWER; }"));
+  tasks.load(write_file("answer.cl",
+                        "#include \"answer.h\"\nkernel void answer(global int* out) { *out = ANSWER; }"));
   write_file("answer.h", "#define ANSWER 4");
   int answer = 0;
-  const auto ask = [&](Device device) { tasks.submit("answer", {.global = 1, .device = device}, output(answer)).wait(); };
+  const auto ask = [&](Device device) {
+    tasks.submit("answer", {.global = 1, .device = device}, output(answer)).wait();
+  };
   ask(tasks.devices()[0]);
   EXPECT_EQ(answer, 3);
   EXPECT_TRUE(throws<CompileError>([&] { ask(tasks.devices()[1]); }, {"answer.cl", "have changed"}));

@@ -34,6 +34,10 @@ SKEL_EXPORT Array<std::uint8_t> look_up(Input<std::uint8_t, 1> table, Input<int,
   return take(table, indices);
 }
 
+SKEL_EXPORT Array<float> segments(Input<float, 1> x, Input<int, 1> offsets) {
+  return segment_sum(x, offsets) / sqrt(full<float>({}, x.size()));
+}
+
 namespace {
 
 constexpr double ceiling = 2.5;
@@ -70,7 +74,9 @@ SKEL_FUNCTION double curve(double x) {
 SKEL_FUNCTION int digits(int n, bool is_weighted) {
   std::array<int, 10> counts{};
   for (n = std::abs(n); const std::optional<int> digit = last_digit(n); n /= 10) ++counts[*digit];
-  int total = 0;
+  std::copy(counts.begin() + 2, counts.begin() + 4 + (counts[0] % 4), counts.begin() + 1);
+  constexpr std::array steps{0, 2, 5};
+  int total = static_cast<int>(std::lower_bound(steps.begin(), steps.end(), counts[2]) - steps.begin());
   {
     Counter counter{&total};
     counter.count =

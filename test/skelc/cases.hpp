@@ -15,6 +15,7 @@ std::tuple<Array<double>, Array<std::int64_t>, Array<bool>> summary(Input<double
 Array<float> luminance(Input<float, 2> rgb);
 Array<int> weighted_steps(Input<int, 1> x, Input<int, 1> weights);
 Array<std::uint8_t> look_up(Input<std::uint8_t, 1> table, Input<int, 1> indices);
+Array<float> segments(Input<float, 1> x, Input<int, 1> offsets);
 std::tuple<Array<double>, Array<int>, Array<int>> ordinary(Input<double, 1> x, Input<int, 1> n);
 
 double curve(double x);

@@ -45,6 +45,17 @@ SKEL_TEST(Skelc, SumsHaveTheJitsOrderForRowsOfEveryLength) {
   }
 }
 
+SKEL_TEST(Skelc, SegmentsOfEveryLengthHaveTheJitsOrder) {
+  SKEL_SKIP_WITHOUT_EDITION();
+  for (const int length : {5, 27, 64, 5000}) {
+    const Array x = scattered<float>({100 * length});
+    const Array<int> offsets = counting<int>({101}) * length;
+    eval(offsets);
+    EXPECT_TRUE(match(cases::segments(tensor<1>(x), tensor<1>(offsets)), by_jit::segments(x, offsets)))
+        << length;
+  }
+}
+
 SKEL_TEST(Skelc, TakesAsManyLaunchesAsTheJit) {
   SKEL_SKIP_WITHOUT_EDITION();
   const Array rgb = scattered<float>({700, 900, 3});

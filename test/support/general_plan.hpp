@@ -12,7 +12,7 @@ inline runtime::Plan compile_general_plan(const jit::TracedFunction& function,
                                           std::span<const jit::TracedInput> inputs) {
   const runtime::Target& target = api::runtime_device().target();
   codegen::install_native_linker();
-  jit::Traced traced{.fit = graph::Fit::General};
+  jit::Traced traced{.fit = graph::Fit::General, .is_for_gpu = target.backend != runtime::Backend::Cpu};
   trace(traced, function, inputs, graph::Line::unknown);
   return compile_ahead(traced, target, {.image_of = [&](const ir::Function& kernel) {
                          return codegen::compile(kernel, target);
