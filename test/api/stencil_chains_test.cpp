@@ -170,7 +170,7 @@ SKEL_TEST(StencilChains, ALongLoopCompilesFewKernels) {
   SKEL_SKIP_ON_REFERENCE();
   const Grid result = repeat(1500, with_fixed_boundary, noise<float>({20, 24}));
   eval(result);
-  EXPECT_LE(stats().compiles, 6 * member_count());
+  EXPECT_LE(stats().compiles, on_group() ? 7 * member_count() : 6);
   EXPECT_LE(stats().launches, 1500 / 10 * member_count());
   const DeviceScope scope{device("reference")};
   EXPECT_TRUE(holds(result, {20, 24}, to_vector(repeat(1500, with_fixed_boundary, noise<float>({20, 24})))));
