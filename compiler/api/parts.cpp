@@ -19,6 +19,7 @@ struct Summary {
 Handle join_parts(std::string_view operation, runtime::Group& group, ScalarType type, Extent axis,
                   const std::function<Handle(std::size_t, runtime::Device&)>& make) {
   const split::Members members(group);
+  members.agree([&](split::Fingerprint& join) { join.add(type, axis.hint()); });
   std::vector<Handle> nodes(group.size());
   std::vector<Summary> summaries(group.size());
   group.run([&](std::size_t member, runtime::Device& device) {

@@ -268,7 +268,8 @@ void check_status(Node& node, const runtime::Buffer& status) {
 void check_status(Node& node, const split::Parts& parts) {
   if (!parts.is_fallible) return;
   if (split::is_spoiled(*node.device->group(), parts.nodes)) throw_spoiled();
-  split::SharedParts good = std::make_shared<const split::Parts>(split::Parts{parts.partition, parts.nodes});
+  split::SharedParts good =
+      std::make_shared<const split::Parts>(split::Parts{parts.partition, parts.nodes, false, parts.serial});
   const std::lock_guard lock(graph::graph_mutex());
   node.parts = std::move(good);
   node.has_fallible_parts = false;

@@ -12,6 +12,7 @@ Handle from_host(
     ScalarType type, const Shape& shape, runtime::Group& group,
     const std::function<runtime::Buffer(runtime::Device&, Copies, std::size_t bytes)>& make_part) {
   const Members members(group);
+  members.agree([&](Fingerprint& array) { array.add(type).add(shape); });
   Partition partition = Partition::usual(shape, group.strengths());
   std::vector<Handle> nodes(group.size());
   group.run([&](std::size_t member, runtime::Device& device) {
@@ -58,6 +59,7 @@ Handle load(ScalarType type, const Shape& shape, runtime::Group& group, const By
 }
 
 void download(const graph::Node& array, const Parts& parts, std::span<std::byte> destination) {
+  array.device->group()->agree(parts.serial);
   std::vector<runtime::MemberRead> reads;
   const std::size_t owners = parts.partition.kind == Partition::Kind::Copy ? 1 : parts.nodes.size();
   for (std::size_t member = 0; member < owners; ++member) {

@@ -34,6 +34,13 @@ void Members::note(const std::function<std::string()>& line) {
   if (report_) *report_ += line() + '\n';
 }
 
+void Members::agree(const std::function<void(Fingerprint&)>& describe) const {
+  if (report_ || group_->rank_count() == 1) return;
+  Fingerprint own;
+  describe(own);
+  group_->agree(own.value());
+}
+
 void Members::together(const std::function<void()>& work) { report_ ? work() : group_->together(work); }
 
 runtime::Buffer Members::allocate(std::size_t member, std::size_t bytes) {
@@ -78,7 +85,8 @@ SharedParts Members::parts(Partition partition, std::vector<Handle> nodes, bool 
   const auto has_status = [](const Handle& node) { return memory_of(node).status.size() != 0; };
   const bool is_fallible =
       may_be_spoiled && (group_->rank_count() > 1 || std::ranges::any_of(nodes, has_status));
-  return std::make_shared<const Parts>(Parts{std::move(partition), std::move(nodes), is_fallible});
+  return std::make_shared<const Parts>(
+      Parts{std::move(partition), std::move(nodes), is_fallible, report_ ? 0 : group_->next_serial()});
 }
 
 Memory memory_of(const Handle& node) {

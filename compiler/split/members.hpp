@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/split/fingerprint.hpp"
 #include "compiler/split/partition.hpp"
 #include "runtime/device/group.hpp"
 
@@ -49,6 +50,8 @@ class Members {
   /// Adds a line to a rehearsal's report.
   void note(const std::function<std::string()>& line);
 
+  /// Throws `DeviceError` on all ranks unless `describe` says the same on each.
+  void agree(const std::function<void(Fingerprint&)>& describe) const;
   /// Calls `work` on each rank. If it throws on any, this throws on all.
   void together(const std::function<void()>& work);
   /// Empty on another rank's member. It belongs within `together`.

@@ -74,6 +74,8 @@ struct Parts {
   std::vector<Handle> nodes;
   /// Whether some part may have a status. All ranks agree on it.
   bool is_fallible = false;
+  /// Tells it from the group's other arrays, alike on all ranks.
+  std::uint64_t serial = 0;
   /// Made when a gather first takes the values as indices. The graph's lock guards it.
   mutable SharedSurvey survey;
 };

@@ -138,6 +138,11 @@ Job::Result Job::run(Members& members, const Loan::Choice& choose) const {
   const graph::Unflushed unflushed;
   const MathScope as_written{Math::precise};
   const runtime::DefaultFloatEnvironment environment;
+  members.agree([&](Fingerprint& job) {
+    for (const Handle& node : nodes_) job.add(*node);
+    for (const std::uint32_t position : outputs_) job.add(position);
+    job.add(lent_.size());
+  });
   Steps steps(members.group().strengths());
   const std::vector<Handle> images =
       lower(nodes_, steps, [&](const Step& indices) { return survey(members, indices); });
@@ -145,7 +150,10 @@ Job::Result Job::run(Members& members, const Loan::Choice& choose) const {
   for (const std::uint32_t position : outputs_) want(steps[images[position]]);
 
   Result result{.loan = {.nodes = Graphs(members.size())}};
-  if (!lent_.empty()) result.loan.partition = choose(steps.settle(steps[images[lent_.front()]]));
+  if (!lent_.empty()) {
+    result.loan.partition = choose(steps.settle(steps[images[lent_.front()]]));
+    members.agree([&](Fingerprint& loan) { loan.add(result.loan.partition); });
+  }
   for (const std::uint32_t position : lent_) {
     const Handle& array = images[position];
     const Handle node = graph::make_node(graph::Kind::Reshape, array->type, array->shape, *array->device);

@@ -15,7 +15,7 @@
 namespace skel::runtime {
 namespace {
 
-enum class Collective : std::uint8_t { Open, Work, Exchange, Gather, Share };
+enum class Collective : std::uint8_t { Open, Work, Exchange, Gather, Share, Agree };
 
 /// Sums up a call, so that ranks notice if theirs differ.
 class Call {
@@ -130,6 +130,10 @@ Group::Group(const std::string& name, Target target, std::vector<Member> members
 void Group::together(const std::function<void()>& work) {
   if (!ranks_) return work();
   ranks_->together(Call(Collective::Work).hash(), work);
+}
+
+void Group::agree(std::uint64_t word) {
+  if (ranks_) ranks_->together(Call(Collective::Agree).add({word}).hash(), [] {});
 }
 
 void Group::run(const std::function<void(std::size_t, Device&)>& work) {

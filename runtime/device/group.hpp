@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <type_traits>
 #include <vector>
@@ -62,6 +63,11 @@ class Group final : public Device {
   /// Collective. Calls `work` once on each rank.
   void together(const std::function<void()>& work);
 
+  /// Collective. Throws `DeviceError` unless all ranks give the same word.
+  void agree(std::uint64_t word);
+  /// Counts up. Ranks that ask once after each of the same collective calls get the same numbers.
+  std::uint64_t next_serial() { return ++serial_; }
+
   /// Collective, with the same list on each rank. Otherwise as `copy` in copy.hpp.
   void exchange(std::span<const MemberCopy> copies);
   /// Collective, with the same list on each rank. Every rank's `to` gets all of the rows.
@@ -94,6 +100,7 @@ class Group final : public Device {
   std::size_t first_local_;
   /// Null if all members are local.
   Ranks* ranks_;
+  std::atomic<std::uint64_t> serial_ = 0;
 };
 
 }  // namespace skel::runtime

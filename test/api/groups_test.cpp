@@ -324,6 +324,24 @@ SKEL_CORE_TEST(Groups, AnErrorOnOneMemberReachesAll) {
   EXPECT_EQ(item(sum(x)), 29 * 30 / 2);
 }
 
+SKEL_CORE_TEST(Groups, RanksThatGoTheirOwnWayAreTold) {
+  if (member_count() == std::ssize(current_device().members())) GTEST_SKIP() << "it needs several ranks";
+  const Array<int> x = counting<int>({30});
+  const Array<int> y = counting<int>({30});
+  const bool is_first = local_offsets(x).front() == 0;
+  const std::vector<std::function<void()>> slips{[&] { item(is_first ? max(x) : min(x)); },
+                                                 [&] { item(sum(x * (is_first ? 1 : 100))); },
+                                                 [&] { item(sum(is_first ? x : y)); },
+                                                 [&] { to_vector(is_first ? x : y); },
+                                                 [&] { counting<int>({is_first ? 30 : 31}); },
+                                                 [&] { distribute(x, Distribution::single(is_first ? 0 : 1)); }};
+  for (const std::function<void()>& slip : slips) {
+    EXPECT_TRUE(throws<DeviceError>(slip, {"different calls"}));
+    if (is_first) explain(x + 1);
+    EXPECT_EQ(item(sum(x + y)), 29 * 30);
+  }
+}
+
 SKEL_TEST(Groups, AMemberMustHaveRoomForItsPart) {
   SKEL_NEEDS_GROUP();
   const Device group = "cpu*2@1MiB";

@@ -9,8 +9,9 @@
 namespace skel::test {
 namespace {
 
-/// Rows that span members take three passes, and two that join partial results.
-constexpr int most_when_rows_are_split = 5;
+/// Rows that span members take three passes, and two that join partial results. OpenCL ends each of the two
+/// reductions with a launch of its own.
+int most_when_rows_are_split() { return on("opencl") ? 7 : 5; }
 
 /// Uneven values in (-2, 2), in memory.
 Array<float> scattered(const Shape& shape) {
@@ -37,7 +38,7 @@ void expect_one_launch(Array<float> (*program)(const Array<float>&, int), const 
   reset_stats();
   const Array y = program(x, axis);
   eval(y);
-  EXPECT_TRUE(are_launches(stats().launches, 1, most_when_rows_are_split));
+  EXPECT_TRUE(are_launches(stats().launches, 1, most_when_rows_are_split()));
   const std::vector actual = to_vector(y);
   for (std::size_t i = 0; i < actual.size(); ++i)
     ASSERT_NEAR(actual[i], expected[i], 2e-5 * std::abs(expected[i]) + (program == softmax ? 0 : 1e-5)) << i;
@@ -69,7 +70,7 @@ SKEL_TEST(Rows, ResultsOfEachPassCanBeOutputs) {
   const Array gaps = top - x;
   const Array total = sum(gaps * top, 1);
   eval(top, gaps, total);
-  EXPECT_TRUE(are_launches(stats().launches, 1, most_when_rows_are_split));
+  EXPECT_TRUE(are_launches(stats().launches, 1, most_when_rows_are_split()));
   EXPECT_TRUE(holds(top, {3, 1}, {3, 7, 11}));
   EXPECT_TRUE(holds(gaps, {3, 4}, {3, 2, 1, 0, 3, 2, 1, 0, 3, 2, 1, 0}));
   EXPECT_TRUE(holds(total, {18, 42, 66}));
