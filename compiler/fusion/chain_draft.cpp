@@ -53,17 +53,19 @@ std::optional<Split> ChainDraft::tap_results(Stage& stage) {
 void ChainDraft::tap_inputs(Stage& stage) {
   std::vector<Tap> taps;
   std::set<NodeId> arrays;
+  TapFinder finder = finder_;
   for (const TermId id : body_terms(stage.kernel, Reach::Ever)) {
     if (stage.kernel[id].kind != TermKind::Load || results_.contains(stage.kernel[id].array) ||
         !finder_.accepts(program::squeeze((*program_)[stage.kernel[id].array].shape)))
       continue;
-    TapFinder trial = finder_;
+    TapFinder trial = finder;
     std::variant<Tap, Split> tap = trial.find(stage.kernel, id);
     if (!std::holds_alternative<Tap>(tap)) continue;
-    finder_ = std::move(trial);
+    finder = std::move(trial);
     arrays.insert(taps.emplace_back(std::move(std::get<Tap>(tap))).array);
   }
   if (stage.taps.empty() && taps.size() == arrays.size()) return;
+  finder_ = std::move(finder);
   std::ranges::move(taps, std::back_inserter(stage.taps));
   for (const NodeId array : arrays)
     if (inputs_.insert(array).second) stages_.push_back({copy_of(array)});

@@ -96,6 +96,8 @@ void TapFinder::restate(Kernel& kernel) {
   for (std::size_t axis = 0; axis < kernel.axes.size(); ++axis)
     kernel.axes[axis].extent = tie(kernel.axes[axis].extent, first_extents_[axis], extent_reach);
   for (Term& term : kernel.terms) {
+    // Where a block meets its halo is no part of a stencil's shape, and changes with the size.
+    if (term.kind == TermKind::Choose) continue;
     for (auto& [position, limit] : term.bounds) {
       const std::optional<Displaced> place = as_displaced(position);
       if (!place || place->atom->kind != AtomKind::Variable) continue;
