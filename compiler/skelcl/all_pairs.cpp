@@ -34,18 +34,20 @@ void for_each_part(const UserFunction& function, Store& left, Store& right, Stor
   default_to_block(left);
   const DeviceList devices = left.layout()->devices;
   if (&right != &left && !is_whole_on_each(*right.layout(), devices)) right.set_layout(Layout::copy(devices));
+  left.combine_copies();
+  right.combine_copies();
   prepare_extras(extras);
   // One matrix may be both, and then keeps the left one's layout.
   DeviceData copies = right.on_devices();
   if (!is_whole_on_each(*copies.layout(), devices)) copies.set_layout(Layout::copy(devices));
   const std::vector<Handle> lefts = left.on_devices().parts();
   const std::vector<Handle> rights = copies.parts();
-  deliver(on_each_device(function, left, right.extents().columns,
-                         [&](const Site& site) {
-                           return work(site, {lefts[site.position],
-                                              rights[*position_of(*site.device, *copies.layout())]});
-                         }),
-          &output, Surplus::Dropped, extras);
+  std::optional<DeviceData> result =
+      on_each_device(function, left, right.extents().columns, [&](const Site& site) {
+        return work(site, {lefts[site.position], rights[*position_of(*site.device, *copies.layout())]});
+      });
+  if (result) result->set_layout(without_combine(left.layout()));
+  deliver(std::move(result), &output, Surplus::Dropped, extras);
 }
 
 }  // namespace

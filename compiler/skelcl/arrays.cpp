@@ -15,7 +15,7 @@ using skelcl::detail::Layout;
 
 Handle array_of(skelcl::detail::Store& container) {
   if (container.layout()->kind == Layout::Kind::None) container.set_layout(Layout::block(globalDeviceList));
-  if (container.layout()->combine) container.before_host_read();
+  container.combine_copies();
   return container.on_devices().whole();
 }
 

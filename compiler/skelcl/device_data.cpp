@@ -88,12 +88,14 @@ DeviceData::DeviceData(SharedLayout layout, ScalarType type, const skel::Shape& 
 
 DeviceData::DeviceData(const DeviceData& other)
     : layout_(other.layout_), type_(other.type_), shape_(other.shape_), values_(other.values_) {
-  if (std::holds_alternative<std::vector<BufferPart>>(values_)) values_ = other.parts();
+  forget_buffers();
 }
 
 bool DeviceData::is_split() const {
   return layout_->devices.size() > 1 && layout_->kind != Layout::Kind::Copy;
 }
+
+std::size_t DeviceData::halo() const { return shape_.size() != 0 ? layout_->radius : 0; }
 
 skel::Shape DeviceData::shape_with(std::size_t rows) const {
   skel::Shape shape = shape_;
@@ -106,6 +108,7 @@ std::vector<std::size_t> DeviceData::rows_of_parts() const {
 }
 
 void DeviceData::set_layout(SharedLayout layout) {
+  if (layout->radius != layout_->radius) forget_buffers();
   if (layout->has_parts_of(*layout_))
     layout_ = std::move(layout);
   else
@@ -136,16 +139,17 @@ std::vector<Handle> DeviceData::parts() const {
   const auto& memory = std::get<std::vector<BufferPart>>(values_);
   std::vector<Handle> pieces;
   for (const std::size_t rows : rows_of_parts()) {
-    const skel::Shape shape = shape_with(rows);
-    pieces.push_back(untyped::to_array(type_, memory[pieces.size()], &shape));
+    const skel::Shape shape = shape_with(rows + 2 * halo());
+    const Handle piece = untyped::to_array(type_, memory[pieces.size()], &shape);
+    pieces.push_back(halo() != 0 ? rows_of(piece, halo(), rows) : piece);
   }
   return pieces;
 }
 
 std::vector<Handle> DeviceData::parts_with_halos() const {
-  const std::size_t radius = layout_->radius;
+  const std::size_t radius = halo();
   std::vector<Handle> pieces = parts();
-  if (radius == 0 || shape_.size() == 0) return pieces;
+  if (radius == 0) return pieces;
   const Handle middle = whole();
   const auto beyond = [&](std::size_t row) {
     Handle edge = rows_of(middle, row, 1);
@@ -173,11 +177,21 @@ std::vector<Handle> DeviceData::parts_with_halos() const {
 std::span<const BufferPart> DeviceData::buffers() {
   if (!std::holds_alternative<std::vector<BufferPart>>(values_)) {
     std::vector<BufferPart> memory;
-    for (const Handle& part : parts()) memory.push_back(untyped::to_buffer(Argument(part)));
+    for (const Handle& part : parts_with_halos()) memory.push_back(untyped::to_buffer(Argument(part)));
     values_ = std::move(memory);
   }
   return std::get<std::vector<BufferPart>>(values_);
 }
+
+void DeviceData::forget_buffers() {
+  if (std::holds_alternative<std::vector<BufferPart>>(values_)) values_ = parts();
+}
+
+void DeviceData::drop_halos() {
+  if (halo() != 0) forget_buffers();
+}
+
+Handle DeviceData::whole_on(const Device& device) const { return moved(whole(), device_of(device)); }
 
 void DeviceData::read(std::span<std::byte> values, std::size_t count) const {
   if (const auto* one = std::get_if<Handle>(&values_)) return untyped::copy_to(Argument(*one), values);

@@ -45,12 +45,16 @@ class DeviceData {
 
   /// On `device_of(layout()->devices)`. For Copy it is the first device's copy, on that device.
   Handle whole() const;
+  Handle whole_on(const Device& device) const;
   /// One for each device, with no halo.
   std::vector<Handle> parts() const;
   /// The same with the layout's halos, if it has any. They are made afresh.
   std::vector<Handle> parts_with_halos() const;
-  /// The parts as memory, which kernels may write. Arrays that were given out keep their values.
+  /// The parts with their halos as memory, which kernels may write. Arrays that were given out keep their
+  /// values.
   std::span<const BufferPart> buffers();
+  /// The next `buffers` have fresh ones.
+  void drop_halos();
 
   /// Waits. Copies are combined, if the layout says how.
   void read(std::span<std::byte> values, std::size_t count) const;
@@ -58,6 +62,10 @@ class DeviceData {
  private:
   /// Whether the rows are shared out among several devices.
   bool is_split() const;
+  /// The rows on each side of a part.
+  std::size_t halo() const;
+  /// Keeps their values, as arrays.
+  void forget_buffers();
   std::vector<Handle> cut(const Handle& x) const;
   skel::Shape shape_with(std::size_t rows) const;
   std::vector<std::size_t> rows_of_parts() const;

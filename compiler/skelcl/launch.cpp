@@ -118,8 +118,10 @@ struct Arguments {
     if (const auto* array = std::get_if<Handle>(&memory.source))
       return buffer_argument(untyped::to_buffer(Argument(*array)));
     Store& container = *std::get<Store*>(memory.source);
-    const std::optional<std::size_t> position = position_of(device, *container.layout());
-    return buffer_argument(position ? container.on_devices().buffers()[*position] : BufferPart());
+    DeviceData& data = container.on_devices();
+    const std::optional<std::size_t> position = position_of(device, container);
+    return buffer_argument(position ? data.buffers()[*position]
+                                    : untyped::to_buffer(Argument(data.whole_on(device))));
   }
 
   KernelArgument operator()(const Local& memory) const {

@@ -25,6 +25,12 @@ void align(const UserFunction& function, Store& left, Store& right) {
   right.set_layout(left.layout());
 }
 
+/// Whether the input's combine function can stand for all that the output will hold.
+bool takes_combine(const Store& output, const Store& input) {
+  return input.layout()->combine && *output.type().identity == *input.type().identity &&
+         output.extents().count() <= input.extents().count();
+}
+
 class Mapping {
  public:
   Mapping(const Skeleton& skeleton, const std::vector<Store*>& inputs, const Extras& extras)
@@ -85,8 +91,13 @@ void run_map(const Skeleton& skeleton, const std::vector<Store*>& inputs, Store*
              const Extras& extras) {
   if (inputs.size() == 2) align(skeleton.function(), *inputs[0], *inputs[1]);
   default_to_block(*inputs.front());
+  const bool combines_first = output != nullptr && !takes_combine(*output, *inputs.front());
+  if (combines_first)
+    for (Store* input : inputs) input->combine_copies();
   prepare_extras(extras);
-  deliver(Mapping(skeleton, inputs, extras).run(), output, Surplus::Kept, extras);
+  std::optional<DeviceData> result = Mapping(skeleton, inputs, extras).run();
+  if (result && combines_first) result->set_layout(without_combine(result->layout()));
+  deliver(std::move(result), output, Surplus::Kept, extras);
 }
 
 }  // namespace skelcl::detail

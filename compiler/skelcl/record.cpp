@@ -30,9 +30,9 @@ struct Nodes {
   Planes operator()(const operand::Memory& memory) const {
     if (const auto* array = std::get_if<Handle>(&memory.source)) return {*array};
     Store& container = *std::get<Store*>(memory.source);
-    if (const std::optional<std::size_t> position = position_of(*site.device, *container.layout()))
-      return {container.on_devices().parts()[*position]};
-    return {skel::graph::stored(ScalarType::U8, {0}, api::runtime_device(site.place), {})};
+    if (const std::optional<std::size_t> position = position_of(*site.device, container))
+      return {container.on_devices().parts_with_halos()[*position]};
+    return {container.on_devices().whole_on(*site.device)};
   }
 
   /// No callee takes local memory.

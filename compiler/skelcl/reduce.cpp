@@ -32,9 +32,8 @@ struct Gathered {
     if (input.layout()->kind == Layout::Kind::None)
       input.set_layout(Layout::single(globalDeviceList.front()));
     prepare_extras(extras);
-    if (input.layout()->combine) input.before_host_read();
-    // The result is the same on every device, so its copies are not to be combined.
-    layout = Layout::suited(input.layout(), typeid(void));
+    input.combine_copies();
+    layout = without_combine(input.layout());
     const Device& first = *layout->devices.front();
     const std::optional<Site> group = group_site(input);
     site = group && suits_groups(function, extras)
@@ -47,6 +46,11 @@ struct Gathered {
   Site site;
   Planes planes;
 };
+
+/// So that a result of one element is the first of its part, when it is an additional argument.
+SharedLayout without_halos(const SharedLayout& layout) {
+  return layout->radius != 0 ? Layout::overlap(layout->devices, 0, layout->padding) : layout;
+}
 
 /// Since the identity need not be one, a flag tells partial results that have no element yet.
 Planes reduce_without_identity(const UserFunction& function, const Gathered& input, const Extras& extras) {
@@ -86,7 +90,8 @@ void run_reduce(const Skeleton& skeleton, const std::string& identity, Store& in
   Planes results = gathered.site.rows == 0 ? identity_planes(function, identity, gathered.site)
                                            : reduce_without_identity(function, gathered, extras);
   for (Handle& result : results) result = untyped::reshape(Argument(result), {1});
-  deliver(DeviceData(gathered.layout, packed(results, input.type())), &output, Surplus::Kept, extras);
+  deliver(DeviceData(without_halos(gathered.layout), packed(results, input.type())), &output, Surplus::Kept,
+          extras);
 }
 
 void run_scan(const Skeleton& skeleton, const std::string& identity, Store& input, Store& output,

@@ -45,11 +45,15 @@ std::optional<DeviceData> on_each_device(const UserFunction& function, const Sto
                                          const std::function<Handle(const Site&)>& work) {
   const SharedLayout& layout = input.layout();
   const ElementType* result = function.signature().result;
+  const std::vector<std::size_t> shares = layout->rows_of_parts(input.extents().rows);
+  std::vector<const Device*> running;
+  for (std::size_t position = 0; position < shares.size(); ++position)
+    if (shares[position] != 0) running.push_back(layout->devices[position].get());
   std::vector<Handle> parts;
   std::size_t first_row = 0;
-  for (const std::size_t rows : layout->rows_of_parts(input.extents().rows)) {
+  for (const std::size_t rows : shares) {
     const Device& device = *layout->devices[parts.size()];
-    const Site site{&device, device_of(device), parts.size(), first_row, rows};
+    const Site site{&device, device_of(device), parts.size(), first_row, rows, running};
     if (rows * columns != 0)
       parts.push_back(work(site));
     else if (result != nullptr)
@@ -73,11 +77,23 @@ std::optional<std::size_t> position_of(const Device& device, const Layout& layou
   return std::nullopt;
 }
 
+std::optional<std::size_t> position_of(const Device& device, const Store& container) {
+  const Layout& layout = *container.layout();
+  return layout.count_on(device, container.extents()) != 0 ? position_of(device, layout) : std::nullopt;
+}
+
+SharedLayout without_combine(const SharedLayout& layout) {
+  return layout->combine ? Layout::copy(layout->devices) : layout;
+}
+
 void prepare_extras(const Extras& extras) {
-  for (const Extra& extra : extras)
-    if (const auto* container = std::get_if<ContainerArgument>(&extra))
-      if (container->store->layout()->kind == Layout::Kind::None)
-        container->store->set_layout(Layout::copy(globalDeviceList));
+  for (const Extra& extra : extras) {
+    const auto* container = std::get_if<ContainerArgument>(&extra);
+    if (container == nullptr) continue;
+    Store& store = *container->store;
+    if (store.layout()->kind == Layout::Kind::None) store.set_layout(Layout::copy(globalDeviceList));
+    store.on_devices().drop_halos();
+  }
 }
 
 void deliver(std::optional<DeviceData> result, Store* output, Surplus surplus, const Extras& extras) {

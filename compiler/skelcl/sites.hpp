@@ -20,6 +20,8 @@ struct Site {
   std::size_t position;
   std::size_t first_row;
   std::size_t rows;
+  /// All devices that run the call, each on its own rows.
+  std::span<const Device* const> running;
 };
 
 /// Whether the call gives the same wherever an element lies, so that a group may place it.
@@ -35,10 +37,15 @@ std::optional<DeviceData> on_each_device(const UserFunction& function, const Sto
 
 /// Gives a container that has no layout Block on all devices.
 void default_to_block(Store& container);
-/// The device's part of a container, or nothing.
+/// The device's place in a layout, or nothing.
 std::optional<std::size_t> position_of(const Device& device, const Layout& layout);
+/// The same, but nothing if the device has none of the container's elements.
+std::optional<std::size_t> position_of(const Device& device, const Store& container);
 
-/// Gives containers among the arguments their default layout, before a call.
+/// For a result whose copies are all the same.
+SharedLayout without_combine(const SharedLayout& layout);
+
+/// Gives containers among the arguments their default layout and fresh halos, before a call.
 void prepare_extras(const Extras& extras);
 
 /// What becomes of an output that is larger than the result.

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "SkelCL/layer/matrix.h"
 #include "compiler/skelcl/device_data.hpp"
 #include "compiler/skelcl/hardware.hpp"
 #include "runtime/api/device_access.hpp"
@@ -28,7 +29,8 @@ Store::Store(const Store& other)
       rank_(other.rank_),
       extents_(other.extents_),
       layout_(other.layout_),
-      newest_(other.newest_) {
+      newest_(other.newest_),
+      has_host_storage_(other.is_host_current()) {
   if (are_devices_current()) devices_ = std::make_unique<DeviceSide>(DeviceSide{other.devices_->values});
 }
 
@@ -40,6 +42,7 @@ Store& Store::operator=(Store&& other) noexcept {
   extents_ = std::exchange(other.extents_, {0, rank_ == 1 ? 1U : 0U});
   layout_ = std::exchange(other.layout_, Layout::none());
   newest_ = std::exchange(other.newest_, Newest::Host);
+  has_host_storage_ = std::exchange(other.has_host_storage_, true);
   devices_ = std::move(other.devices_);
   return *this;
 }
@@ -48,6 +51,7 @@ Store::~Store() = default;
 
 void Store::set_layout(const SharedLayout& wanted) {
   SharedLayout layout = Layout::suited(wanted, *type_->identity);
+  if (!layout->combine) combine_copies();
   if (!layout->has_parts_of(*layout_) &&
       (is_host_current() || layout_->combine || layout->kind == Layout::Kind::None)) {
     before_host_write();
@@ -77,6 +81,19 @@ void Store::assign_from_host(Extents extents) {
     devices_->values.reset();
   extents_ = extents;
   newest_ = Newest::Host;
+  has_host_storage_ = true;
+}
+
+void Store::check_host_count(std::size_t count) const {
+  if (count != extents_.count())
+    throw skel::ArgumentError(
+        fmt::format("skelcl: hostBuffer() was resized from {} elements to {}; call dataOnHostModified()",
+                    extents_.count(), count));
+}
+
+Extents Store::extents_to_hold(std::size_t count) const {
+  if (count == extents_.count()) return extents_;
+  return {size_to_hold(count, extents_.columns).rowCount(), extents_.columns};
 }
 
 void Store::mark_devices_newest() {
@@ -107,6 +124,7 @@ void Store::assign(DeviceData result) {
                         rank_ == 1 ? 1 : static_cast<std::size_t>(shape[1].hint())};
   result.set_layout(Layout::suited(result.layout(), *type_->identity));
   devices_ = std::make_unique<DeviceSide>(DeviceSide{std::move(result)});
+  if (extents.count() != extents_.count()) has_host_storage_ = false;
   extents_ = extents;
   layout_ = devices_->values->layout();
   newest_ = Newest::Devices;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 #include <set>
 
@@ -106,11 +107,12 @@ const frontend::FunctionParameter& Wrapper::next_parameter() const {
 }
 
 std::span<const Extra> Wrapper::pass_some(std::span<const Extra> extras) {
+  const std::span<const Extra> all = extras;
   for (; arguments_.size() < function_.compiled().parameters.size(); extras = extras.subspan(1)) {
     if (extras.empty())
       function_.fail<ArgumentError>("the call has no argument for parameter {}, {} {}", arguments_.size() + 1,
                                     describe(next_parameter()), next_parameter().name);
-    pass_extra(extras.front());
+    pass_extra(extras.front(), all);
   }
   return extras;
 }
@@ -121,10 +123,9 @@ void Wrapper::pass_all(std::span<const Extra> extras) {
                                   surplus == 1 ? "" : "s");
 }
 
-void Wrapper::pass_extra(const Extra& extra) {
+void Wrapper::pass_extra(const Extra& extra, std::span<const Extra> all) {
   const frontend::FunctionParameter& parameter = next_parameter();
-  if (const auto* container = std::get_if<ContainerArgument>(&extra))
-    return pass_container(*container->store);
+  if (const auto* container = std::get_if<ContainerArgument>(&extra)) return pass_container(*container, all);
   if (const auto* memory = std::get_if<Local>(&extra)) {
     if (parameter.passing != Passing::Local)
       function_.fail<ArgumentError>("parameter {} is {}, but was given local()", arguments_.size() + 1,
@@ -140,7 +141,26 @@ void Wrapper::pass_extra(const Extra& extra) {
              type);
 }
 
-void Wrapper::pass_container(Store& container) {
+/// Checks all devices at once, so that none has run if it throws.
+void Wrapper::check_writes_arrive(const Store& container, std::span<const Extra> all) const {
+  // A function that can tell which devices have no part may keep its writes from them.
+  if (container.extents().count() == 0 || function_.mentions("skelcl_get_device_id")) return;
+  for (const Device* device : site_.running) {
+    const auto tells_of_no_part = [&](const Extra& extra) {
+      const auto* sizes = std::get_if<const Sizes*>(&extra);
+      return sizes != nullptr && (*sizes)->on(*device) == 0;
+    };
+    if (!position_of(*device, container) && std::ranges::none_of(all, tells_of_no_part))
+      function_.fail<ArgumentError>(
+          "it writes parameter {}, {}, on device {}, which has no part of that container; use setCopy, or "
+          "give "
+          "it the input's distribution",
+          arguments_.size() + 1, next_parameter().name, device->id());
+  }
+}
+
+void Wrapper::pass_container(const ContainerArgument& argument, std::span<const Extra> all) {
+  Store& container = *argument.store;
   const std::span parameters = std::span(function_.compiled().parameters).subspan(arguments_.size());
   const frontend::FunctionParameter& parameter = parameters.front();
   const std::vector<frontend::Field>& fields = parameter.type.fields;
@@ -153,6 +173,7 @@ void Wrapper::pass_container(Store& container) {
     function_.fail<ArgumentError>("parameter {} is {}, but was given a {}<{}>", arguments_.size() + 1,
                                   describe(parameter), is_matrix ? "Matrix" : "Vector",
                                   container.type().name);
+  if (argument.is_out && parameter.is_written) check_writes_arrive(container, all);
 
   const std::string pointer = fmt::format("({} void*){}", qualifier(space),
                                           take(operand::Memory{&container, space, parameter.is_written}));

@@ -32,7 +32,8 @@ struct Position {
   int axis;
   std::size_t first;
 };
-/// A pointer to all of an array, or to the site's part of a container.
+/// A pointer to all of an array, or to the site's part of a container, with its halos. A site that has none
+/// of the container's elements gets a copy of them all.
 struct Memory {
   std::variant<Handle, Store*> source;
   skel::runtime::Passing space = skel::runtime::Passing::Global;
@@ -86,8 +87,9 @@ class Wrapper {
 
  private:
   const frontend::FunctionParameter& next_parameter() const;
-  void pass_extra(const Extra& extra);
-  void pass_container(Store& container);
+  void pass_extra(const Extra& extra, std::span<const Extra> all);
+  void pass_container(const ContainerArgument& argument, std::span<const Extra> all);
+  void check_writes_arrive(const Store& container, std::span<const Extra> all) const;
   std::string body() const;
 
   const UserFunction& function_;

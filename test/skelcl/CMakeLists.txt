@@ -1,6 +1,6 @@
 # SkelCL's interface, on the suite's harness.
 add_executable(skelcl_tests containers_test.cpp devices_test.cpp distributions_test.cpp text_test.cpp
-  map_test.cpp combining_test.cpp overlap_test.cpp programs_test.cpp ../support/scratch.cpp)
+  map_test.cpp parts_test.cpp combining_test.cpp overlap_test.cpp programs_test.cpp ../support/scratch.cpp)
 target_link_libraries(skelcl_tests PRIVATE skel_test_harness skel::skelcl)
 
 function(skel_add_skelcl_run name device labels)

@@ -177,7 +177,7 @@ SKEL_TEST(Distributions, HalosFollowTheDataTheRadiusAndThePadding) {
   distribution::setOL(vector);
   EXPECT_EQ(sizes_of(vector), (Ints{4, 4}));
   EXPECT_EQ(parts_of(vector), (Parts{{1, 1, 2, 3}, {2, 3, 4, 4}}));
-  write_parts(vector, {{5, 6}, {7, 8}});
+  write_parts(vector, {{0, 5, 6, 0}, {0, 7, 8, 0}});
   vector.setDistribution(Overlap(3, detail::Padding::NEUTRAL, -1));
   EXPECT_EQ(parts_of(vector), (Parts{{-1, -1, -1, 5, 6, 7, 8, -1}, {-1, 5, 6, 7, 8, -1, -1, -1}}));
 

@@ -104,10 +104,7 @@ class Container : public Distributed<C, T, StoreOf<T>> {
   }
   void createDeviceBuffers() const { this->store().reserve_on_devices(false); }
   void forceCreateDeviceBuffers() const { this->store().reserve_on_devices(true); }
-  void dataOnHostModified() const {
-    hostBuffer();
-    this->store().assign_from_host(this->store().extents());
-  }
+  void dataOnHostModified() const { this->store().assign_from_storage(); }
   void dataOnDeviceModified() const { this->store().mark_devices_newest(); }
   bool hostIsUpToDate() const { return this->store().is_host_current(); }
   bool devicesAreUpToDate() const { return this->store().are_devices_current(); }

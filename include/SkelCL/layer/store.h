@@ -70,6 +70,10 @@ class Store {
   void before_host_write() {
     if (newest_ != Newest::Host) leave_devices();
   }
+  /// Brings the values to the host if a combine function makes them differ from each device's.
+  void combine_copies() {
+    if (layout_->combine) before_host_read();
+  }
   /// The host's values are the only ones now, and have these extents.
   void assign_from_host(Extents extents);
   /// Does nothing with no layout.
@@ -84,11 +88,20 @@ class Store {
   void reserve_on_devices(bool is_afresh);
   DeviceBuffer part_on(const Device& device) const;
 
+ protected:
+  /// Whether the host's storage has been given these extents. The program may have resized it since.
+  bool has_host_storage() const { return has_host_storage_; }
+  void mark_host_storage() { has_host_storage_ = true; }
+  /// Throws unless the extents have `count` elements.
+  void check_host_count(std::size_t count) const;
+  /// The extents that hold `count` elements, in rows of the same width.
+  Extents extents_to_hold(std::size_t count) const;
+
  private:
   enum class Newest { Host, Both, Devices };
   struct DeviceSide;
 
-  /// Makes the host's storage as large as the extents say.
+  /// For a transfer: as many as the extents say.
   virtual void* host_elements() { return nullptr; }
   void download();
   void leave_devices();
@@ -99,6 +112,7 @@ class Store {
   Extents extents_;
   SharedLayout layout_;
   Newest newest_ = Newest::Host;
+  bool has_host_storage_ = true;
   /// Null until the devices have been given memory for this size and layout.
   std::unique_ptr<DeviceSide> devices_;
 };
@@ -129,7 +143,8 @@ class StoreOf final : public Store {
   }
   /// With no transfer. A result has no storage on the host until it is wanted.
   std::vector<T>& storage() {
-    values_.resize(extents().count());
+    if (!has_host_storage()) values_.resize(extents().count());
+    mark_host_storage();
     return values_;
   }
   const std::vector<T>& allocated() const { return values_; }
@@ -138,9 +153,20 @@ class StoreOf final : public Store {
     values_ = std::move(values);
     assign_from_host(size);
   }
+  /// The host's storage has the only values now, however many the program has left in it.
+  void assign_from_storage() {
+    const Extents size = extents_to_hold(storage().size());
+    values_.resize(size.count());
+    assign_from_host(size);
+  }
 
  private:
-  void* host_elements() override { return storage().data(); }
+  void* host_elements() override {
+    if (is_host_current()) check_host_count(values_.size());
+    values_.resize(extents().count());
+    mark_host_storage();
+    return values_.data();
+  }
 
   std::vector<T> values_;
 };
