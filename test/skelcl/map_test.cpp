@@ -72,6 +72,48 @@ SKEL_TEST(SkelClMap, AResultReflectsItsInputsAtTheCall) {
   EXPECT_EQ(values_of(result), (Ints{110, 111, 112}));
 }
 
+SKEL_TEST(SkelClMap, CopyingToTheHostForcesTheWorkAndTheInputSurvives) {
+  const Session session;
+  const Vector<int> input = below(3);
+  const Vector<int> result = Map<int(int)>(negate)(input);
+  EXPECT_FALSE(result.hostIsUpToDate());
+  result.copyDataToHost();
+  EXPECT_EQ(result.hostBuffer(), (Ints{0, -1, -2}));
+  input.dataOnDeviceModified();
+  detail::globalDeviceList.front()->wait();
+  detail::globalDeviceList.barrier();
+  EXPECT_EQ(values_of(input), (Ints{0, 1, 2}));
+}
+
+SKEL_TEST(SkelClMap, EverySkeletonGrowsAnOutputAndGivesItTheInputsDistribution) {
+  const Session session(2);
+  const detail::BlockDistribution<Vector<int>> uneven(detail::globalDeviceList, {0.75F, 0.25F});
+  const Vector<int> input = below(4);
+  input.setDistribution(uneven);
+  const IndexVector indices(4);
+  indices.setDistribution(uneven);
+  const auto fills = [](auto output, const Ints& expected, const auto& skeleton, const auto& first,
+                        const auto&... rest) {
+    EXPECT_EQ(skeleton.workGroupSize(), 256);
+    EXPECT_EQ(&out(output).container(), &output);
+    EXPECT_EQ(&skeleton(out(output), first, rest...), &output);
+    EXPECT_EQ(values_of(output), expected);
+    EXPECT_TRUE(*output.store().layout() == *first.store().layout());
+  };
+  const Vector<int> vector;
+  fills(vector, {0, 1, 2, 3}, Map<int(Index)>("int func(Index i) { return i; }"), indices);
+  fills(vector, {0, 2, 4, 6}, Zip<int(int, int)>(add), input, input);
+  fills(vector, {6}, Reduce<int(int)>(add), input);
+  fills(vector, {0, 0, 1, 3}, Scan<int(int)>(add), input);
+  const Matrix<int> matrix;
+  const Matrix<int> square(Ints{1, 2, 3, 4}, 2);
+  fills(matrix, {0, 1}, Map<int(IndexPoint)>("int func(IndexPoint p) { return p.y; }"), IndexMatrix({2, 1}));
+  fills(matrix, {3, 4, 3, 4}, MapOverlap<int(int)>("int func(input_matrix_t m) { return getData(m, 0, 1); }"),
+        square);
+  fills(matrix, {7, 9, 11, 13}, AllPairs<int(int, int)>(Reduce<int(int)>{add}, Zip<int(int, int)>{add}),
+        square, square);
+}
+
 SKEL_TEST(SkelClMap, MapIntoMapIsOneLaunch) {
   const Session session(1);
   const Map<int(int)> twice("int helper(int a) { return 2 * a; } int func(int a) { return helper(a); }");
@@ -223,6 +265,7 @@ SKEL_CORE_TEST(SkelClMap, WorkGroupsShareLocalMemory) {
       return shared[count - 1 - get_local_id(0)] + 100 * get_group_id(0) + 1000 * get_num_groups(0);
     })");
   EXPECT_EQ(mirror.workGroupSize(), 256);
+  EXPECT_EQ(local(12).getSizeInBytes(), 12);
   mirror.setWorkGroupSize(4);
   Vector<int> calls(1);
   EXPECT_EQ(values_of(mirror(below(10), local(4 * sizeof(int)), out(calls))),

@@ -36,6 +36,19 @@ SKEL_TEST(Text, CommonDefinitionsComeInOrderAndOnce) {
   EXPECT_EQ(text.rfind("#define text_test_step"), place);
 }
 
+SKEL_TEST(Text, CommonDefinitionsReachMapOverlapAndAllPairs) {
+  const Session session;
+  const Matrix<float> one({1, 1}, 8);
+  const std::string body = "{ TextTestCell c = {4, 0}; return c.row * text_test_step * ";
+  EXPECT_EQ(
+      MapOverlap<float(float)>("float func(input_matrix_t m)" + body + "getData(m, 0, 0); }")(one).front(),
+      -8);
+  const AllPairs<float(float, float)> pairs(
+      "float own(lmatrix_t* l, rmatrix_t* r, const unsigned int d)" + body + "getElementFromRow(l, 0); }",
+      "own");
+  EXPECT_EQ(pairs(one, one).front(), -8);
+}
+
 SKEL_TEST(Text, TypeNamesHaveNoScopes) {
   using detail::util::typeToString;
   struct Inner {};
@@ -103,6 +116,23 @@ SKEL_TEST(Pvsutil, OptionsAreParsedOrRejected) {
   EXPECT_TRUE(throws<std::invalid_argument>([] { parsed({"--type", "TPU"}); }, {"--type", "TPU"}));
   for (const char* bad : {"-1", "1x", "1.5", "", "99999999999999999999"})
     EXPECT_TRUE(throws<std::invalid_argument>([&] { parsed({"--size", bad}); }, {"--size", bad}));
+}
+
+SKEL_TEST(Pvsutil, HelpListsTheOptionsAndExits) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto ask = [] {
+    std::cout.rdbuf(std::cerr.rdbuf());
+    parsed({"--help"});
+  };
+  EXPECT_EXIT(ask(), testing::ExitedWithCode(0), "Tries options.*--size.*default: 8.*--shift.*mandatory");
+}
+
+SKEL_TEST(Pvsutil, AssertionsAbortUnlessTheyAreOff) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const int size = 3;
+  ASSERT(size == 3);
+  EXPECT_DEBUG_DEATH(ASSERT(size == 4), "size == 4");
+  EXPECT_DEBUG_DEATH(ASSERT_MESSAGE(size == 4, "it is %d", size), "it is 3");
 }
 
 }  // namespace
