@@ -30,7 +30,7 @@ SKEL_CORE_TEST(Skelc, TheExampleHasTheJitsBits) {
 
 SKEL_TEST(Skelc, TheExampleHasTheJitsBitsAtOddSizes) {
   SKEL_SKIP_WITHOUT_EDITION();
-  for (const auto [height, width] :
+  for (const auto& [height, width] :
        {std::pair{1, 1}, {1, 301}, {257, 1}, {2, 3}, {37, 53}, {40001, 3}, {772, 1028}})
     expect_the_jits_bits(height, width);
 }
@@ -71,8 +71,8 @@ SKEL_TEST(Skelc, TakesAsManyLaunchesAsTheJit) {
 SKEL_CORE_TEST(Skelc, ExtentsOfZeroAndOneBroadcast) {
   SKEL_SKIP_WITHOUT_EDITION();
   const std::vector<std::pair<int, int>> extents{{5, 5}, {1, 5}, {5, 1}, {1, 1}, {0, 0}, {1, 0}, {0, 1}};
-  for (const auto [left_rows, right_rows] : extents) {
-    for (const auto [left_columns, right_columns] : extents) {
+  for (const auto& [left_rows, right_rows] : extents) {
+    for (const auto& [left_columns, right_columns] : extents) {
       const Array a = counting<float>({left_rows, left_columns});
       const Array b = counting<float>({right_rows, right_columns});
       const DeviceScope oracle("reference");
