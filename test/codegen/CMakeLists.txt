@@ -5,4 +5,4 @@ target_link_libraries(skel_codegen_tests PRIVATE skel::skel skel_settings GTest:
 target_compile_options(skel_codegen_tests PRIVATE -O0)
 
 add_test(NAME codegen COMMAND skel_codegen_tests --gtest_brief=1)
-set_tests_properties(codegen PROPERTIES LABELS "ci;full" TIMEOUT 1800)
+set_tests_properties(codegen PROPERTIES LABELS ci TIMEOUT 1800)

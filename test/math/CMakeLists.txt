@@ -9,7 +9,7 @@ add_executable(skel_math_tests accuracy_test.cpp)
 target_link_libraries(skel_math_tests PRIVATE
   skel_settings skel_ir skel_math skel_math_support skel_runtime PkgConfig::MPFR GTest::gtest_main)
 add_test(NAME math COMMAND skel_math_tests --gtest_brief=1)
-set_tests_properties(math PROPERTIES LABELS "ci;full")
+set_tests_properties(math PROPERTIES LABELS ci)
 
 # The time goes into MPFR and the interpreter, not into these files.
 target_compile_options(skel_math_support PRIVATE -O0)

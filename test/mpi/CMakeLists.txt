@@ -9,12 +9,12 @@ endforeach()
 set_tests_properties(mpi.failed PROPERTIES PASS_REGULAR_EXPRESSION "passed.*passed.*code: +3")
 
 get_directory_property(tests TESTS)
-set_tests_properties(${tests} PROPERTIES LABELS "ci;full" TIMEOUT 120)
+set_tests_properties(${tests} PROPERTIES LABELS ci TIMEOUT 120)
 
 # All ranks must make the same calls in one order, which threads and child processes do not.
 set(suite_on_ranks ${skel_mpirun} -x SKEL_TEST_DEVICES=mpi $<TARGET_FILE:skel_tests> --gtest_brief=1)
 add_test(NAME suite.mpi-groups COMMAND ${suite_on_ranks} --gtest_filter=Groups.*)
 add_test(NAME suite.mpi COMMAND ${suite_on_ranks}
   --gtest_filter=-Lifetimes.Threads*:Lifetimes.*Fork*:Lifetimes.AChild*:Lifetimes.Overwriting*:Lifetimes.Global*)
-set_tests_properties(suite.mpi-groups PROPERTIES LABELS "ci;full" TIMEOUT 600)
-set_tests_properties(suite.mpi PROPERTIES LABELS "full" TIMEOUT 3600)
+set_tests_properties(suite.mpi-groups PROPERTIES LABELS ci TIMEOUT 600)
+set_tests_properties(suite.mpi PROPERTIES LABELS slow TIMEOUT 3600)

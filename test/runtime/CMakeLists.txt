@@ -5,4 +5,4 @@ target_link_libraries(skel_runtime_tests PRIVATE skel::runtime skel_settings GTe
 target_compile_options(skel_runtime_tests PRIVATE -O0)
 
 add_test(NAME runtime COMMAND skel_runtime_tests --gtest_brief=1)
-set_tests_properties(runtime PROPERTIES LABELS "ci;full" TIMEOUT 600)
+set_tests_properties(runtime PROPERTIES LABELS ci TIMEOUT 600)

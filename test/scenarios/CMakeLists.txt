@@ -14,7 +14,7 @@ set_target_properties(skel_scenarios PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJE
 function(skel_add_scenario name filter)
   add_test(NAME ${name} COMMAND skel_scenarios --gtest_brief=1 --gtest_filter=Absent.*:${filter})
   set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT "SKEL_TEST_DEVICES=cpu opencl cuda" LABELS "ci;full" TIMEOUT 600
+    ENVIRONMENT "SKEL_TEST_DEVICES=cpu opencl cuda" LABELS ci TIMEOUT 600
     FAIL_REGULAR_EXPRESSION "PASSED  \\] 0 tests")
 endfunction()
 
