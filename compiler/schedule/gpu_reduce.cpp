@@ -198,7 +198,11 @@ class Lane {
                     [&] { (group_.*hand_over)(output_ + i, part); });
     };
     const int count = layout_.outputs_per_lane();
-    if (layout_.team > 1 && count > 1) return emitter_.count(0, count, 1, conclude_one);
+    if (layout_.team > 1 && count > 1) {
+      // Unless it is told that fewer groups will do, CUDA's assembler spills a value here to fit the most.
+      if (!layout_.is_along) emitter_.set_resident_groups(1);
+      return emitter_.count(0, count, 1, conclude_one);
+    }
     for (int i = 0; i < count; ++i) conclude_one(i);
   }
 

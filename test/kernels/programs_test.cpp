@@ -123,13 +123,19 @@ SKEL_TEST(Programs, KernelsMayCallKernelsAndHaveAnyName) {
     constant int entry[2] = {20, 1};
     inline int param(int x) { return x + entry[0]; }
     kernel void reg(global int* out) { *out += param(*out); }
-    kernel void memset_all(global int* out) { *out = entry[*out + 1]; reg(out); reg(out); }
-    kernel void nothing(void) {})");
-  EXPECT_EQ(program.kernel_names().size(), 3U);
+    kernel void memset_all(global int* out) { *out = entry[*out + 1]; reg(out); reg(out); })");
+  EXPECT_EQ(program.kernel_names().size(), 2U);
   EXPECT_EQ(results_of<int>(program, "reg", {.global = 1}, 1), Ints{20});
   EXPECT_EQ(results_of<int>(program, "memset_all", {.global = 1}, 1), Ints{64});
+}
+
+SKEL_TEST(Programs, AKernelMayHaveNoParameters) {
+  if (on("opencl") && current_device().info().vendor.starts_with("NVIDIA"))
+    GTEST_SKIP() << "this driver writes PTX for it that it cannot assemble";
+  const Program program("kernel void nothing(void) {}");
   program.kernel("nothing").launch({.global = 100});
   program.device().synchronize();
+  EXPECT_EQ(stats().launches, 1);
 }
 
 struct Mixed {
