@@ -18,6 +18,7 @@ ir::Function caller_of(const Callee& callee) {
   ir::Builder builder;
   const ir::MemoryId results = builder.declare({ir::Space::Output, ScalarType::U64});
   std::vector<ir::Value> arguments;
+  arguments.reserve(callee.parameters.size());
   for (const Callee::Parameter& parameter : callee.parameters)
     arguments.push_back(parameter.is_array
                             ? builder.base(builder.declare({ir::Space::Input, parameter.type}))

@@ -198,6 +198,7 @@ void Batch::loop(const Node& node) {
 void Batch::call(const Node& node) {
   const graph::Callee& callee = *node.callee;
   std::vector<Column> arguments;
+  arguments.reserve(node.operands.size());
   for (const Handle& operand : node.operands)
     arguments.push_back(callee.parameters[arguments.size()].is_array
                             ? Column(points_.count, address_of(context_->arrays.at(operand.get())))

@@ -95,7 +95,7 @@ SKEL_CORE_TEST(Groups, AChainOfHeatStepsExchangesOneDeepHalo) {
   SKEL_NEEDS_GROUP();
   constexpr std::int64_t columns = 100;
   for (const auto& [rule, steps] : {std::pair{border::clamp, 1}, {border::clamp, 5}, {border::wrap, 5}}) {
-    const auto heat = [rule = rule, steps = steps] {
+    const auto heat = [&] {
       Floats u = noise({600, columns});
       for (int step = 0; step < steps; ++step) u = heat_step(u, rule);
       return u;

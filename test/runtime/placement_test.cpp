@@ -17,7 +17,7 @@ constexpr std::uint64_t mib = 1 << 20;
 constexpr int waiting = -1;
 
 /// A process with devices of 100 MiB, which notes what is decided for it.
-class Process : Decisions {
+class Process final : Decisions {
  public:
   Process(Engine& engine, int device_count) : engine_(engine), client_(engine, offers(device_count), *this) {}
 
