@@ -4,11 +4,12 @@ add_executable(skel-bench answers.cpp main.cpp measure.cpp workloads.cpp)
 target_link_libraries(skel-bench PRIVATE skel::skel skel_settings CLI11::CLI11)
 
 # Rows that are programs of their own.
-foreach(row tasks reproducible functions kernels launch)
+foreach(row tasks reproducible functions kernels launch sweep programs)
   add_executable(skel-bench-${row} ${row}.cpp)
   target_link_libraries(skel-bench-${row} PRIVATE skel::skel skel_settings)
   add_dependencies(skel-bench skel-bench-${row})
 endforeach()
+target_sources(skel-bench-sweep PRIVATE sweep_point.cpp)
 target_link_libraries(skel-bench-functions PRIVATE skel::skelcl)
 target_link_libraries(skel-bench-kernels PRIVATE CLI11::CLI11)
 target_include_directories(skel-bench-launch SYSTEM PRIVATE ${SKEL_OPENCL_INCLUDE_DIR})

@@ -6,8 +6,10 @@ A missed target is only reported. The status is non-zero if skel fails or comput
 
 import argparse
 import json
+import math
 import os
 import re
+import statistics
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -16,6 +18,7 @@ from typing import Callable, NamedTuple
 
 import run_peers
 import scaling
+import sweep
 
 
 @dataclass
@@ -78,11 +81,14 @@ PROGRAMS = {
     "reproducible": OwnProgram("Math::reproducible; the ratio should be at most 1.5 on an H100 and 2.5 on the CPU",
                                lambda shrink: [10**8 // shrink]),
 }
-ROWS = [*TARGETS, *PROGRAMS, *scaling.NAMES]
+ROWS = [*TARGETS, *PROGRAMS, "programs", "sweep", *scaling.NAMES]
 ODD_OFFSETS = (-1, 1)
 ODD_SIZE_COST = 1.15
 AS_GOOD_AS = 1.02
 CPU_SHRINK = 4
+CPU_PROGRAM_SHRINK = 16
+# Monte Carlo with other random numbers, and clusters that break ties otherwise, agree about this well.
+SAME_ANSWER = 0.05
 MIB = 1 << 20
 COLD_CACHES = {"SKEL_CACHE_SIZE": "0", "CUDA_CACHE_DISABLE": "1", "POCL_KERNEL_CACHE": "0"}
 
@@ -129,10 +135,12 @@ class Comparison:
         self.cuda_ms = {}
         self.failed = False
 
-    def shrink(self, backend):
+    def is_gpu(self, backend):
         """OpenCL beside a CUDA device is taken to be the same card, and otherwise to be the CPU."""
-        on_gpu = backend == "cuda" or (backend == "opencl" and self.has_cuda)
-        return self.options.shrink * (1 if on_gpu else CPU_SHRINK)
+        return backend == "cuda" or (backend == "opencl" and self.has_cuda)
+
+    def shrink(self, backend):
+        return self.options.shrink * (1 if self.is_gpu(backend) else CPU_SHRINK)
 
     def measure(self, device, runs):
         """Returns the result of each run that did not fail.
@@ -199,9 +207,9 @@ class Comparison:
         print(f"== {device}, at 1/{self.shrink(backend)} of full size", flush=True)
         runs = []
         for row in dict.fromkeys(self.options.rows):
-            math = TARGETS[row].math
-            runs += dict.fromkeys([Run(row, math), Run(row, "precise")])
-            runs += [Run(row, math, offset) for offset in ODD_OFFSETS if self.options.odd]
+            mode = TARGETS[row].math
+            runs += dict.fromkeys([Run(row, mode), Run(row, "precise")])
+            runs += [Run(row, mode, offset) for offset in ODD_OFFSETS if self.options.odd]
         results = self.measure(device, runs)
 
         speed, overhead = [], []
@@ -217,6 +225,51 @@ class Comparison:
         print_table(speed)
         if overhead:
             print_table(overhead)
+
+    def has_python_peers(self, backend):
+        return "python" in self.options.peers and self.options.shrink == 1 and backend in ("cpu", "cuda")
+
+    def report_programs(self, device):
+        backend = backend_of(device)
+        print(f"== Whole programs on {device}; skel should win each", flush=True)
+        shrink = self.options.shrink * (1 if self.is_gpu(backend) else CPU_PROGRAM_SHRINK)
+        run = subprocess.run([f"{self.options.program}-programs", str(shrink)], stdout=subprocess.PIPE, text=True,
+                             env={**os.environ, "SKEL_DEVICE": device})
+        self.failed |= run.returncode != 0
+        peers = []
+        if self.has_python_peers(backend):
+            peers = run_peers.python_lines("program_peers.py", ["torch", "jax"], [backend], run.stdout)
+        rows = []
+        for name, size, ms, answer in map(str.split, run.stdout.splitlines()):
+            rows.append({"program": name, "size": size, "skel": duration(float(ms))})
+            for peer, peer_ms, peer_answer in (fields[2:] for fields in peers if fields[:2] == [name, size]):
+                speed_up = float(peer_ms) / float(ms)
+                rows[-1][peer] = f"{duration(float(peer_ms))} ({speed_up:.2f}x) {verdict(speed_up >= 1):6}"
+                if not math.isclose(float(answer), float(peer_answer), rel_tol=SAME_ANSWER):
+                    run_peers.note(f"{name} at size {size} gives {answer}, but {peer_answer} in {peer}")
+                    self.failed = True
+        if rows:
+            print_table(rows)
+
+    def report_sweep(self, device):
+        backend = backend_of(device)
+        input_bytes = (sweep.GPU_BYTES if self.is_gpu(backend) else sweep.CPU_BYTES) // self.options.shrink
+        print(f"== The sweep on {device}; no point should take over {sweep.OVER_FLOOR} times its floor, or lose to eager",
+              flush=True)
+        results, is_good = sweep.measure(self.options.program, device, backend, input_bytes, self.has_python_peers(backend))
+        self.failed |= not is_good
+        if listed := [result for result in results if self.options.all_points or result.is_cliff() or result.loses()]:
+            print_table([{"point": point, "skel": duration(ms), "skel/floor": f"{ms / floor:.2f}" if floor else "",
+                          "skel/eager": f"{ms / eager:.2f}" if eager else ""} for _, point, ms, floor, eager in listed])
+        rows = []
+        for family in dict.fromkeys(result.family for result in results):
+            members = [result for result in results if result.family == family]
+            ratios = [result.ms / result.floor_ms for result in members if result.floor_ms] or [math.nan]
+            rows.append({"family": family, "points": str(len(members)), "median/floor": f"{statistics.median(ratios):.2f}",
+                         "worst/floor": f"{max(ratios):.2f}", "cliffs": str(sum(map(sweep.Result.is_cliff, members))),
+                         "lose to eager": str(sum(map(sweep.Result.loses, members))) if members[0].eager_ms else ""})
+        if rows:
+            print_table(rows)
 
     def report_scaling(self, name):
         backend = "cuda" if name == "streaming" else "cpu"
@@ -244,6 +297,7 @@ def parse_options():
     parser.add_argument("--peers", default=",".join(run_peers.NAMES), metavar="LIST",
                         help="'none', or some of %(default)s (PyTorch and JAX); by default, all")
     parser.add_argument("--odd", action="store_true", help="also time each extent one smaller and one larger")
+    parser.add_argument("--all-points", action="store_true", help="list every point of the sweep, not only those that miss")
     parser.add_argument("--shrink", type=int, default=1, metavar="N",
                         help="a quick check on 1/N of the elements, with no peers and no time targets")
     parser.add_argument("--program", type=Path, default=Path("build/bench/skel-bench"), help=argparse.SUPPRESS)
@@ -258,6 +312,7 @@ def parse_options():
     if options.shrink < 1:
         parser.error("--shrink must be at least 1")
     options.programs = [row for row in PROGRAMS if row in options.rows]
+    options.by_device = [row for row in ("programs", "sweep") if row in options.rows]
     options.rows = [row for row in options.rows if row in TARGETS]
     return options
 
@@ -286,6 +341,9 @@ def main():
         command = [f"{options.program}-{row}", *map(str, PROGRAMS[row].arguments(options.shrink)), *devices]
         comparison.failed |= subprocess.run(command).returncode != 0
         print()
+    for name in options.by_device:
+        for device in devices:
+            getattr(comparison, f"report_{name}")(device)
     for name in options.scaling:
         comparison.report_scaling(name)
     return 1 if comparison.failed else 0

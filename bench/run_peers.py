@@ -53,6 +53,17 @@ def note(message):
     print(message, file=sys.stderr, flush=True)
 
 
+def python_lines(source, packages, arguments, given=""):
+    """Runs one of the Python peers on the input `given`, and returns the fields of each line that it prints."""
+    if missing := [name for name in packages if not importlib.util.find_spec(name)]:
+        note(f"Skipping {source}: {missing[0]} is not installed")
+        return []
+    run = subprocess.run([sys.executable, SOURCES / source, *arguments], input=given, stdout=subprocess.PIPE, text=True)
+    if run.returncode != 0:
+        note(f"{source} failed with status {run.returncode}")
+    return [line.split() for line in run.stdout.splitlines()]
+
+
 def build(program, folder):
     """Returns the command that runs the program, or None if it cannot be built."""
     source = SOURCES / program.source

@@ -23,6 +23,14 @@ inline double milliseconds(const Work& work, int calls) {
   return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count() / calls;
 }
 
+template <std::size_t Batches>
+double median_milliseconds(const Work& work, int calls) {
+  std::array<double, Batches> times{};
+  for (double& time : times) time = milliseconds(work, calls);
+  std::ranges::sort(times);
+  return times[Batches / 2];
+}
+
 /// The two take turns, so that a busy machine slows both alike.
 inline void print_times(std::string_view row, const Work& first, const Work& second, int calls = 4) {
   std::array<double, 7> first_times{};

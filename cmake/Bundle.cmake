@@ -29,7 +29,7 @@ set(bundle_only COMPONENT bundle EXCLUDE_FROM_ALL)
 # The C and C++ libraries must be the host's own, since its GPU driver uses them too.
 install(RUNTIME_DEPENDENCY_SET skel_dependencies ${bundle_only}
   PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so")
-install(FILES bench/compare.py bench/run_peers.py bench/scaling.py DESTINATION bench ${bundle_only})
+install(DIRECTORY bench/ DESTINATION bench ${bundle_only} FILES_MATCHING PATTERN *.py)
 install(DIRECTORY bench/peers DESTINATION bench ${bundle_only})
 install(PROGRAMS examples/edges/check_against_scipy.py DESTINATION examples ${bundle_only})
 install(PROGRAMS cmake/run_bundle.sh DESTINATION . RENAME run ${bundle_only})

@@ -1,5 +1,7 @@
 // Solves Poisson's equation by conjugate gradients, with a stencil and then with a sparse matrix.
 
+#include "examples/conjugate_gradient.hpp"
+
 #include <cmath>
 #include <vector>
 
@@ -10,23 +12,16 @@ using namespace skel::examples;
 
 namespace {
 
-/// The step sizes stay on the device. The host looks at the residual only now and then.
+/// The host looks at the residual only now and then.
 Array<double> solve(const auto& multiply, const Array<double>& b) {
-  Array x = zeros_like(b), residual = b, direction = b;
-  Array error = dot(b, b);
-  const double goal = 1e-20 * item(error);
+  ConjugateGradient solver(b);
+  const double goal = 1e-20 * item(solver.error);
   for (int step = 1; step <= 25 + b.size(); ++step) {
-    const Array product = multiply(direction);
-    const Array length = error / dot(direction, product);
-    x += length * direction;
-    residual -= length * product;
-    const Array next_error = dot(residual, residual);
-    direction = residual + next_error / error * direction;
-    error = next_error;
-    if (step % 100 == 0) say("  step {}: residual {:.3g}", step, std::sqrt(item(error)));
-    if (step % 25 == 0 && !(item(error) > goal)) break;
+    solver.step(multiply);
+    if (step % 100 == 0) say("  step {}: residual {:.3g}", step, std::sqrt(item(solver.error)));
+    if (step % 25 == 0 && !(item(solver.error) > goal)) break;
   }
-  return x;
+  return solver.x;
 }
 
 /// The five-point Laplacian in compressed sparse rows.
@@ -52,10 +47,6 @@ void run(CommandLine& line) {
   const std::int64_t side = line.number("side", 300, 8);
   line.finish();
 
-  const auto on_grid = [](const Array<double>& u) {
-    const auto laplacian = [](auto w) { return 4 * w(0, 0) - w(-1, 0) - w(1, 0) - w(0, -1) - w(0, 1); };
-    return stencil(laplacian, u, 1, border::constant(0));
-  };
   const Array truth = random::uniform<double>({side, side}, 1);
   const Matrix matrix(side);
   const Array values = array(matrix.values);
@@ -64,9 +55,9 @@ void run(CommandLine& line) {
     return segment_sum(values * take(u, columns), offsets);
   };
 
-  const Array b = on_grid(truth);
+  const Array b = laplacian(truth);
   say("on the grid:");
-  check_near("the largest error", item(max(abs(solve(on_grid, b) - truth))), 0, 1e-5);
+  check_near("the largest error", item(max(abs(solve(laplacian, b) - truth))), 0, 1e-5);
   say("with the sparse matrix:");
   check_near("the largest error", item(max(abs(solve(by_rows, flatten(b)) - flatten(truth)))), 0, 1e-5);
 }

@@ -1,20 +1,12 @@
 // Lets heat spread through an insulated plate. Several time steps run in each kernel.
 
+#include "examples/heat.hpp"
+
 #include "examples/example.hpp"
 #include "examples/image_file.hpp"
 
 using namespace skel;
 using namespace skel::examples;
-
-namespace {
-
-/// A clamped border lets no heat out.
-Array<float> diffuse(const Array<float>& plate) {
-  const auto average = [](auto w) { return 0.2f * (w(0, 0) + w(-1, 0) + w(1, 0) + w(0, -1) + w(0, 1)); };
-  return stencil(average, plate, 1, border::clamp);
-}
-
-}  // namespace
 
 void run(CommandLine& line) {
   const std::int64_t side = line.number("side", 1024, 16);

@@ -1,5 +1,7 @@
 // Clusters the rows of a .npy file, or points that it makes, by Lloyd's algorithm.
 
+#include "examples/kmeans.hpp"
+
 #include <limits>
 #include <stdexcept>
 
@@ -44,12 +46,7 @@ void run(CommandLine& line) {
   float before = std::numeric_limits<float>::max();
   bool has_risen = false;
   for (int step = 1; step <= 50; ++step) {
-    const Array labels = argmin(sum(pow(points(all, newaxis) - centres, 2), 2), 1);
-    const Array offsets = points - take(centres, labels);
-    const Array members = cast<float>(maximum(bincount(labels, clusters), 1));
-    centres += scatter_add(zeros_like(centres), labels, offsets) / members(all, newaxis);
-
-    const float inertia = item(sum(offsets * offsets));
+    const float inertia = move_centres(points, centres);
     say("step {}: inertia {:.7g}", step, inertia);
     has_risen = !(inertia <= before * 1.00002);
     if (has_risen || inertia >= before * 0.9999) break;

@@ -1,8 +1,9 @@
 // Prices a European call by Monte Carlo. Each path lives in registers, and goes straight into the sums.
 
+#include "examples/option_pricing.hpp"
+
 #include <cmath>
 #include <numbers>
-#include <tuple>
 
 #include "examples/example.hpp"
 
@@ -10,21 +11,6 @@ using namespace skel;
 using namespace skel::examples;
 
 namespace {
-
-constexpr float spot = 100, strike = 105, rate = 0.03f, volatility = 0.2f;
-constexpr std::int64_t days = 252;
-
-Array<float> discounted_payoffs(std::int64_t paths) {
-  const float drift = (rate - volatility * volatility / 2) / days;
-  const float spread = volatility / std::sqrt(float{days});
-  return generate({paths}, [&](auto path) {
-    const auto trade = [&](auto day, auto growth) {
-      return std::tuple{growth + drift + spread * random::normal_at<float>(42, path * days + day)};
-    };
-    const auto [growth] = for_loop(std::int64_t{0}, days, trade, 0.0f);
-    return std::exp(-rate) * maximum(spot * exp(growth) - strike, 0.0f);
-  });
-}
 
 double black_scholes() {
   const auto cdf = [](double d) { return std::erfc(-d / std::numbers::sqrt2) / 2; };
