@@ -10,6 +10,8 @@
 #include <limits>
 #include <string>
 
+#include "runtime/memory/guard.hpp"
+
 namespace skel::runtime {
 namespace {
 
@@ -93,6 +95,10 @@ class HostMemory final : public MemorySource {
 
 }  // namespace
 
-std::unique_ptr<MemorySource> make_host_memory() { return std::make_unique<HostMemory>(); }
+std::unique_ptr<MemorySource> make_host_memory() {
+  auto memory = std::make_unique<HostMemory>();
+  if (configured_guard() != Guard::None) return make_guarded_memory(configured_guard(), memory->limits());
+  return memory;
+}
 
 }  // namespace skel::runtime

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "runtime/device/counters.hpp"
+#include "runtime/memory/guard.hpp"
 #include "skel/error.hpp"
 
 namespace skel::runtime {
@@ -17,6 +18,10 @@ namespace {
 constexpr std::size_t mebibyte = std::size_t{1} << 20;
 /// Unused memory that is never worth dropping.
 constexpr std::size_t negligible_bytes = 64 * mebibyte;
+
+bool is_guarded() { return configured_guard() != Guard::None; }
+
+std::size_t block_size_for(std::size_t bytes) { return is_guarded() ? bytes : Pool::capacity_for(bytes); }
 
 }  // namespace
 
@@ -115,7 +120,7 @@ Buffer Pool::grow(std::size_t bytes) {
   lock.unlock();
   trim(std::max(negligible_bytes, 2 * most_live));
 
-  std::unique_ptr<Block> block(new Block{.pool = this, .capacity = capacity_for(bytes)});
+  std::unique_ptr<Block> block(new Block{.pool = this, .capacity = block_size_for(bytes)});
   block->memory = acquire(bytes);
   if (block->memory == NativeMemory::none) {
     trim(0);
@@ -133,7 +138,7 @@ NativeMemory Pool::acquire(std::size_t bytes) {
   // Systems and drivers promise more than they have, and fail only when it is touched.
   const Usage held = usage();
   if (held.live + held.unused + bytes > limits_.total) return NativeMemory::none;
-  return source_->acquire(capacity_for(bytes));
+  return source_->acquire(block_size_for(bytes));
 }
 
 void Pool::withdraw(Block& block) {
@@ -151,6 +156,13 @@ Buffer Pool::hand_out(Block& block, std::size_t bytes) {
 }
 
 void Pool::recycle(Block& block) noexcept {
+  if (is_guarded()) {
+    const std::unique_ptr<Block> dropped(&block);
+    source_->release(block.memory, block.capacity);
+    const std::lock_guard lock(lock_);
+    usage_.live -= block.size;
+    return;
+  }
   const std::size_t most_unused = limits_.total / 4;
   {
     const std::lock_guard lock(lock_);
