@@ -21,7 +21,7 @@ endfunction()
 
 skel_bundle_programs(examples examples examples/aot)
 skel_bundle_programs(bench bench)
-skel_bundle_programs(bin test/scenarios/peer)
+skel_bundle_programs(bin test/scenarios/peer test/random/fuzz test/math/sweep)
 skel_bundle_programs(test test/support test/scenarios test/skelcl test/runtime test/codegen test/kernels
   test/skelc)
 

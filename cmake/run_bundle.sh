@@ -9,6 +9,8 @@ usage() {
 usage: run COMMAND
 
   test [DEVICE...]    Run the tests on those devices, or on all that are present, in one process a program
+  fuzz [OPTIONS]      Compare a device with reference on random programs; see run fuzz --help
+  math [OPTIONS]      Measure the math functions' errors on a device; see run math --help
   bench [OPTIONS]     Time skel beside its peers; see run bench --help
   examples [DEVICE...]
                       Run the examples that check themselves, at full size; their pictures go to DEVICE/
@@ -54,6 +56,8 @@ run_examples() {
 case ${1:-help} in
   test) run_tests "${@:2}" ;;
   examples) run_examples "${@:2}" ;;
+  fuzz) exec "${wrapper[@]}" "$here/bin/skel-fuzz" "${@:2}" ;;
+  math) exec "$here/bin/skel-math-sweep" "${@:2}" ;;
   bench) exec python3 "$here/bench/compare.py" --program "$here/bench/skel-bench" "${@:2}" ;;
   photos) exec python3 "$here/examples/check_against_scipy.py" --program "$here/examples/edges" "${@:2}" ;;
   help | -h | --help) usage ;;

@@ -1,7 +1,6 @@
 // Holds the expansions, interpreted, against MPFR. The suite of every device then checks that all agree.
 #include <fmt/core.h>
 #include <gtest/gtest.h>
-#include <mpfr.h>
 
 #include <cmath>
 #include <cstdlib>
@@ -10,62 +9,14 @@
 
 #include "compiler/math/evaluator.hpp"
 #include "test/math/bounds.hpp"
+#include "test/math/truth.hpp"
 
 namespace skel::test {
 namespace {
 
-static_assert(std::numeric_limits<long double>::digits >= 64, "a true value needs more bits than a double");
-
 int sample_count() {
   const char* count = std::getenv("SKEL_MATH_SAMPLES");
   return count != nullptr ? std::stoi(count) : 5000;
-}
-
-void compute(Op op, mpfr_ptr result, mpfr_srcptr x, mpfr_srcptr y) {
-  const auto unary = [&](auto function) { function(result, x, MPFR_RNDN); };
-  const auto binary = [&](auto function) { function(result, x, y, MPFR_RNDN); };
-  switch (op) {
-    case Op::Div: return binary(mpfr_div);
-    case Op::Mod: return binary(mpfr_fmod);
-    case Op::Sqrt: return unary(mpfr_sqrt);
-    case Op::Rsqrt:  // MPFR's own gives +inf for -0, where IEEE 754 has -inf.
-      unary(mpfr_sqrt);
-      mpfr_ui_div(result, 1, result, MPFR_RNDN);
-      return;
-    case Op::Cbrt: return unary(mpfr_cbrt);
-    case Op::Hypot: return binary(mpfr_hypot);
-    case Op::Pow: return binary(mpfr_pow);
-    case Op::Exp: return unary(mpfr_exp);
-    case Op::Exp2: return unary(mpfr_exp2);
-    case Op::Expm1: return unary(mpfr_expm1);
-    case Op::Log: return unary(mpfr_log);
-    case Op::Log2: return unary(mpfr_log2);
-    case Op::Log10: return unary(mpfr_log10);
-    case Op::Log1p: return unary(mpfr_log1p);
-    case Op::Sin: return unary(mpfr_sin);
-    case Op::Cos: return unary(mpfr_cos);
-    case Op::Tan: return unary(mpfr_tan);
-    case Op::Asin: return unary(mpfr_asin);
-    case Op::Acos: return unary(mpfr_acos);
-    case Op::Atan: return unary(mpfr_atan);
-    case Op::Atan2: return binary(mpfr_atan2);
-    case Op::Sinh: return unary(mpfr_sinh);
-    case Op::Cosh: return unary(mpfr_cosh);
-    case Op::Tanh: return unary(mpfr_tanh);
-    case Op::Erf: return unary(mpfr_erf);
-    case Op::Erfc: return unary(mpfr_erfc);
-    default: FAIL() << "no true value for " << info(op).name;
-  }
-}
-
-long double true_value(Op op, double x, double y) {
-  MPFR_DECL_INIT(first, 53);
-  MPFR_DECL_INIT(second, 53);
-  MPFR_DECL_INIT(result, 64);
-  mpfr_set_d(first, x, MPFR_RNDN);
-  mpfr_set_d(second, y, MPFR_RNDN);
-  compute(op, result, first, second);
-  return mpfr_get_ld(result, MPFR_RNDN);
 }
 
 template <class T>
@@ -84,31 +35,12 @@ class Function {
 };
 
 template <class T>
-bool is_special(T x) {
-  return x == 0 || !std::isfinite(x);
-}
-
-/// Infinite for a wrong sign, and for any error at all where C prescribes the result.
-template <class T>
-double error_in_ulps(T result, long double truth, bool has_special_argument) {
-  using Limits = std::numeric_limits<T>;
-  constexpr double wrong = std::numeric_limits<double>::infinity();
-  if (std::isnan(truth)) return std::isnan(result) ? 0 : wrong;
-  if (std::isnan(result) || std::signbit(result) != std::signbit(truth)) return wrong;
-  const auto rounded = static_cast<T>(truth);
-  if (has_special_argument || truth == 0 || std::isinf(rounded)) return result == rounded ? 0 : wrong;
-  const int last_place = std::max(std::ilogb(truth) + 1, Limits::min_exponent) - Limits::digits;
-  return static_cast<double>(std::ldexp(std::abs(result - truth), -last_place));
-}
-
-template <class T>
 void expect_within(double bound, Op op) {
   Function<T> function(op);
   double worst = 0;
   Sample<T> worst_sample{};
   for (const auto [x, y] : samples<T>(op, sample_count())) {
-    const bool has_special_argument = is_special(x) || (info(op).arity == 2 && is_special(y));
-    const double error = error_in_ulps(function(x, y), true_value(op, x, y), has_special_argument);
+    const double error = error_in_ulps<T>(op, {x, y}, function(x, y));
     if (error <= worst) continue;
     worst = error;
     worst_sample = {x, y};

@@ -15,6 +15,7 @@ namespace skel::test {
 namespace {
 
 namespace untyped = detail::untyped;
+
 // Slices.
 
 void add_random_range(Script& script, Indices& indices, std::int64_t extent) {
@@ -67,8 +68,28 @@ Value input(Script& script, const Operands& /*unused*/) {
 Value constant(Script& script, const Operands& /*unused*/) {
   const ScalarType type = script.form().type();
   const Bits bits = script.numbers().scalar(type);
-  return script.define(untyped::full("full", input_shape(script), type, bits, current_device()), type,
-                       fmt::format("full(shape, {})", literal(type, bits)));
+  const Shape shape = input_shape(script);
+  return script.define(untyped::full("full", shape, type, bits, current_device()), type,
+                       fmt::format("full({}, {})", to_string(shape), literal(type, bits)));
+}
+
+Value evenly_spaced(Script& script, const Operands& /*unused*/) {
+  const ScalarType drawn_type = script.form().type();
+  const ScalarType type = drawn_type == ScalarType::Bool ? ScalarType::F32 : drawn_type;
+  const Shape shape = input_shape(script);
+  const std::int64_t size = shape.size();
+  const std::array ends{script.numbers().scalar(type), script.numbers().scalar(type)};
+  const std::string text =
+      fmt::format("linspace({}, {}, {})", literal(type, ends[0]), literal(type, ends[1]), size);
+  return reshaped(script, script.define(untyped::linspace(type, ends[0], ends[1], size), type, text), shape);
+}
+
+Value diagonal(Script& script, const Operands& /*unused*/) {
+  const ScalarType type = script.form().type();
+  const std::int64_t rows = script.extents().size() > 1 ? script.extents().front() : 3;
+  const std::int64_t columns = script.extents().back();
+  return script.define(untyped::eye(type, rows, columns), type,
+                       fmt::format("eye<{}>({}, {})", cpp_name(type), rows, columns));
 }
 
 Value counting(Script& script, const Operands& /*unused*/) {
@@ -82,15 +103,16 @@ Value drawn(Script& script, const Operands& /*unused*/) {
   const std::uint64_t seed = script.numbers().next();
   if (is_integer(type)) {
     const std::int64_t high = script.numbers().between(4, size_of(type) < 4 ? 127 : 2'000'000'000);
-    return script.define(untyped::random_integers(type, shape, 3, high, seed), type,
-                         fmt::format("random::integers(shape, 3, {}, {})", high, seed));
+    return script.define(
+        untyped::random_integers(type, shape, 3, high, seed), type,
+        fmt::format("random::integers<{}>({}, 3, {}, {}u)", cpp_name(type), to_string(shape), high, seed));
   }
   const ScalarType floats = is_float(type) ? type : ScalarType::F32;
   const bool is_normal = script.has_costly_math() && script.form().one_in(2);
   const char* name = is_normal ? "random::normal" : "random::uniform";
   const auto distribution = is_normal ? detail::Distribution::Normal : detail::Distribution::Uniform;
   return script.define(untyped::random(name, distribution, floats, shape, seed), floats,
-                       fmt::format("{}(shape, {})", name, seed));
+                       fmt::format("{}<{}>({}, {}u)", name, cpp_name(floats), to_string(shape), seed));
 }
 
 // Element-wise work.
@@ -124,7 +146,8 @@ Value with_part_set(Script& script, const Operands& operands) {
                           ? scalar(script, x.type)
                           : fitted(script, operands[1], x.type, broadcastable_to(script.form(), part));
   return script.define(untyped::set(x, indices.list, value), x.type,
-                       fmt::format("{}.set({{{}}}, {})", x.name, indices.text(), value.name));
+                       fmt::format("[&] {{ Array copy = {}; copy.set({{{}}}, {}); return copy; }}()", x.name,
+                                   indices.text(), value.name));
 }
 
 Value regrouped(Script& script, const Operands& operands) {
@@ -154,6 +177,16 @@ Value transposed(Script& script, const Operands& operands) {
   const Integers axes(order.begin(), order.end());
   return script.define(untyped::transpose(x, extents_of(axes)), x.type,
                        fmt::format("transpose({}, {})", x.name, braced(axes)));
+}
+
+Value with_axis_moved(Script& script, const Operands& operands) {
+  const Value& x = operands[0];
+  if (x.rank() == 0) return x;
+  const int one = random_axis(script, x.rank());
+  const int other = random_axis(script, x.rank()) - x.rank();
+  const bool swaps = script.form().one_in(2);
+  return script.define(swaps ? untyped::swapaxes(x, one, other) : untyped::moveaxis(x, one, other), x.type,
+                       fmt::format("{}({}, {}, {})", swaps ? "swapaxes" : "moveaxis", x.name, one, other));
 }
 
 /// Reads one array in two orders, as the tiled schedules are made for.
@@ -268,7 +301,9 @@ Value stencil_chain(Script& script, const Operands& operands) {
 }
 
 constexpr Operation table[] = {
-    {input, 6, Role::Source},
+    {input, 8, Role::Source},
+    {evenly_spaced, 1, Role::Source},
+    {diagonal, 1, Role::Source},
     {constant, 1, Role::Source},
     {counting, 1, Role::Source},
     {drawn, 1, Role::Source},
@@ -276,7 +311,8 @@ constexpr Operation table[] = {
     {sliced, 7},
     {with_part_set, 4},
     {regrouped, 5},
-    {transposed, 4},
+    {transposed, 3},
+    {with_axis_moved, 1},
     {with_transpose, 4},
     {reversed, 2},
     {stretched, 2},

@@ -1,6 +1,7 @@
 #include "test/random/expression.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <skel/detail/statement.hpp>
 
@@ -78,22 +79,42 @@ class Grower {
   std::size_t arrays_read_ = 0;
 };
 
+/// Empty for an operation that C++ writes as a call.
+std::string_view symbol_of(Op op) {
+  constexpr std::pair<Op, std::string_view> symbols[] = {
+      {Op::Add, "+"},     {Op::Sub, "-"},          {Op::Mul, "*"},        {Op::Div, "/"},
+      {Op::Mod, "%"},     {Op::Neg, "-"},          {Op::And, "&"},        {Op::Or, "|"},
+      {Op::Xor, "^"},     {Op::Not, "~"},          {Op::ShiftLeft, "<<"}, {Op::ShiftRight, ">>"},
+      {Op::Equal, "=="},  {Op::NotEqual, "!="},    {Op::Less, "<"},       {Op::LessEqual, "<="},
+      {Op::Greater, ">"}, {Op::GreaterEqual, ">="}};
+  for (const auto& [row, symbol] : symbols)
+    if (row == op) return symbol;
+  return {};
+}
+
+std::string spelled(Op op, const std::vector<std::string>& operands) {
+  const std::string_view symbol = symbol_of(op);
+  if (symbol.empty()) return fmt::format("{}({})", info(op).name, fmt::join(operands, ", "));
+  if (operands.size() == 1) return fmt::format("({}{})", symbol, operands[0]);
+  return fmt::format("({} {} {})", operands[0], symbol, operands[1]);
+}
+
 }  // namespace
 
-Expression::Expression(const Value& array)
-    : tape_{{Op::Array, array.type}}, arrays_{array}, text_(array.name) {}
+Expression::Expression(const Value& array) : tape_{{Op::Array, array.type}}, arrays_{array}, text_("@") {}
 
 Expression::Expression(ScalarType type, Bits scalar)
     : tape_{{Op::Scalar, type}}, scalars_{scalar}, text_(literal(type, scalar)) {}
 
-Expression::Expression(Op op, const std::vector<Expression>& operands) : text_(info(op).name) {
+Expression::Expression(Op op, const std::vector<Expression>& operands) {
+  std::vector<std::string> texts;
   for (const Expression& operand : operands) {
-    text_ += (tape_.empty() ? "(" : ", ") + operand.text_;
+    texts.push_back(operand.text_);
     tape_.insert(tape_.end(), operand.tape_.begin(), operand.tape_.end());
     arrays_.insert(arrays_.end(), operand.arrays_.begin(), operand.arrays_.end());
     scalars_.insert(scalars_.end(), operand.scalars_.begin(), operand.scalars_.end());
   }
-  text_ += ')';
+  text_ = spelled(op, texts);
   tape_.push_back({op, info(op).gives == Gives::Bool ? ScalarType::Bool : operands.back().type()});
 }
 
@@ -101,7 +122,7 @@ Expression Expression::as(ScalarType type, Op op) const {
   Expression converted = *this;
   if (type == this->type()) return converted;
   converted.tape_.push_back({op, type});
-  converted.text_ = fmt::format("{}<{}>({})", info(op).name, name_of(type), text_);
+  converted.text_ = fmt::format("{}<{}>({})", info(op).name, cpp_name(type), text_);
   return converted;
 }
 
@@ -115,8 +136,15 @@ Value Expression::record(Script& script) const {
   std::vector<detail::Handle> handles(arrays_.size());
   detail::LeafWriter writer{"expression", frame, handles.data(), nullptr};
   for (const Value& array : arrays_) writer.add_array(array.handle, array.type);
-  return script.define(detail::untyped::record(detail::untyped::intern(tape_), frame, handles, scalars_),
-                       type(), text_);
+  detail::Handle node = detail::untyped::record(detail::untyped::intern(tape_), frame, handles, scalars_);
+
+  const bool is_traced = script.listing().is_in_function();
+  std::string text = text_;
+  for (const Value& array : arrays_)
+    text.replace(text.find('@'), 1, is_traced ? array.as_val() : array.as_array());
+  if (text.starts_with('(')) text = text.substr(1, text.size() - 2);
+  return is_traced ? script.define_val(std::move(node), type(), text)
+                   : script.define(std::move(node), type(), text);
 }
 
 Expression random_expression(Script& script, ScalarType type, std::span<const Value> arrays) {

@@ -27,6 +27,7 @@ class Expression {
   std::vector<detail::TapeEntry> tape_;
   std::vector<Value> arrays_;
   std::vector<Bits> scalars_;
+  /// Has an `@` for each array.
   std::string text_;
 };
 

@@ -122,9 +122,10 @@ Value binned(Script& script, const Operands& operands) {
   if (x.type == ScalarType::Bool || !script.has_room_for(bins)) return x;
   const std::int64_t low = script.numbers().between(-9, 2);
   const std::int64_t high = low + script.numbers().pick({1, 7, 16, 256, 1'000'000});
+  const auto spelled = []<class T>(T bound) { return literal(detail::scalar_type_of<T>, to_bits(bound)); };
   const auto histogram = [&](auto from, auto to) {
     return script.define(untyped::histogram(x, bins, from, to), ScalarType::I64,
-                         fmt::format("histogram({}, {}, {}, {})", x.name, bins, from, to));
+                         fmt::format("histogram({}, {}, {}, {})", x.name, bins, spelled(from), spelled(to)));
   };
   return script.form().one_in(2) ? histogram(low, high)
                                  : histogram(static_cast<double>(low) - 0.3, static_cast<double>(high) + 0.5);

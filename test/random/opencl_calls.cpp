@@ -1,5 +1,8 @@
 #include "test/random/opencl_calls.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <array>
 #include <skel/opencl_function.hpp>
 
@@ -26,22 +29,35 @@ std::string opencl_name(ScalarType type) {
 
 DeclaredType declared(const ScalarType& type, bool is_pointer = false) { return {{&type, 1}, is_pointer}; }
 
-/// Gives the last of the results.
+std::string spelled(const DeclaredType& type) {
+  const std::string_view part = cpp_name(type.parts.front());
+  if (type.parts.size() > 1) return fmt::format("std::tuple<{0}, {0}>", part);
+  return type.is_pointer ? fmt::format("const {}*", part) : std::string(part);
+}
+
+/// Combines the results, if there are two.
 Value call(Script& script, const std::string& function, DeclaredType result,
            std::initializer_list<DeclaredType> parameters, std::initializer_list<Value> arguments) {
   const ScalarType type = arguments.begin()->type;
   const std::string text = fmt::format("typedef {} T; {}", opencl_name(type), function);
   std::vector<detail::Handle> nodes;
-  std::string names;
+  std::vector<std::string> names;
+  std::vector<std::string> types;
   for (const Value& argument : arguments) {
+    const DeclaredType& parameter = parameters.begin()[nodes.size()];
     nodes.push_back(argument.handle);
-    names += (names.empty() ? "" : ", ") + argument.name;
+    names.push_back(parameter.is_pointer ? argument.name : argument.as_val());
+    types.push_back(spelled(parameter));
   }
   const std::vector results =
       detail::untyped::call(detail::untyped::opencl_function(text, "func", result, parameters), nodes);
-  const std::string listed = fmt::format("opencl_function(\"{}\")({})", text, names);
-  const Value last = script.define(results.back(), type, listed);
-  return results.size() == 1 ? last : combined(script, last, script.define(results.front(), type, listed));
+  const std::string listed = fmt::format("opencl_function<{}({})>(\"{}\")({})", spelled(result),
+                                         fmt::join(types, ", "), text, fmt::join(names, ", "));
+  if (results.size() == 1) return script.define_val(results.front(), type, listed);
+  const std::string pair = script.listing().define("auto", listed);
+  const Value high = script.define_val(results.back(), type, fmt::format("std::get<1>({})", pair));
+  return combined(script, high,
+                  script.define_val(results.front(), type, fmt::format("std::get<0>({})", pair)));
 }
 
 Value call_with_two(Script& script, const char* body, const Value& a, const Value& b) {

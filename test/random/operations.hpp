@@ -28,5 +28,6 @@ std::span<const Operation> array_operations();
 std::span<const Operation> reducing_operations();
 std::span<const Operation> irregular_operations();
 std::span<const Operation> skeleton_operations();
+std::span<const Operation> mode_operations();
 
 }  // namespace skel::test

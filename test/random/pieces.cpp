@@ -31,10 +31,7 @@ Integers random_axes(Script& script, int rank) {
                                               : script.form().between(1, std::max(1, rank - 1)))};
 }
 
-Value scalar(Script& script, ScalarType type) {
-  const Bits bits = script.numbers().scalar(type);
-  return {untyped::scalar(type, bits, current_device()), type, literal(type, bits)};
-}
+Value scalar(Script& script, ScalarType type) { return host_scalar(type, script.numbers().scalar(type)); }
 
 ScalarType random_integer_type(Script& script) {
   ScalarType type = script.form().type();
@@ -43,12 +40,14 @@ ScalarType random_integer_type(Script& script) {
 }
 
 Value number(ScalarType type, std::int64_t value) {
-  const Bits bits = with_type(type, [&]<class T>(T /*zero*/) { return to_bits(static_cast<T>(value)); });
-  return {untyped::scalar(type, bits, current_device()), type, literal(type, bits)};
+  return host_scalar(type,
+                     with_type(type, [&]<class T>(T /*zero*/) { return to_bits(static_cast<T>(value)); }));
 }
 
 Value positions(Script& script, ScalarType type, const Shape& shape) {
-  return reshaped(script, script.define(untyped::iota(type, shape.size()), type, "iota(size)"), shape);
+  const std::int64_t size = shape.size();
+  const std::string text = fmt::format("iota<{}>({})", cpp_name(type), size);
+  return reshaped(script, script.define(untyped::iota(type, size), type, text), shape);
 }
 
 std::string Indices::text() const { return fmt::format("{}", fmt::join(texts, ", ")); }

@@ -76,8 +76,8 @@ std::vector<Sizes> make_runs(Random& random, Scale scale) {
 
 const Operation& pick_operation(Random& random, bool needs_source) {
   std::vector<const Operation*> tickets;
-  for (const auto table :
-       {array_operations(), reducing_operations(), irregular_operations(), skeleton_operations()})
+  for (const auto table : {array_operations(), reducing_operations(), irregular_operations(),
+                           skeleton_operations(), mode_operations()})
     for (const Operation& operation : table)
       if (!needs_source || operation.role == Role::Source)
         tickets.insert(tickets.end(), operation.weight, &operation);
@@ -98,7 +98,9 @@ Program make_program(std::uint64_t seed, Scale scale) {
     Step step{.operation = &pick_operation(random, index == 0),
               .seed = random.next(),
               .depth = random.pick({1, 1, 2, 2, 3}),
-              .fate = Fate::Output};
+              .fate = Fate::Output,
+              .is_reproducible = random.one_in(12),
+              .is_distributed = random.one_in(4)};
     if (step.operation->role != Role::Source) {
       step.operands = {random.one_in(4) ? random.pick(readable) : readable.back(), random.pick(readable),
                        random.pick(readable)};

@@ -34,6 +34,9 @@ struct Step {
   /// Bounds the nesting of an element-wise expression.
   int depth;
   Fate fate;
+  bool is_reproducible;
+  /// Whether, on a group, the result is given a distribution of its own.
+  bool is_distributed;
   Shortcut shortcut = Shortcut::None;
 };
 

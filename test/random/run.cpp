@@ -4,23 +4,17 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
+#include <deque>
+#include <skel/distribution.hpp>
 #include <skel/read.hpp>
 
-#include "compiler/jit/evaluate.hpp"
-#include "runtime/api/device_access.hpp"
-#include "runtime/device/registry.hpp"
-#include "runtime/plan/call.hpp"
 #include "test/random/operations.hpp"
-#include "test/support/general_plan.hpp"
 
 namespace skel::test {
 namespace {
 
-Bytes read(const detail::Handle& array, const Value& like) {
-  Bytes bytes(like.size() * size_of(like.type));
-  detail::untyped::copy_to(detail::Argument(array), bytes);
-  return bytes;
-}
+using detail::Handle;
 
 Value record(Script& script, const Step& step, const std::vector<Value>& values) {
   script.begin(step);
@@ -29,26 +23,48 @@ Value record(Script& script, const Step& step, const std::vector<Value>& values)
     for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = values[step.operands[i]];
     if (step.shortcut == Shortcut::FirstOperand) return operands[0];
   }
-  Value value = step.operation->record(script, operands);
+  const auto apply = [&] { return step.operation->record(script, operands); };
+  Value value = step.is_reproducible ? script.in_mode(Math::reproducible, apply) : apply();
   if (step.shortcut == Shortcut::FreshData) return script.data(value.type, value.shape());
   value.may_throw_needlessly = std::ranges::any_of(operands, &Value::may_be_spoiled);
   value.may_be_spoiled = value.may_throw_needlessly || script.step_has_bad_index();
   return value;
 }
 
+/// Stores `x` on a group in some way that skel might not have chosen.
+void redistribute(Script& script, Value& x) {
+  Distribution distribution = Distribution::copy();
+  std::string text = "copy()";
+  if (x.rank() > 0 && !script.form().one_in(3)) {
+    std::vector<double> shares(script.form().one_in(3) ? 0 : script.members(), 1);
+    for (std::size_t turn = 1; turn < shares.size(); ++turn)
+      shares[script.numbers().below(script.members())] = script.numbers().pick({0, 0, 2, 7, 100});
+    const auto axis = static_cast<int>(script.form().below(x.rank()));
+    const int halo = script.form().pick({0, 0, 1, 2, 9});
+    distribution = Distribution::block(shares, axis).with_halo(halo);
+    text = fmt::format("block({{{}}}, {}).with_halo({})", fmt::join(shares, ", "), axis, halo);
+  } else if (script.form().one_in(2)) {
+    distribution = Distribution::single(script.numbers().below(script.members()));
+    text = fmt::format("single({})", distribution.member);
+  }
+  x.handle = detail::untyped::distribute(x, distribution);
+  x.name =
+      script.define(x.handle, x.type, fmt::format("distribute({}, Distribution::{})", x.name, text)).name;
+}
+
 void evaluate(Script& script, std::span<const Value> values) {
-  std::vector<detail::Handle> handles;
+  std::vector<Handle> handles;
   std::vector<std::string> names;
   for (const Value& value : values) {
     handles.push_back(value.handle);
     names.push_back(value.name);
   }
-  script.note(fmt::format("eval({})", fmt::join(names, ", ")));
+  script.listing().note(fmt::format("eval({})", fmt::join(names, ", ")));
   detail::untyped::eval(handles);
 }
 
 /// Gives the values to compare: the outputs, then those that are held.
-std::vector<Value> record_steps(const Program& program, Script& script, bool may_evaluate) {
+std::vector<Value> record_steps(const Program& program, Script& script) {
   std::vector<std::size_t> last_reader(program.steps.size());
   for (std::size_t index = 0; index < program.steps.size(); ++index)
     for (const int operand : program.steps[index].operands) last_reader[operand] = index;
@@ -56,74 +72,70 @@ std::vector<Value> record_steps(const Program& program, Script& script, bool may
   std::vector<Value> values;
   std::vector<Value> compared;
   std::vector<Value> held;
+  const auto list_releases = [&](const Value& newest) {
+    std::vector<std::string> names{newest.name};
+    for (const auto* kept : {&values, &compared, &held})
+      for (const Value& value : *kept) names.push_back(value.name);
+    script.listing().keep_only(names);
+  };
   for (const Step& step : program.steps) {
     const std::size_t index = values.size();
     values.push_back(record(script, step, values));
-    if (current_device().name() != "reference") values.back().magnitude = {};
+    if (step.is_distributed && script.members() > 1) redistribute(script, values.back());
+    if (current_device().kind() != DeviceKind::reference) values.back().magnitude = {};
     const Value value = values.back();
     for (std::size_t earlier = 0; earlier <= index; ++earlier)
       if (last_reader[earlier] <= index) values[earlier] = {};
-    if (step.fate == Fate::Evaluated && may_evaluate) evaluate(script, {&value, 1});
+    list_releases(value);
+    if (step.fate == Fate::Evaluated && script.may_evaluate()) evaluate(script, {&value, 1});
     if (step.fate == Fate::Output) compared.push_back(value);
     if (step.fate == Fate::Held) held.push_back(value);
   }
-  if (program.evaluates_outputs_together && may_evaluate) evaluate(script, compared);
+  if (program.evaluates_outputs_together && script.may_evaluate()) evaluate(script, compared);
   compared.insert(compared.end(), held.begin(), held.end());
   return compared;
 }
 
-runtime::Plan compile_ahead(const Program& program, const Sizes& sizes,
-                            std::span<const jit::TracedInput> inputs) {
-  const auto function = [&](std::span<const Handle> stand_ins) {
-    Script script(program, sizes);
-    script.replace_inputs([&stand_ins](const Handle& /*data*/) {
-      return std::exchange(stand_ins, stand_ins.subspan(1)).front();
-    });
-    std::vector<Handle> outputs;
-    for (const Value& value : record_steps(program, script, false)) outputs.push_back(value.handle);
-    return outputs;
-  };
-  return compile_general_plan(function, inputs);
+std::vector<double> magnitudes_of(const Value& x) {
+  if (x.type == ScalarType::F64) return to_vector(detail::wrap<double>(x.magnitude));
+  return to_vector(cast<double>(detail::wrap<float>(x.magnitude)));
+}
+
+void list_read(Script& script, const Result& result) {
+  std::string expectation = fmt::format(".digest = {:#x}", digest_of(result));
+  if (result.may_throw_needlessly) expectation += ", .may_throw = true";
+  double largest = 0;
+  for (const double magnitude : result.magnitudes)
+    if (std::isfinite(magnitude)) largest = std::max(largest, magnitude);
+  if (largest > 0) expectation += fmt::format(", .magnitude = {:.3e}", largest);
+  script.listing().note(fmt::format("replay.read(\"{0}\", {0}, {{{1}}})", result.name, expectation));
 }
 
 }  // namespace
 
 std::vector<Result> run(const Program& program, Script& script) {
   std::vector<Result> results;
-  for (const Value& value : record_steps(program, script, true)) {
-    script.note(fmt::format("to_vector({})", value.name));
-    Result& result = results.emplace_back(Result{value.name, value.type});
+  for (const Value& value : record_steps(program, script)) {
+    Result& result = results.emplace_back(read_result(value.handle, value.name));
     result.may_throw_needlessly = value.may_throw_needlessly;
-    try {
-      result.elements = read(value.handle, value);
-      if (value.magnitude) result.magnitudes = read(value.magnitude, value);
-    } catch (const IndexError&) {
-      if (!value.may_be_spoiled) throw;
-      result.is_spoiled = true;
-    }
+    if (value.magnitude && !result.is_spoiled) result.magnitudes = magnitudes_of(value);
+    list_read(script, result);
+    if (result.is_spoiled && !value.may_be_spoiled)
+      throw IndexError(fmt::format("{} is spoiled, though no index was bad", value.name));
   }
   return results;
 }
 
 std::vector<Result> run_general_plan(const Program& program, const Sizes& sizes) {
-  // A first recording finds the inputs.
-  std::vector<jit::TracedInput> examples;
-  std::vector<runtime::DeviceArray> inputs;
-  Script script(program, sizes);
-  script.replace_inputs([&](const Handle& data) {
-    examples.push_back({data->type, data->shape});
-    inputs.push_back({data->type, {data->shape.begin(), data->shape.end()}, data->buffer});
-    return data;
+  // The plan reads the memory that these lend.
+  std::deque<Script> scripts;
+  return run_general_plan([&](InputFilter filter) {
+    Script& script = scripts.emplace_back(program, sizes);
+    script.inputs().pass_through(std::move(filter));
+    std::vector<Handle> outputs;
+    for (const Value& value : record_steps(program, script)) outputs.push_back(value.handle);
+    return outputs;
   });
-  record_steps(program, script, false);
-
-  runtime::Device& device = api::runtime_device();
-  std::vector<Result> results;
-  for (const runtime::DeviceArray& output : call({compile_ahead(program, sizes, examples), device}, inputs)) {
-    results.push_back({.type = output.type, .elements = Bytes(output.buffer.size())});
-    device.read(output.buffer, results.back().elements);
-  }
-  return results;
 }
 
 }  // namespace skel::test

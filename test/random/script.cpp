@@ -2,10 +2,19 @@
 
 #include <fmt/format.h>
 
-#include <ranges>
-#include <skel/create.hpp>
+#include <array>
 
 namespace skel::test {
+
+std::string Value::as_array() const {
+  return spelling == Spelling::HostScalar ? fmt::format("full(Shape{{}}, {})", name) : name;
+}
+
+std::string Value::as_val() const {
+  if (spelling == Spelling::Val) return name;
+  return spelling == Spelling::Array ? fmt::format("each({})", name)
+                                     : fmt::format("Val<{}>({})", cpp_name(type), name);
+}
 
 void Script::begin(const Step& step) {
   form_ = Random(step.seed);
@@ -21,36 +30,47 @@ bool Script::has_room_for(std::int64_t size) const {
 }
 
 Value Script::define(detail::Handle handle, ScalarType type, const std::string& text) {
-  // Names have one length, so that none is a part of another.
-  Value value{std::move(handle), type, fmt::format("v{:03}", lines_.size())};
-  lines_.push_back({value.name, fmt::format("Array {} = {};  // {} {}", value.name, text, name_of(type),
-                                            to_string(value.shape()))});
+  Value value{std::move(handle), type};
+  value.name = listing_.define(fmt::format("Array<{}>", cpp_name(type)), text, to_string(value.shape()));
   return value;
 }
 
+Value Script::define_val(detail::Handle handle, ScalarType type, const std::string& text) {
+  return {std::move(handle), type, listing_.define(fmt::format("Val<{}>", cpp_name(type)), text),
+          Spelling::Val};
+}
+
+Value Script::parameter(detail::Handle handle, ScalarType type) {
+  return {std::move(handle), type, listing_.fresh_name(), Spelling::Val};
+}
+
 Value Script::data(ScalarType type, const Shape& shape) {
-  const bool borrows = form_.one_in(4);
-  // Borrowed memory need only be aligned to its elements.
-  const std::int64_t skipped = borrows ? numbers_.below(2) : 0;
-  std::vector<std::byte> memory((shape.size() + skipped) * size_of(type));
-  const std::span elements = std::span(memory).subspan(skipped * size_of(type));
-  Random(numbers_.next()).fill(type, elements);
-  if (!borrows)
-    return define(input_filter_(detail::untyped::array(type, elements, &shape)), type, "array(data)");
-  borrowed_.push_back(std::move(memory));
-  return define(input_filter_(detail::untyped::borrow(type, elements, &shape)), type,
-                fmt::format("borrow(data + {})", skipped));
+  constexpr std::array transfers{"", ", Transfer::Borrowed", ", Transfer::BorrowedAskew"};
+  const std::int64_t transfer = form_.one_in(4) ? numbers_.between(1, 2) : 0;
+  const std::int64_t seed = numbers_.below(1'000'000);
+  return define(
+      inputs_.make(type, shape, seed, static_cast<Transfer>(transfer)), type,
+      fmt::format("replay.data<{}>({}, {}{})", cpp_name(type), to_string(shape), seed, transfers[transfer]));
 }
 
-std::string Script::listing() const {
-  std::string text;
-  for (const Line& line : std::views::reverse(lines_))
-    if (text.find(line.defines) != std::string::npos) text.insert(0, "  " + line.text + "\n");
-  return text;
+Value Script::in_mode(Math mode, const std::function<Value()>& record) {
+  const auto list_mode = [&] {
+    constexpr std::array names{"precise", "fast", "reproducible"};
+    listing_.note(
+        fmt::format("const MathScope {}(Math::{})", listing_.fresh_name(), names[index_of(current_math())]));
+  };
+  Value result = [&] {
+    const MathScope scope(mode);
+    list_mode();
+    return record();
+  }();
+  list_mode();
+  return result;
 }
 
-std::string literal(ScalarType type, Bits value) {
-  return with_type(type, [&]<class T>(T /*zero*/) { return fmt::format("{}", from_bits<T>(value)); });
+Value host_scalar(ScalarType type, Bits value) {
+  return {detail::untyped::scalar(type, value, current_device()), type, literal(type, value),
+          Spelling::HostScalar};
 }
 
 }  // namespace skel::test

@@ -2,13 +2,19 @@
 
 #include <functional>
 #include <skel/array.hpp>
+#include <skel/math_mode.hpp>
 #include <string>
 #include <vector>
 
+#include "test/random/inputs.hpp"
+#include "test/random/listing.hpp"
 #include "test/random/program.hpp"
 #include "test/random/random.hpp"
 
 namespace skel::test {
+
+/// What a value is in the listing.
+enum class Spelling : std::uint8_t { Array, Val, HostScalar };
 
 /// An array whose element type is known only at run time. It takes the untyped functions that the public
 /// templates call, so that nothing is instantiated for each type.
@@ -17,12 +23,15 @@ struct Value {
   const Shape& shape() const { return detail::untyped::shape_of(handle.get()); }
   int rank() const { return shape().rank(); }
   std::int64_t size() const { return shape().size(); }
+  /// For the listing, where nothing else would do.
+  std::string as_array() const;
+  std::string as_val() const;
 
   detail::Handle handle;
   ScalarType type;
-  /// In the listing.
   std::string name;
-  /// Of a result that depends on the order of a float reduction: what its error is relative to.
+  Spelling spelling = Spelling::Array;
+  /// Of a result that need not have the same bits everywhere: what its error is relative to.
   detail::Handle magnitude;
   /// Of a step's result: whether it or an earlier step that it may read has a bad index.
   bool may_be_spoiled = false;
@@ -33,7 +42,9 @@ struct Value {
 /// One run of a program on the current device: what operations draw from, and a listing of what they did.
 class Script {
  public:
-  Script(const Program& program, const Sizes& sizes) : program_(program), sizes_(sizes) {}
+  /// `members` counts those of the device under test, even in the run on `reference`.
+  Script(const Program& program, const Sizes& sizes, std::int64_t members = 1)
+      : program_(program), sizes_(sizes), members_(members) {}
 
   void begin(const Step& step);
   /// Draws that are the same at every size, and draws that are not.
@@ -41,6 +52,7 @@ class Script {
   Random& numbers() { return numbers_; }
 
   int depth() const { return depth_; }
+  std::int64_t members() const { return members_; }
   bool has_loops() const { return program_.has_loops; }
   bool has_costly_math() const { return program_.has_costly_math; }
   /// Whether a step may evaluate, and so whether it may have a size that depends on data, or a bad index.
@@ -53,35 +65,31 @@ class Script {
   /// Whether a result may be this large. Without a limit, growth would compound.
   bool has_room_for(std::int64_t size) const;
 
-  /// Names a result. `text` is how a user would write it.
+  /// Name an array, and a value within a traced function. `text` is how a user would write it.
   Value define(detail::Handle handle, ScalarType type, const std::string& text);
+  Value define_val(detail::Handle handle, ScalarType type, const std::string& text);
+  /// Names a parameter of a traced function.
+  Value parameter(detail::Handle handle, ScalarType type);
   /// An input of random elements, copied or borrowed.
   Value data(ScalarType type, const Shape& shape);
-  /// Makes `data` pass each input through `filter`.
-  using InputFilter = std::function<detail::Handle(const detail::Handle& data)>;
-  void replace_inputs(InputFilter filter) { input_filter_ = std::move(filter); }
-  /// Lists a statement that has an effect.
-  void note(const std::string& text) { lines_.push_back({.text = text + ";"}); }
-  /// The statements with effects, and those that they depend on.
-  std::string listing() const;
+  Value in_mode(Math mode, const std::function<Value()>& record);
+
+  Inputs& inputs() { return inputs_; }
+  Listing& listing() { return listing_; }
 
  private:
-  struct Line {
-    std::string defines;
-    std::string text;
-  };
-
   const Program& program_;
   const Sizes& sizes_;
+  std::int64_t members_;
   Random form_{0};
   Random numbers_{0};
   int depth_ = 0;
   bool step_has_bad_index_ = false;
-  std::vector<Line> lines_;
-  std::vector<std::vector<std::byte>> borrowed_;
-  InputFilter input_filter_ = std::identity();
+  Inputs inputs_;
+  Listing listing_;
 };
 
-std::string literal(ScalarType type, Bits value);
+/// Of rank 0.
+Value host_scalar(ScalarType type, Bits value);
 
 }  // namespace skel::test

@@ -28,10 +28,18 @@ std::vector<Handle> handles_of(const Values& values) {
   return handles;
 }
 
-std::string names_of(const Values& values) {
-  std::vector<std::string> names;
-  for (const Value& value : values) names.push_back(value.name);
-  return fmt::format("{}", fmt::join(names, ", "));
+std::string listed(const Values& values, const std::function<std::string(const Value&)>& spell) {
+  std::vector<std::string> texts;
+  for (const Value& value : values) texts.push_back(spell(value));
+  return fmt::format("{}", fmt::join(texts, ", "));
+}
+
+std::string names_of(const Values& values) { return listed(values, &Value::name); }
+std::string vals_of(const Values& values) { return listed(values, &Value::as_val); }
+std::string tuple_of(const Values& values) { return fmt::format("std::tuple{{{}}}", vals_of(values)); }
+
+std::string parameters_of(const Values& values) {
+  return listed(values, [](const Value& x) { return fmt::format("Val<{}> {}", cpp_name(x.type), x.name); });
 }
 
 void append(Values& values, const Values& more) { values.insert(values.end(), more.begin(), more.end()); }
@@ -39,8 +47,11 @@ void append(Values& values, const Values& more) { values.insert(values.end(), mo
 /// Some or all of a tuple, whose parts have the types of `models`, as one value.
 Value some_of(Script& script, const std::vector<Handle>& parts, const Values& models,
               const std::string& text) {
+  const std::string tuple = script.listing().define("auto", text);
   const auto part = [&](std::size_t k) {
-    return script.define(parts[k], models[k].type, fmt::format("get<{}>({})", k, text));
+    const std::string element = fmt::format("std::get<{}>({})", k, tuple);
+    return script.listing().is_in_function() ? script.define_val(parts[k], models[k].type, element)
+                                             : script.define(parts[k], models[k].type, element);
   };
   const std::size_t first = script.form().below(std::ssize(models));
   Value result = part(first);
@@ -56,8 +67,8 @@ std::vector<detail::ElementIndex> element_indices(const Values& indices) {
 }
 
 Value read_at(Script& script, const Value& table, const Values& indices) {
-  return script.define(untyped::at(table, element_indices(indices)), table.type,
-                       fmt::format("at({}, {})", table.name, names_of(indices)));
+  return script.define_val(untyped::at(table, element_indices(indices)), table.type,
+                           fmt::format("at({}, {})", table.name, vals_of(indices)));
 }
 
 // Functions of one position.
@@ -92,9 +103,9 @@ class Body {
     const ScalarType type = form_.pick({ScalarType::F32, ScalarType::F64});
     const bool is_normal = form_.one_in(2);
     const auto distribution = is_normal ? detail::Distribution::Normal : detail::Distribution::Uniform;
-    return script_.define(
-        untyped::random_at(distribution, type, seed.handle, counter.handle), type,
-        fmt::format("random::{}_at({}, {})", is_normal ? "normal" : "uniform", seed.name, counter.name));
+    return script_.define_val(untyped::random_at(distribution, type, seed.handle, counter.handle), type,
+                              fmt::format("random::{}_at<{}>({}, {})", is_normal ? "normal" : "uniform",
+                                          cpp_name(type), seed.name, counter.as_val()));
   }
 
   Value read() {
@@ -109,13 +120,13 @@ class Body {
       indices.push_back(Expression(any()).as(random_integer_type(script_)).record(script_));
     const std::int64_t border = form_.below(border_names.size());
     if (border != constant_border)
-      return script_.define(
+      return script_.define_val(
           untyped::at(table_, static_cast<border::Rule>(border), element_indices(indices)), table_.type,
-          fmt::format("at({}, border::{}, {})", table_.name, border_names[border], names_of(indices)));
+          fmt::format("at({}, border::{}, {})", table_.name, border_names[border], vals_of(indices)));
     const Value fallback = scalar(script_, table_.type);
-    return script_.define(untyped::at_or("at_or", table_, fallback.handle, element_indices(indices)),
-                          table_.type,
-                          fmt::format("at_or({}, {}, {})", table_.name, fallback.name, names_of(indices)));
+    return script_.define_val(untyped::at_or("at_or", table_, fallback.handle, element_indices(indices)),
+                              table_.type,
+                              fmt::format("at_or({}, {}, {})", table_.name, fallback.name, vals_of(indices)));
   }
 
   /// The same for all elements, or not, and at most 5.
@@ -135,8 +146,7 @@ class Body {
     Values variables;
     for (const Value& model : models) {
       const auto k = static_cast<int>(variables.size());
-      variables.push_back(script_.define(loop.variable(model.type, k), model.type,
-                                         fmt::format("state<{}> of loop {}", k, loops_left_)));
+      variables.push_back(script_.parameter(loop.variable(model.type, k), model.type));
     }
     return variables;
   }
@@ -169,16 +179,19 @@ class Body {
 
     const Tracing loop("for_loop");
     const Values variables = variables_for(loop, models);
+    script_.listing().begin_function();
     Values next = next_state(variables, initial.size());
     // The counter would be out of range if a finished loop went on.
     if (form_.one_in(3))
       next[0] =
           combined(script_, next[0], read_at(script_, script_.data(next[0].type, {5}), {variables.back()}));
-    return some_of(script_,
-                   untyped::for_loop(loop, handles_of(initial), handles_of(next), begin.handle, end.handle),
-                   initial,
-                   fmt::format("for_loop({}, {}, gives {{{}}}, {})", begin.name, end.name, names_of(next),
-                               names_of(initial)));
+    Values parameters{variables.back()};
+    parameters.insert(parameters.end(), variables.begin(), variables.end() - 1);
+    const std::string body = script_.listing().end_function(parameters_of(parameters), tuple_of(next));
+    return some_of(
+        script_, untyped::for_loop(loop, handles_of(initial), handles_of(next), begin.handle, end.handle),
+        initial,
+        fmt::format("for_loop({}, {}, {}, {})", begin.as_val(), end.as_val(), body, vals_of(initial)));
   }
 
   Value conditional_loop() {
@@ -188,14 +201,18 @@ class Body {
     const Tracing loop("while_loop");
     const Values variables = variables_for(loop, initial);
     const Expression fuel = variables.back();
+    script_.listing().begin_function();
     const Value goes_on = inner(variables, variables.front()).compute(ScalarType::Bool);
     const Value condition =
         Expression(Op::And, {goes_on, {Op::Greater, {fuel, fuel.number(0)}}}).record(script_);
+    const std::string test = script_.listing().end_function(parameters_of(variables), condition.name);
+    script_.listing().begin_function();
     Values next = next_state(variables, initial.size() - 1);
     next.push_back(Expression(Op::Sub, {fuel, fuel.number(1)}).record(script_));
-    return some_of(
-        script_, untyped::while_loop(loop, handles_of(initial), handles_of(next), condition.handle), initial,
-        fmt::format("while_loop({}, gives {{{}}}, {})", condition.name, names_of(next), names_of(initial)));
+    const std::string body = script_.listing().end_function(parameters_of(variables), tuple_of(next));
+    return some_of(script_,
+                   untyped::while_loop(loop, handles_of(initial), handles_of(next), condition.handle),
+                   initial, fmt::format("while_loop({}, {}, {})", test, body, vals_of(initial)));
   }
 
   Script& script_;
@@ -205,19 +222,23 @@ class Body {
   int loops_left_;
 };
 
-Value apply(Script& script, const Tracing& tracing, const char* skeleton, Values arguments,
-            const Value& table) {
+Value random_body(Script& script, Values arguments, const Value& table) {
   // The reference device is slow over nested loops on large arrays.
   const int loops = !script.has_loops() ? 0 : std::min(script.depth(), script.is_large() ? 1 : 2);
   const ScalarType type = script.form().one_in(3) ? script.form().type() : arguments.back().type;
-  const Value result = Body(script, std::move(arguments), table, loops).compute(type);
-  return script.define(tracing.result(result.handle), type,
-                       fmt::format("{}(gives {})", skeleton, result.name));
+  return Body(script, std::move(arguments), table, loops).compute(type);
 }
 
 Value mapped(Script& script, const Operands& operands) {
-  const Values arguments{cropped(script, operands[1], operands[0].shape()), operands[0]};
-  return apply(script, Tracing("map", handles_of(arguments)), "map", arguments, operands[2]);
+  const Values arrays{cropped(script, operands[1], operands[0].shape()), operands[0]};
+  const Tracing tracing("map", handles_of(arrays));
+  Values arguments;
+  for (const Value& array : arrays) arguments.push_back(script.parameter(array.handle, array.type));
+  script.listing().begin_function();
+  const Value result = random_body(script, arguments, operands[2]);
+  const std::string function = script.listing().end_function(parameters_of(arguments), result.as_val());
+  return script.define(tracing.result(result.handle), result.type,
+                       fmt::format("map({}, {})", function, names_of(arrays)));
 }
 
 Value generated(Script& script, const Operands& operands) {
@@ -226,9 +247,12 @@ Value generated(Script& script, const Operands& operands) {
   const Tracing tracing("generate", x.shape(), current_device());
   Values arguments;
   for (int axis = 0; axis < x.rank(); ++axis)
-    arguments.push_back(
-        script.define(tracing.position(axis), ScalarType::I64, fmt::format("position({})", axis)));
-  return apply(script, tracing, "generate", arguments, x);
+    arguments.push_back(script.parameter(tracing.position(axis), ScalarType::I64));
+  script.listing().begin_function();
+  const Value result = random_body(script, arguments, x);
+  const std::string function = script.listing().end_function(parameters_of(arguments), result.as_val());
+  return script.define(tracing.result(result.handle), result.type,
+                       fmt::format("generate({}, {})", to_string(x.shape()), function));
 }
 
 Value stencil_of_function(Script& script, const Value& x, const Value& table) {
@@ -244,14 +268,20 @@ Value stencil_of_function(Script& script, const Value& x, const Value& table) {
     Integers offsets(x.rank());
     for (std::int64_t& offset : offsets)
       offset = script.form().one_in(3) ? 0 : script.form().between(-radius, radius);
-    return script.define(untyped::neighbour(around, extents_of(offsets)), x.type,
-                         fmt::format("window({}, border::{}, {}){}", x.name, border_names[border], fill.name,
-                                     braced(offsets)));
+    return script.define_val(untyped::neighbour(around, extents_of(offsets)), x.type,
+                             fmt::format("window({})", fmt::join(offsets, ", ")));
   };
+  script.listing().begin_function();
   Value total = neighbour();
   for (std::int64_t left = script.form().between(1, 4); left > 0; --left)
     total = combined(script, total, neighbour());
-  return script.form().one_in(4) ? apply(script, tracing, "stencil", {neighbour(), total}, table) : total;
+  if (script.form().one_in(4)) total = random_body(script, {neighbour(), total}, table);
+  const std::string function =
+      script.listing().end_function(fmt::format("Window<{}> window", cpp_name(x.type)), total.as_val());
+  return script.define(
+      tracing.result(total.handle), total.type,
+      fmt::format("stencil({}, {}, {}, border::{}{})", function, x.name, radius, border_names[border],
+                  border == constant_border ? "(" + fill.name + ")" : ""));
 }
 
 Value stencils_of_functions(Script& script, const Operands& operands) {
@@ -276,7 +306,7 @@ Value extreme(ScalarType type, bool is_highest) {
     if constexpr (Limits::has_infinity) return to_bits(is_highest ? Limits::infinity() : -Limits::infinity());
     return to_bits(is_highest ? Limits::max() : Limits::min());
   });
-  return {untyped::scalar(type, bits, current_device()), type, literal(type, bits)};
+  return host_scalar(type, bits);
 }
 
 Monoid of_one_operation(Op op, const Value& x, const Value& identity) {
@@ -367,12 +397,13 @@ Value combine(Script& script, const Value& x, const std::string& skeleton, const
   }
 
   const Tracing tracing("combine", handles_of(operands));
+  script.listing().begin_function();
   std::array<Values, 2> sides;
   for (int k = 0; k < 2 * std::ssize(operands); ++k) {
     const ScalarType type = operands[k / 2].type;
     sides[k % 2].push_back(
-        script.define(tracing.variable(type, k), type,
-                      fmt::format("get<{}>({})", k / 2, k % 2 == 0 ? "earlier" : "later")));
+        script.define_val(tracing.variable(type, k), type,
+                          fmt::format("std::get<{}>({})", k / 2, k % 2 == 0 ? "earlier" : "later")));
   }
   Values results;
   for (const Monoid& monoid : monoids) {
@@ -381,9 +412,10 @@ Value combine(Script& script, const Value& x, const std::string& skeleton, const
          monoid.combine(std::span(sides[0]).subspan(first), std::span(sides[1]).subspan(first)))
       results.push_back(part.record(script));
   }
+  const std::string function = script.listing().end_function("auto earlier, auto later", tuple_of(results));
   return some_of(script, record({tracing, handles_of(operands), handles_of(identities), handles_of(results)}),
                  operands,
-                 fmt::format("{}(gives {{{}}}, {{{}}}, {{{}}}, {})", skeleton, names_of(results),
+                 fmt::format("{}({}, std::tuple{{{}}}, std::tuple{{{}}}, {})", skeleton, function,
                              names_of(identities), names_of(operands), arguments));
 }
 
