@@ -9,6 +9,7 @@ foreach(stage IN LISTS stages)
 endforeach()
 
 target_link_libraries(skel PUBLIC skel_runtime PRIVATE $<BUILD_INTERFACE:skel_clang>)
+target_link_options(skel PRIVATE LINKER:--build-id)  # It keys the disk cache.
 # LLVM's targets name shared libraries, such as Z3, that the parts in use never call.
 target_link_options(skel PRIVATE LINKER:--as-needed
   LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:-Bsymbolic-functions LINKER:--no-undefined

@@ -15,8 +15,8 @@ target_include_directories(skel_runtime SYSTEM PRIVATE
 target_link_libraries(skel_runtime PRIVATE $<BUILD_INTERFACE:skel_settings> ${SKEL_ZSTD_LIBRARY} ${CMAKE_DL_LIBS})
 set_source_files_properties(kernels/kernel_compiler.cpp PROPERTIES
   COMPILE_DEFINITIONS SKEL_COMPILER_LIBRARY="libskel.so.${PROJECT_VERSION}")
-# Worker threads and fork handlers outlive any dlclose, hence nodelete.
-target_link_options(skel_runtime PRIVATE
+# Worker threads and fork handlers outlive any dlclose, hence nodelete. The build id keys the disk cache.
+target_link_options(skel_runtime PRIVATE LINKER:--build-id
   LINKER:--gc-sections LINKER:-Bsymbolic-functions LINKER:--no-undefined LINKER:-z,nodelete
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(skel_runtime PROPERTIES

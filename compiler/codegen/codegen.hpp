@@ -20,6 +20,9 @@ std::string llvm_text(const ir::Function& kernel, const runtime::Target& target)
 /// Assembly, PTX or OpenCL C.
 std::string code_text(const ir::Function& kernel, const runtime::Target& target);
 
+/// The name and the features of the processor that a CPU target stands for.
+std::string processor_text(const runtime::Target& target);
+
 /// Lets the CPU device load the objects that `compile` makes, by linking them with ORC.
 void install_native_linker();
 

@@ -25,9 +25,16 @@ thread_local bool failed = false;
   throw CompileError(fmt::format("LLVM failed: {}", reason));
 }
 
+[[noreturn]] void throw_out_of_memory(void* /*user_data*/, const char* /*reason*/,
+                                      bool /*wants_crash_report*/) {
+  failed = true;
+  throw MemoryError("the host ran out of memory while compiling a kernel");
+}
+
 void initialize_llvm() {
-  // This copy of LLVM is hidden, so the handler is no one else's.
+  // This copy of LLVM is hidden, so the handlers are no one else's.
   llvm::install_fatal_error_handler(throw_fatal_error);
+  llvm::install_bad_alloc_error_handler(throw_out_of_memory);
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
   LLVMInitializeNVPTXTargetInfo();

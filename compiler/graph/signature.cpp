@@ -1,7 +1,10 @@
 #include "compiler/graph/signature.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <type_traits>
 
+#include "compiler/graph/callee.hpp"
 #include "compiler/graph/trace.hpp"
 
 namespace skel::graph {
@@ -53,7 +56,35 @@ AxisSet describe_axes(Signature& signature, const Node& node, const Shape& outer
   return whole;
 }
 
+void describe_bytes(Signature& signature, std::span<const std::byte> bytes) {
+  signature.words.push_back(bytes.size());
+  const std::size_t first = signature.words.size();
+  signature.words.resize(first + (bytes.size() + sizeof(std::uint64_t) - 1) / sizeof(std::uint64_t));
+  std::ranges::copy(bytes, std::as_writable_bytes(std::span(signature.words).subspan(first)).begin());
+}
+
+void describe_contents(Signature& signature, const Tape& tape) {
+  static_assert(std::has_unique_object_representations_v<TapeEntry>);
+  describe_bytes(signature, std::as_bytes(std::span(tape.entries)));
+}
+
+void describe_contents(Signature& signature, const Callee& callee) {
+  describe_bytes(signature, std::as_bytes(std::span(callee.name)));
+  describe_bytes(signature, std::as_bytes(std::span(callee.digest)));
+  // Bitcode does not tell signed from unsigned.
+  describe_bytes(signature, std::as_bytes(std::span(callee.results)));
+  static_assert(std::has_unique_object_representations_v<Callee::Parameter>);
+  describe_bytes(signature, std::as_bytes(std::span(callee.parameters)));
+}
+
+template <Signature::Naming naming>
 void describe_node(Signature& signature, const Node& node) {
+  const auto add_name = [&](const auto* named) {
+    if constexpr (naming == Signature::Naming::ByAddress)
+      signature.words.push_back(std::bit_cast<std::uint64_t>(named));
+    else
+      describe_contents(signature, *named);
+  };
   const Signature::NodeCode code = code_of(node);
   signature.words.push_back(std::bit_cast<std::uint64_t>(code));
   for (const Handle& operand : node.operands) signature.words.push_back(operand->position);
@@ -74,7 +105,7 @@ void describe_node(Signature& signature, const Node& node) {
     case Kind::Reshape:
     case Kind::Concat: add_extents(0); break;
     case Kind::Map:
-      signature.words.push_back(std::bit_cast<std::uint64_t>(node.tape));
+      add_name(node.tape);
       for (const Bits scalar : node.scalars) signature.parameters.emplace_back(scalar);
       break;
     case Kind::View: add_extents(describe_axes(signature, node, node.operands[0]->shape, node.shape)); break;
@@ -85,7 +116,7 @@ void describe_node(Signature& signature, const Node& node) {
             std::bit_cast<std::uint64_t>(Signature::AxisCode{map.axis, 1, false, map.axis != no_axis}));
       break;
     case Kind::Scatter: add_extents(0); break;
-    case Kind::Call: signature.words.push_back(std::bit_cast<std::uint64_t>(node.callee)); [[fallthrough]];
+    case Kind::Call: add_name(node.callee); [[fallthrough]];
     case Kind::Reduce:
     case Kind::Scan:
     case Kind::Variable:
@@ -100,11 +131,14 @@ void describe_node(Signature& signature, const Node& node) {
 
 }  // namespace
 
-void Signature::describe(std::span<Node* const> nodes, std::span<Node* const> outputs) {
+void Signature::describe(std::span<Node* const> nodes, std::span<Node* const> outputs, Naming naming) {
   words.clear();
   parameters.clear();
   words.push_back(nodes.size());
-  for (const Node* node : nodes) describe_node(*this, *node);
+  if (naming == Naming::ByAddress)
+    for (const Node* node : nodes) describe_node<Naming::ByAddress>(*this, *node);
+  else
+    for (const Node* node : nodes) describe_node<Naming::ByContents>(*this, *node);
   for (const Node* output : outputs)
     words.push_back(std::bit_cast<std::uint64_t>(OutputCode{output->position, output->is_fallible}));
 }

@@ -51,8 +51,13 @@ struct Signature {
     bool is_whole;
   };
 
+  /// How the words give a tape or a callee. Only addresses can be decoded, and only contents mean the same in
+  /// another process.
+  enum class Naming : bool { ByAddress, ByContents };
+
   /// `nodes` comes from a `Walk`.
-  void describe(std::span<Node* const> nodes, std::span<Node* const> outputs);
+  void describe(std::span<Node* const> nodes, std::span<Node* const> outputs,
+                Naming naming = Naming::ByAddress);
 
   std::vector<std::uint64_t> words;
   /// Extents, offsets, steps and the bits of scalars, in the order that the words imply.

@@ -3,14 +3,11 @@
 #include <fmt/core.h>
 #include <pthread.h>
 
-#include <algorithm>
-#include <atomic>
 #include <future>
 #include <system_error>
-#include <vector>
 
 #include "runtime/cpu/float_environment.hpp"
-#include "runtime/cpu/thread_pool.hpp"
+#include "runtime/support/side_by_side.hpp"
 #include "skel/error.hpp"
 
 namespace skel::jit {
@@ -47,15 +44,8 @@ void on_compiler_thread(const std::function<void()>& work) {
 }
 
 void side_by_side(std::size_t count, const std::function<void(std::size_t)>& job) {
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t k = next++; k < count; k = next++) job(k);
-  };
-  std::vector<std::future<void>> helpers;
-  while (helpers.size() + 1 < std::min<std::size_t>(count, runtime::configured_thread_count()))
-    helpers.push_back(std::async([&] { on_compiler_thread(work); }));
-  work();
-  for (std::future<void>& helper : helpers) helper.get();
+  if (count == 1) return job(0);
+  runtime::side_by_side(count, [&](std::size_t k) { on_compiler_thread([&] { job(k); }); });
 }
 
 }  // namespace skel::jit

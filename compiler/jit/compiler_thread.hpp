@@ -11,7 +11,7 @@ namespace skel::jit {
 /// default floating-point environment, whatever the caller has.
 void on_compiler_thread(const std::function<void()>& work);
 
-/// Shares jobs 0 to `count - 1` between this thread and other such threads, one for each core.
+/// From such a thread, runs jobs 0 to `count - 1` on others like it, as many at a time as there are cores.
 void side_by_side(std::size_t count, const std::function<void(std::size_t)>& job);
 
 }  // namespace skel::jit

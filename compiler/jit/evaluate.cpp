@@ -17,6 +17,7 @@
 #include "compiler/split/residence.hpp"
 #include "compiler/split/streaming.hpp"
 #include "runtime/buffers/gate.hpp"
+#include "runtime/cache/disk_cache.hpp"
 #include "runtime/cpu/host_copy.hpp"
 #include "runtime/device/device.hpp"
 
@@ -87,7 +88,11 @@ class Evaluation {
   /// With a place it is on a member, within the group's evaluation, for which a `fork` already waits.
   explicit Evaluation(std::optional<split::Place> place = {}) : lock_(graph::graph_mutex()), place_(place) {
     auto& spares = shared().spare_workspaces;
-    if (spares.empty()) spares.push_back(std::make_unique<Workspace>());
+    if (spares.empty()) {
+      // With room for all to come back, so that the destructor cannot fail.
+      spares.reserve(spares.capacity() + 1);
+      spares.push_back(std::make_unique<Workspace>());
+    }
     work_ = std::move(spares.back());
     spares.pop_back();
   }
@@ -198,6 +203,8 @@ class Evaluation {
     request.has_foreign_output = selection.has_foreign_output();
     request.place = place_.value_or(split::Place::First);
     SharedPlan plan = find_plan(request, values);
+    if (!plan && runtime::has_disk_cache())
+      request.portable.describe(selection.nodes(), selection.outputs(), graph::Signature::Naming::ByContents);
     expendable.clear();
     for (const Node* node : selection.nodes()) {
       if (node->kind != Kind::Stored) continue;

@@ -5,17 +5,12 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "compiler/codegen/codegen.hpp"
-#include "compiler/jit/assemble.hpp"
 #include "compiler/jit/compiler_thread.hpp"
-#include "compiler/jit/kernel_cache.hpp"
-#include "compiler/jit/stage.hpp"
 
 namespace skel::jit {
 namespace {
 
-/// A cache that reaches its limit starts afresh. Only a program that makes new graphs without end gets there.
-constexpr std::size_t structure_limit = 4096;
+/// For one structure.
 constexpr std::size_t variant_limit = 64;
 /// Once guesses about a structure have failed this often, it gets a plan that makes none.
 constexpr int wrong_guess_limit = 2;
@@ -25,6 +20,7 @@ struct Variant {
   /// The guards from here on are guesses.
   std::size_t first_guess;
   split::Place place;
+  std::uint64_t last_use;
 };
 
 struct Key {
@@ -48,12 +44,17 @@ struct KeyHash {
 struct Structure {
   /// What its key refers to.
   std::vector<std::uint64_t> words;
-  /// The last to be used comes first.
+  /// Never empty. The last to be used comes first.
   std::vector<Variant> variants;
   std::array<int, split::place_count> wrong_guesses{};
 };
 
-using Cache = std::unordered_map<Key, Structure, KeyHash>;
+struct Cache {
+  std::unordered_map<Key, Structure, KeyHash> structures;
+  std::size_t plan_count = 0;
+  std::size_t plan_limit = usual_plan_limit;
+  std::uint64_t uses = 0;
+};
 
 /// Never destroyed, because global arrays may be evaluated at exit.
 Cache& cache() {
@@ -75,59 +76,48 @@ std::size_t bind(const runtime::Plan& plan, const graph::Signature& signature,
   return std::ranges::find_if(plan.guards, fails) - plan.guards.begin();
 }
 
-Variant compile_variant(const PlanRequest& request, symbolic::Knowledge knowledge) {
-  runtime::Device& device = *request.device;
-  symbolic::Algebra algebra;
-  const Scheduled scheduled =
-      run_pipeline(request.signature, algebra, {device.target(), knowledge, request.has_foreign_output});
-  dump_on_request(scheduled, device.target());
-
-  const symbolic::Facts& facts = scheduled.facts;
-  if (device.has_host_memory()) codegen::install_native_linker();
-  std::vector<const ir::Function*> functions;
-  for (const schedule::Schedule& placed : scheduled.schedules)
-    for (const schedule::Launch& launch : placed.launches) functions.push_back(&launch.function);
-  std::vector<runtime::KernelImage> images;
-  std::vector<std::shared_ptr<runtime::LoadedKernel>> loaded;
-  for (CachedKernel& kernel : load_kernels(functions, device)) {
-    images.push_back(std::move(kernel.image));
-    loaded.push_back(std::move(kernel.loaded));
-  }
-  runtime::Plan plan =
-      assemble(scheduled, device.target().backend, request.signature.parameters.size(), facts.conditions(),
-               [image = images.begin()](const ir::Function&) mutable { return *image++; });
-  return {std::make_shared<runtime::Executable>(std::move(plan), device, std::move(loaded)),
-          facts.classes().size(), request.place};
-}
-
 symbolic::Knowledge knowledge_for(const PlanRequest& request) {
   const std::lock_guard lock(graph::graph_mutex());
-  const auto found = cache().find(key_of(request));
-  const bool may_guess =
-      found == cache().end() || found->second.wrong_guesses[index_of(request.place)] < wrong_guess_limit;
+  const auto found = cache().structures.find(key_of(request));
+  const bool may_guess = found == cache().structures.end() ||
+                         found->second.wrong_guesses[index_of(request.place)] < wrong_guess_limit;
   return may_guess ? symbolic::Knowledge::All : symbolic::Knowledge::NoGuesses;
 }
 
-void add_variant(const PlanRequest& request, Variant variant) {
+void add_variant(const PlanRequest& request, const NewPlan& made) {
+  std::vector<SharedPlan> dropped;  // Outlives the lock: a kernel waits for its device as it goes.
   const std::lock_guard lock(graph::graph_mutex());
-  auto& structures = cache();
-  auto found = structures.find(key_of(request));
-  if (found == structures.end()) {
-    if (structures.size() == structure_limit) structures.clear();
-    Structure structure{request.signature.words};
-    const Key key{structure.words, request.device, request.has_foreign_output};
-    found = structures.emplace(key, std::move(structure)).first;
+  auto& structures = cache().structures;
+  const auto drop_last = [&](std::vector<Variant>& variants) {
+    dropped.push_back(variants.back().plan);
+    variants.pop_back();
+    --cache().plan_count;
+  };
+  while (cache().plan_count >= cache().plan_limit) {
+    const auto oldest = std::ranges::min_element(
+        structures, {}, [](const auto& entry) { return entry.second.variants.back().last_use; });
+    drop_last(oldest->second.variants);
+    if (oldest->second.variants.empty()) structures.erase(oldest);
   }
-  std::vector<Variant>& variants = found->second.variants;
-  if (variants.size() == variant_limit) variants.pop_back();
-  variants.insert(variants.begin(), std::move(variant));
+
+  const Variant variant{made.plan, made.first_guess, request.place, ++cache().uses};
+  if (const auto found = structures.find(key_of(request)); found != structures.end()) {
+    std::vector<Variant>& variants = found->second.variants;
+    if (variants.size() == variant_limit) drop_last(variants);
+    variants.insert(variants.begin(), variant);
+  } else {
+    Structure structure{request.signature.words, {variant}};
+    const Key key{structure.words, request.device, request.has_foreign_output};
+    structures.emplace(key, std::move(structure));
+  }
+  ++cache().plan_count;
 }
 
 }  // namespace
 
 SharedPlan find_plan(const PlanRequest& request, std::vector<std::int64_t>& values) {
-  const auto found = cache().find(key_of(request));
-  if (found == cache().end()) return nullptr;
+  const auto found = cache().structures.find(key_of(request));
+  if (found == cache().structures.end()) return nullptr;
   std::vector<Variant>& variants = found->second.variants;
   bool has_wrong_guess = false;
   for (auto variant = variants.begin(); variant != variants.end(); ++variant) {
@@ -135,6 +125,7 @@ SharedPlan find_plan(const PlanRequest& request, std::vector<std::int64_t>& valu
     const std::size_t passed = bind(plan, request.signature, values);
     has_wrong_guess |= passed >= variant->first_guess && variant->place == request.place;
     if (passed < plan.guards.size()) continue;
+    variant->last_use = ++cache().uses;
     std::rotate(variants.begin(), variant, variant + 1);
     return variants.front().plan;
   }
@@ -143,13 +134,18 @@ SharedPlan find_plan(const PlanRequest& request, std::vector<std::int64_t>& valu
 }
 
 SharedPlan compile_plan(const PlanRequest& request, std::vector<std::int64_t>& values) {
-  Variant variant;
-  on_compiler_thread([&] { variant = compile_variant(request, knowledge_for(request)); });
-  const runtime::Plan& plan = variant.plan->plan();
+  NewPlan made;
+  on_compiler_thread([&] { made = make_plan(request, knowledge_for(request)); });
+  const runtime::Plan& plan = made.plan->plan();
   if (bind(plan, request.signature, values) < plan.guards.size())
     throw CompileError("internal error: a plan does not serve the graph that it was compiled for");
-  add_variant(request, variant);
-  return variant.plan;
+  add_variant(request, made);
+  return made.plan;
+}
+
+void set_plan_limit(std::size_t limit) {
+  const std::lock_guard lock(graph::graph_mutex());
+  cache().plan_limit = std::max<std::size_t>(limit, 1);
 }
 
 }  // namespace skel::jit

@@ -39,6 +39,8 @@ std::string render(Stage stage, const Scheduled& scheduled, const runtime::Targe
   return text;
 }
 
+bool is_dump_requested() { return !runtime::setting("SKEL_DUMP").empty(); }
+
 void dump_on_request(const Scheduled& scheduled, const runtime::Target& target) {
   for (const auto part : std::views::split(runtime::setting("SKEL_DUMP"), ',')) {
     const Stage stage = parse_stage("SKEL_DUMP", runtime::trimmed({part.begin(), part.end()}));

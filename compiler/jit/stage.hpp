@@ -18,6 +18,8 @@ Stage parse_stage(std::string_view context, std::string_view text);
 
 std::string render(Stage stage, const Scheduled& scheduled, const runtime::Target& target);
 
+bool is_dump_requested();
+
 /// Prints the stages that SKEL_DUMP lists to standard error.
 void dump_on_request(const Scheduled& scheduled, const runtime::Target& target);
 

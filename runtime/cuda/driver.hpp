@@ -10,7 +10,8 @@
 // The part of the CUDA driver API that skel uses, declared here so that building needs no toolkit.
 namespace skel::runtime::cuda {
 
-enum class Result : int { Success = 0, OutOfMemory = 2, NotReady = 600 };
+/// Those from `FirstKernelFailure` on are about the device or the system, not about a call's arguments.
+enum class Result : int { Success = 0, OutOfMemory = 2, NotReady = 600, FirstKernelFailure = 700 };
 enum class DeviceId : int {};
 enum class DevicePointer : std::uint64_t {};
 using ContextHandle = struct OpaqueContext*;

@@ -9,7 +9,7 @@
 
 namespace skel::runtime::cuda {
 
-/// PTX or a cubin on a device.
+/// PTX or a cubin on a device. What PTX compiles to is kept in the disk cache.
 class LoadedModule {
  public:
   /// Throws `CompileError` with the driver's log, or `MemoryError` if the code does not fit even once the
@@ -24,8 +24,14 @@ class LoadedModule {
   FunctionHandle function(const std::string& entry) const;
 
  private:
+  Result load(const std::string& image);
+  [[noreturn]] void reject(Result result, std::string_view title) const;
+
   Context& context_;
-  std::array<char, 4096> log_{};  // The driver keeps its address while the library lives.
+  // The driver may compile a library again for another context, and then reports through these.
+  std::array<char, 4096> log_{};
+  std::array<JitOption, 2> options_{JitOption::ErrorLogBuffer, JitOption::ErrorLogBufferSize};
+  std::array<void*, 2> settings_{};
   LibraryHandle library_ = nullptr;
   ModuleHandle handle_ = nullptr;
 };

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <memory>
 
+#include "runtime/cache/build_id.hpp"
+#include "runtime/cache/disk_cache.hpp"
 #include "runtime/cuda/cpp_signatures.hpp"
 #include "runtime/kernels/source.hpp"
 #include "runtime/support/driver_library.hpp"
@@ -152,9 +154,7 @@ void add_types(std::vector<BuiltKernel>& kernels, const Code& source, std::span<
     read_probe(probing.symbol_of(probes[i]), kernels[i].signature);
 }
 
-}  // namespace
-
-CompiledCpp compile_cpp(const Code& source, std::string_view architecture) {
+CompiledCpp run_nvrtc(const Code& source, std::string_view architecture) {
   const auto wanted = static_cast<int>(parse_unsigned(architecture.substr(3)).value_or(0));
   const int chosen = choose_architecture(wanted);
   std::vector<std::string> options = source.options;
@@ -177,6 +177,23 @@ CompiledCpp compile_cpp(const Code& source, std::string_view architecture) {
                        .cubin = compilation.cubin()};
   compiled.code.kernels = kernels_in_ptx(compiled.code.program);
   add_types(compiled.code.kernels, source, headers, options_for("compute"));
+  return compiled;
+}
+
+}  // namespace
+
+CompiledCpp compile_cpp(const Code& source, std::string_view architecture) {
+  if (!has_disk_cache() || !is_self_contained(source)) return run_nvrtc(source, architecture);
+  const std::string build = build_id_at(Nvrtc::instance().library.find_object<std::byte>("nvrtcVersion"));
+  const std::string input = save_built_code({.source = source});
+  const CacheSlot code_slot({"NVRTC's PTX", build, architecture, input});
+  const CacheSlot cubin_slot({"NVRTC's cubin", build, architecture, input});
+  if (const std::optional<std::string> code = code_slot.find())
+    if (std::optional<std::string> cubin = cubin_slot.find())
+      return {load_built_code(*code), std::move(*cubin)};
+  CompiledCpp compiled = run_nvrtc(source, architecture);
+  code_slot.store(save_built_code(compiled.code));
+  cubin_slot.store(compiled.cubin);
   return compiled;
 }
 

@@ -23,16 +23,16 @@ class PinnedMemory final : public MemorySource {
     const Context::Scope scope(context_);
     if (bytes < mapped_bytes) {
       void* address = nullptr;
-      if (driver.allocate_host(&address, bytes, PinFlags::ForAllContexts) != Result::Success)
-        return NativeMemory::none;
-      return NativeMemory{reinterpret_cast<std::uintptr_t>(address)};
+      const Result result = driver.allocate_host(&address, bytes, PinFlags::ForAllContexts);
+      return result == Result::Success ? NativeMemory{reinterpret_cast<std::uintptr_t>(address)}
+                                       : refusal(result);
     }
     const NativeMemory memory = pages_->acquire(bytes);
-    if (memory == NativeMemory::none ||
-        driver.pin(reinterpret_cast<void*>(memory), bytes, PinFlags::ForAllContexts) == Result::Success)
-      return memory;
+    if (memory == NativeMemory::none) return memory;
+    const Result result = driver.pin(reinterpret_cast<void*>(memory), bytes, PinFlags::ForAllContexts);
+    if (result == Result::Success) return memory;
     pages_->release(memory, bytes);
-    return NativeMemory::none;
+    return refusal(result);
   }
 
   void release(NativeMemory memory, std::size_t bytes) noexcept override {
@@ -47,6 +47,12 @@ class PinnedMemory final : public MemorySource {
   }
 
  private:
+  /// A limit on locked pages shows as one of several errors, but a failed device is no lack of memory.
+  NativeMemory refusal(Result result) const {
+    if (result >= Result::FirstKernelFailure) context_.check(result, "pin host memory");
+    return NativeMemory::none;
+  }
+
   Context& context_;
   std::unique_ptr<MemorySource> pages_ = make_host_memory();
 };

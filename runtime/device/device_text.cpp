@@ -3,53 +3,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <ranges>
 
 #include "runtime/support/parse.hpp"
+#include "runtime/support/sizes.hpp"
 #include "skel/error.hpp"
 
 namespace skel::runtime {
 namespace {
 
-struct Unit {
-  std::string_view name;
-  std::size_t bytes;
-};
-
-/// In the order in which names prefer them.
-constexpr std::array<Unit, 9> units{{{"TiB", 1ULL << 40},
-                                     {"TB", 1'000'000'000'000},
-                                     {"GiB", 1 << 30},
-                                     {"GB", 1'000'000'000},
-                                     {"MiB", 1 << 20},
-                                     {"MB", 1'000'000},
-                                     {"KiB", 1 << 10},
-                                     {"KB", 1000},
-                                     {"B", 1}}};
-constexpr double largest_cap = 0x1p60;
 constexpr std::string_view marks = "#*@";
 constexpr std::string_view mpi = "mpi";
 
 [[noreturn]] void reject(std::string_view text, std::string_view reason) {
   throw DeviceError(fmt::format("unknown device \"{}\": {}", text, reason));
-}
-
-bool equal_but_for_case(std::string_view a, std::string_view b) {
-  return std::ranges::equal(a, b, [](char x, char y) { return (x | ' ') == (y | ' '); });
-}
-
-std::optional<std::size_t> parse_size(std::string_view text) {
-  double amount = 0;
-  const char* const end = text.data() + text.size();
-  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): `end` bounds it.
-  const auto [stop, error] = std::from_chars(text.data(), end, amount, std::chars_format::fixed);
-  const std::string_view suffix = stop == end ? "B" : trimmed({stop, end});
-  for (const auto& [name, bytes] : units)
-    if (const double size = amount * static_cast<double>(bytes);
-        error == std::errc{} && equal_but_for_case(suffix, name) && size >= 1 && size <= largest_cap)
-      return static_cast<std::size_t>(size);
-  return std::nullopt;
 }
 
 DeviceEntry parse_entry(std::string_view text, std::string_view whole) {
@@ -74,7 +41,7 @@ DeviceEntry parse_entry(std::string_view text, std::string_view whole) {
         reject(whole, fmt::format("* takes a count from 1 to {}, as in cpu*3", most_members));
     } else {
       entry.cap = parse_size(value);
-      if (!entry.cap)
+      if (entry.cap.value_or(0) == 0)
         reject(whole, "@ takes a size above zero, in B, KiB, MiB, GiB or TiB, as in cuda:0@2GiB");
     }
   }
@@ -85,6 +52,9 @@ DeviceEntry parse_entry(std::string_view text, std::string_view whole) {
 }  // namespace
 
 DeviceText parse_device_text(std::string_view text) {
+  if (text.size() > longest_device_text)
+    throw DeviceError(fmt::format("the text for a device has {} characters, and the limit is {}", text.size(),
+                                  longest_device_text));
   text = trimmed(text);
   DeviceText parsed;
   std::string_view list = text;
@@ -125,10 +95,7 @@ std::string to_string(const DeviceEntry& entry) {
   std::string text = entry.hardware;
   if (entry.number) text += fmt::format("#{}", *entry.number);
   if (entry.count) text += fmt::format("*{}", *entry.count);
-  if (entry.cap) {
-    const Unit& unit = *std::ranges::find(units, 0U, [&](const Unit& one) { return *entry.cap % one.bytes; });
-    text += fmt::format("@{}{}", *entry.cap / unit.bytes, unit.name);
-  }
+  if (entry.cap) text += '@' + size_text(*entry.cap);
   return text;
 }
 

@@ -11,6 +11,7 @@ namespace skel::runtime {
 
 /// The most members of a group in one process.
 inline constexpr unsigned most_members = 64;
+inline constexpr std::size_t longest_device_text = 4096;
 
 /// "hardware[#number][*count][@cap]". The last two come in either order.
 struct DeviceEntry {

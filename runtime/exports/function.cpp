@@ -7,6 +7,7 @@
 #include "runtime/cpu/native_linker.hpp"
 #include "runtime/plan/format.hpp"
 #include "runtime/support/parse.hpp"
+#include "runtime/support/side_by_side.hpp"
 #include "skel/error.hpp"
 
 namespace skel::runtime::exports {
@@ -73,19 +74,24 @@ const Executable& Function::load(Installation& installation, std::size_t choice,
     return found->second;
   const Edition& edition = installation.edition;
   Plan plan = load_plan(std::as_bytes(std::span(edition.choices[choice].plan)));
-  std::vector<std::shared_ptr<LoadedKernel>> kernels;
+  std::vector<std::pair<KernelImage, std::shared_ptr<LoadedKernel>*>> missing;
   for (KernelImage image : plan.kernels) {
     std::shared_ptr<LoadedKernel>& loaded = installation.kernels[image.name];
-    if (!loaded) {
-      const auto kernel = std::ranges::find(edition.kernels, image.name, &Edition::Kernel::name);
-      if (plan.backend == Backend::Cpu)
-        register_native_kernel(image.name, installation.entries[kernel - edition.kernels.begin()]);
-      else
-        image.code = kernel->code;
+    if (loaded || std::ranges::count(missing, &loaded, [](const auto& one) { return one.second; }) != 0)
+      continue;
+    const auto kernel = std::ranges::find(edition.kernels, image.name, &Edition::Kernel::name);
+    if (plan.backend == Backend::Cpu) {
+      register_native_kernel(image.name, installation.entries[kernel - edition.kernels.begin()]);
       loaded = device.load(image);
+    } else {
+      image.code = kernel->code;
+      missing.emplace_back(std::move(image), &loaded);
     }
-    kernels.push_back(loaded);
   }
+  side_by_side(missing.size(), [&](std::size_t k) { *missing[k].second = device.load(missing[k].first); });
+  std::vector<std::shared_ptr<LoadedKernel>> kernels;
+  kernels.reserve(plan.kernels.size());
+  for (const KernelImage& image : plan.kernels) kernels.push_back(installation.kernels[image.name]);
   return installation.plans.emplace(choice, Executable(std::move(plan), device, std::move(kernels)))
       .first->second;
 }

@@ -48,10 +48,7 @@ std::string binary_audience(const Device& device) {
   return "opencl " + device.description();
 }
 
-std::string save_built_code(const BuiltCode& code) {
-  const std::vector<std::byte> bytes = save_record(format, code);
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
+std::string save_built_code(const BuiltCode& code) { return save_record_as_text(format, code); }
 
 BuiltCode load_built_code(std::string_view bytes) {
   return load_record<BuiltCode>(format, std::as_bytes(std::span(bytes)));

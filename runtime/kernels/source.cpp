@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <set>
@@ -98,6 +99,13 @@ std::string included_text(const Code& code) {
   std::string text;
   for (const IncludedFile& file : included_files(code)) text.append(file.text).push_back('\0');
   return text;
+}
+
+bool is_self_contained(const Code& code) {
+  const auto may_read = [](std::string_view text) {
+    return text.find("include") != text.npos || text.find("#import") != text.npos;
+  };
+  return !may_read(code.text) && std::ranges::none_of(code.options, may_read);
 }
 
 std::string folder_of(const Code& code) {

@@ -26,6 +26,10 @@ struct IncludedFile {
 std::vector<IncludedFile> included_files(const Code& code);
 std::string included_text(const Code& code);
 
+/// Whether it surely reads no file. Only then may the disk cache be asked by its text, since macros can hide
+/// includes from `included_files`.
+bool is_self_contained(const Code& code);
+
 /// The folder that holds the source's file.
 std::string folder_of(const Code& code);
 

@@ -65,6 +65,11 @@ struct PortableError {
 using SentError =
     PortableError<ShapeError, IndexError, DeviceError, ArgumentError, CompileError, MemoryError, FileError>;
 
+/// For the calls whose errors go to the program's own handler, which may let them return.
+void require_success(int code, std::string_view action) {
+  if (code != 0) throw DeviceError(fmt::format("mpi could not {}: MPI error {}", action, code));
+}
+
 bool answer_of(const DriverFunction<int(int*)>& question) {
   int answer = 0;
   question(&answer);
@@ -88,10 +93,10 @@ Ranks::Ranks() {
 
   if (!answer_of(library_.is_initialised)) {
     mpi::Threading provided{};
-    library_.initialise(nullptr, nullptr, mpi::Threading::Serialized, &provided);
+    require_success(library_.initialise(nullptr, nullptr, mpi::Threading::Serialized, &provided), "start");
     on_exit([](int status, void* ranks) { static_cast<Ranks*>(ranks)->on_process_exit(status); }, this);
   }
-  library_.duplicate(library_.world, &communicator_);
+  require_success(library_.duplicate(library_.world, &communicator_), "make a communicator");
   library_.set_error_handler(communicator_, library_.abort);
   library_.rank(communicator_, &rank_);
   library_.size(communicator_, &size_);

@@ -15,6 +15,7 @@ std::string_view meaning_of(cl_int status) {
     case CL_OUT_OF_RESOURCES: return "out of resources, or an earlier kernel failed";
     case CL_OUT_OF_HOST_MEMORY: return "out of host memory";
     case CL_INVALID_COMMAND_QUEUE: return "the queue is lost, perhaps because a kernel failed";
+    case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST: return "an earlier kernel or copy failed";
     case CL_INVALID_KERNEL_NAME: return "the program has no kernel of that name";
     case CL_INVALID_ARG_INDEX:
     case CL_INVALID_ARG_SIZE:

@@ -12,6 +12,7 @@ namespace skel::runtime::opencl {
 // clang-format off
 #define SKEL_OPENCL_FUNCTIONS(X)                   \
   X(platforms,       clGetPlatformIDs)             \
+  X(platform_info,   clGetPlatformInfo)            \
   X(devices,         clGetDeviceIDs)               \
   X(device_info,     clGetDeviceInfo)              \
   X(create_context,  clCreateContext)              \

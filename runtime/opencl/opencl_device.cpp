@@ -18,6 +18,18 @@ bool has_float_features(const Queue& queue, cl_device_fp_config features) {
   return (queue.query<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & features) == features;
 }
 
+/// A device has three dimensions or more.
+std::array<std::size_t, 16> group_extents_of(const Queue& queue) {
+  return queue.query<std::array<std::size_t, 16>>(CL_DEVICE_MAX_WORK_ITEM_SIZES);
+}
+
+/// The loader would jump through a null pointer for a call that an older platform lacks.
+bool is_supported(const Queue& queue) {
+  const std::string version = queue.query_text(CL_DEVICE_VERSION);
+  return !version.starts_with("OpenCL 1.0") && !version.starts_with("OpenCL 1.1") &&
+         queue.query<cl_bool>(CL_DEVICE_AVAILABLE) && queue.query<cl_bool>(CL_DEVICE_ENDIAN_LITTLE);
+}
+
 Target target_of(const Queue& queue) {
   Target target{.backend = Backend::OpenCl};
   const auto lower_to = [](int& limit, std::size_t bound) {
@@ -25,6 +37,7 @@ Target target_of(const Queue& queue) {
   };
   lower_to(target.max_arguments, queue.query<std::size_t>(CL_DEVICE_MAX_PARAMETER_SIZE) / sizeof(cl_ulong));
   lower_to(target.max_group_size, queue.query<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE));
+  lower_to(target.max_group_size, group_extents_of(queue).front());
   if (const auto cache = queue.query<cl_ulong>(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE); cache != 0)
     target.cache_bytes = static_cast<std::int64_t>(cache);
   target.has_double = queue.query_text(CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos;
@@ -82,7 +95,8 @@ class OpenClKernel final : public LoadedKernel {
   // Some platforms print their warnings unless given -w.
   OpenClKernel(Queue& queue, const KernelImage& image)
       : group_size_(image.group_size),
-        kernel_(Program::from_text(queue, image.code, "-w", "the kernel " + image.name).kernel(image.name)) {}
+        kernel_(Program::from_text_or_cache(queue, image.code, "-w", "the kernel " + image.name)
+                    .kernel(image.name)) {}
 
   void launch(Device& device, std::int64_t groups, std::span<const std::uint64_t> arguments) override {
     static_assert(sizeof(cl_mem) == sizeof(std::uint64_t), "buffers and values are passed alike");
@@ -146,8 +160,7 @@ class OpenClDevice final : public Device {
     info.processing_elements = static_cast<int>(queue_->query<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS));
     info.clock_megahertz = static_cast<int>(queue_->query<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY));
     info.largest_group = queue_->query<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE);
-    // A device has three dimensions or more.
-    const auto extents = queue_->query<std::array<std::size_t, 16>>(CL_DEVICE_MAX_WORK_ITEM_SIZES);
+    const auto extents = group_extents_of(*queue_);
     info.largest_group_extents = {extents[0], extents[1], extents[2]};
   }
 
@@ -186,9 +199,14 @@ std::vector<std::unique_ptr<Device>> find_devices() {
 
   std::vector<std::unique_ptr<Device>> devices;
   devices.reserve(ids.size());
-  for (cl_device_id id : ids)
-    devices.push_back(std::make_unique<OpenClDevice>(
-        std::make_shared<Queue>(fmt::format("opencl:{}", devices.size()), id)));
+  for (cl_device_id id : ids) {
+    try {
+      const auto queue = std::make_shared<Queue>(fmt::format("opencl:{}", devices.size()), id);
+      if (is_supported(*queue)) devices.push_back(std::make_unique<OpenClDevice>(queue));
+    } catch (
+        const DeviceError&) {  // NOLINT(bugprone-empty-catch): one broken platform must not hide the others.
+    }
+  }
   return devices;
 }
 

@@ -90,6 +90,32 @@ std::string options_for_driver(const Code& source, std::vector<ipc::Descriptor>&
   return options;
 }
 
+struct DriverBuild {
+  Program program;
+  /// With the signatures that the driver reports, which it need not do for a binary.
+  std::vector<BuiltKernel> kernels;
+};
+
+DriverBuild build_with_driver(const Code& source, Device& device) {
+  Queue& queue = queue_of(device);
+  const CacheSlot slot = is_self_contained(source) ? Program::cache_slot(queue, "user's OpenCL binary",
+                                                                         save_built_code({.source = source}))
+                                                   : CacheSlot();
+  if (const std::optional<std::string> saved = slot.find()) {
+    BuiltCode cached = load_built_code(*saved);
+    if (std::optional<Program> program = Program::from_cached(queue, cached.program))
+      return {std::move(*program), std::move(cached.kernels)};
+  }
+  std::vector<ipc::Descriptor> folders;
+  DriverBuild built{Program::from_text(queue, text_for_driver(source, device.target()),
+                                       options_for_driver(source, folders), source.file_name)};
+  for (const std::string& name : built.program.kernel_names())
+    built.kernels.push_back({reported_signature(name, built.program.kernel(name).get(), queue)});
+  if (std::string binary = slot ? built.program.binary_if_any() : ""; !binary.empty())
+    slot.store(save_built_code({.kernels = built.kernels, .program = std::move(binary)}));
+  return built;
+}
+
 class OpenClModule final : public BuiltModule {
  public:
   OpenClModule(BuiltCode built, Program program, Device& owner)
@@ -117,21 +143,18 @@ class OpenClModule final : public BuiltModule {
 
 std::shared_ptr<Module> build_module(const Code& source, Device& device) {
   const std::vector<KernelSignature> described = describe(source);
-  Queue& queue = queue_of(device);
-  std::vector<ipc::Descriptor> folders;
-  Program program = Program::from_text(queue, text_for_driver(source, device.target()),
-                                       options_for_driver(source, folders), source.file_name);
-  BuiltCode built{.source = source};
-  for (const std::string& name : program.kernel_names()) {
+  DriverBuild built = build_with_driver(source, device);
+  for (BuiltKernel& kernel : built.kernels) {
     // The vendor's own macros may have chosen other kernels than the front end saw.
-    const KernelSignature reported = reported_signature(name, program.kernel(name).get(), queue);
+    const KernelSignature& reported = kernel.signature;
     const auto same = std::ranges::find_if(described, [&](const KernelSignature& known) {
-      return known.name == name && std::ranges::equal(known.parameters, reported.parameters, {},
-                                                      &Parameter::passing, &Parameter::passing);
+      return known.name == reported.name && std::ranges::equal(known.parameters, reported.parameters, {},
+                                                               &Parameter::passing, &Parameter::passing);
     });
-    built.kernels.push_back({same == described.end() ? reported : *same});
+    if (same != described.end()) kernel.signature = *same;
   }
-  return std::make_shared<OpenClModule>(std::move(built), std::move(program), device);
+  return std::make_shared<OpenClModule>(BuiltCode{.source = source, .kernels = std::move(built.kernels)},
+                                        std::move(built.program), device);
 }
 
 std::shared_ptr<Module> load_module(BuiltCode binary, Device& device) {

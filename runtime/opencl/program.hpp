@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "runtime/cache/disk_cache.hpp"
 #include "runtime/opencl/queue.hpp"
 
 namespace skel::runtime::opencl {
@@ -26,10 +28,20 @@ class Program {
                            std::string_view title);
   static Program from_binary(Queue& queue, std::string_view binary, std::string_view title);
 
+  /// The place on disk for what this device's driver makes of `input`. `kind` says what that is.
+  static CacheSlot cache_slot(const Queue& queue, std::string_view kind, std::string_view input);
+  /// As `from_binary`, but nothing if the driver refuses it.
+  static std::optional<Program> from_cached(Queue& queue, std::string_view binary);
+  /// As `from_text`, by way of the disk cache. The text includes no file.
+  static Program from_text_or_cache(Queue& queue, const std::string& text, const std::string& options,
+                                    std::string_view title);
+
   std::vector<std::string> kernel_names() const;
   /// Throws `CompileError` if there is none of that name.
   OwnedKernel kernel(const std::string& name) const;
   std::string binary() const;
+  /// Empty if the driver does not give one.
+  std::string binary_if_any() const;
 
  private:
   Program(Queue& queue, cl_program handle) : queue_(&queue), handle_(handle) {}

@@ -51,11 +51,13 @@ class RecordWriter {
   template <class T>
   void write(const T& value) {
     if constexpr (StoredNumber<T>) {
-      const auto more = std::as_bytes(std::span(&value, 1));
-      bytes_.insert(bytes_.end(), more.begin(), more.end());
+      append(std::as_bytes(std::span(&value, 1)));
     } else if constexpr (std::ranges::range<T>) {
       if constexpr (StoredSequence<T>) write(static_cast<std::uint32_t>(value.size()));
-      for (const auto& element : value) write(element);
+      if constexpr (std::same_as<T, std::string>)
+        append(std::as_bytes(std::span(value)));
+      else
+        for (const auto& element : value) write(element);
     } else if constexpr (StoredOptional<T>) {
       write(value.has_value());
       if (value) write(*value);
@@ -70,6 +72,8 @@ class RecordWriter {
   std::vector<std::byte> finish() { return std::move(bytes_); }
 
  private:
+  void append(std::span<const std::byte> more) { bytes_.insert(bytes_.end(), more.begin(), more.end()); }
+
   std::vector<std::byte> bytes_;
 };
 
@@ -135,6 +139,12 @@ std::vector<std::byte> save_record(const RecordFormat& format, const T& record) 
   RecordWriter writer;
   writer.write(record);
   return format.seal(writer.finish());
+}
+
+template <class T>
+std::string save_record_as_text(const RecordFormat& format, const T& record) {
+  const std::vector<std::byte> bytes = save_record(format, record);
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
 template <class T>

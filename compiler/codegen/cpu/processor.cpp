@@ -4,6 +4,9 @@
 #include <llvm/TargetParser/Host.h>
 #include <llvm/TargetParser/SubtargetFeature.h>
 
+#include "compiler/codegen/codegen.hpp"
+#include "compiler/codegen/llvm_scope.hpp"
+
 namespace skel::codegen {
 namespace {
 
@@ -19,6 +22,12 @@ Processor host_processor() {
 Processor choose_processor(const runtime::Target& target) {
   static const Processor& host = *new Processor(host_processor());  // Outlives threads that compile at exit.
   return target.architecture.empty() ? host : Processor{host.triple, target.architecture, ""};
+}
+
+std::string processor_text(const runtime::Target& target) {
+  const LlvmScope scope;
+  const Processor processor = choose_processor(target);
+  return processor.name + ' ' + processor.features;
 }
 
 }  // namespace skel::codegen
