@@ -20,6 +20,10 @@ if(SKEL_BUILD_EXAMPLES)
   add_dependencies(skel-bench skel-bench-aot)
 endif()
 
+# start_up.py times the compiling of this.
+add_library(skel_small_program OBJECT EXCLUDE_FROM_ALL small_program.cpp)
+target_link_libraries(skel_small_program PRIVATE skel::skel)
+
 # run_peers.py builds the peers on the machine that runs them. This target only shows one to clang-tidy.
 add_library(skel_cpu_peers OBJECT EXCLUDE_FROM_ALL peers/cpu_peers.cpp)
 target_compile_options(skel_cpu_peers PRIVATE -fopenmp)

@@ -18,6 +18,7 @@ from typing import Callable, NamedTuple
 
 import run_peers
 import scaling
+import start_up
 import sweep
 
 
@@ -81,7 +82,7 @@ PROGRAMS = {
     "reproducible": OwnProgram("Math::reproducible; the ratio should be at most 1.5 on an H100 and 2.5 on the CPU",
                                lambda shrink: [10**8 // shrink]),
 }
-ROWS = [*TARGETS, *PROGRAMS, "programs", "sweep", *scaling.NAMES]
+ROWS = [*TARGETS, *PROGRAMS, "programs", "sweep", *start_up.NAMES, *scaling.NAMES]
 ODD_OFFSETS = (-1, 1)
 ODD_SIZE_COST = 1.15
 AS_GOOD_AS = 1.02
@@ -90,7 +91,7 @@ CPU_PROGRAM_SHRINK = 16
 # Monte Carlo with other random numbers, and clusters that break ties otherwise, agree about this well.
 SAME_ANSWER = 0.05
 MIB = 1 << 20
-COLD_CACHES = {"SKEL_CACHE_SIZE": "0", "CUDA_CACHE_DISABLE": "1", "POCL_KERNEL_CACHE": "0"}
+COLD_CACHES = {"CUDA_CACHE_DISABLE": "1", "POCL_KERNEL_CACHE": "0"}
 
 
 class Run(NamedTuple):
@@ -271,6 +272,24 @@ class Comparison:
         if rows:
             print_table(rows)
 
+    def report_first_calls(self, device):
+        print(f"== First calls in a new process on {device}, at 1/{start_up.SHRINK} of full size", flush=True)
+        is_cpu = backend_of(device) == "cpu"
+        repeats = start_up.REPEATS if is_cpu and self.options.shrink == 1 else 1
+        rows = []
+        for row, target in TARGETS.items():
+            cold, warm = start_up.first_calls(self.options.program, device, f"{row}:{target.math}", repeats)
+            rows.append({"workload": row, "empty disk cache": f"{cold:.1f} ms", "warm disk cache": f"{warm:.2f} ms",
+                         "target": f"{start_up.WARM_CPU_MS} ms {verdict(warm <= start_up.WARM_CPU_MS):6}" if is_cpu else ""})
+        print_table(rows)
+
+    def report_headers(self):
+        print("== Compiling a 20-line program that includes <skel/skel.hpp>, with -O2", flush=True)
+        limit = start_up.HEADERS_SECONDS
+        if times := start_up.header_seconds(start_up.REPEATS if self.options.shrink == 1 else 1):
+            print_table([{"compiler": compiler, "time": f"{seconds:.2f} s", "target": f"{limit} s {verdict(seconds <= limit):6}"}
+                         for compiler, seconds in times.items()])
+
     def report_scaling(self, name):
         backend = "cuda" if name == "streaming" else "cpu"
         if backend == "cuda" and not self.has_cuda:
@@ -312,13 +331,15 @@ def parse_options():
     if options.shrink < 1:
         parser.error("--shrink must be at least 1")
     options.programs = [row for row in PROGRAMS if row in options.rows]
-    options.by_device = [row for row in ("programs", "sweep") if row in options.rows]
+    options.by_device = [row.replace("-", "_") for row in ("programs", "sweep", "first-calls") if row in options.rows]
+    options.times_headers = "headers" in options.rows
     options.rows = [row for row in options.rows if row in TARGETS]
     return options
 
 
 def main():
     options = parse_options()
+    os.environ["SKEL_CACHE_SIZE"] = "0"  # No row finds kernels that an earlier run left.
     listing = subprocess.check_output([options.program, "--list-devices"], text=True)
     present = [line.split("\t")[0] for line in listing.splitlines()]
     has_cuda = "cuda" in map(backend_of, present)
@@ -344,6 +365,8 @@ def main():
     for name in options.by_device:
         for device in devices:
             getattr(comparison, f"report_{name}")(device)
+    if options.times_headers:
+        comparison.report_headers()
     for name in options.scaling:
         comparison.report_scaling(name)
     return 1 if comparison.failed else 0

@@ -46,11 +46,11 @@ Run parse_run(const std::string& text) {
   return run;
 }
 
-void report(const Run& run, Scale scale, std::optional<int> calls) {
+void report(const Run& run, Scale scale, const Method& method) {
   std::optional<MathScope> scope;
   if (run.math) scope.emplace(*run.math);
   scale.offset = run.offset;
-  const Measurement m = measure(*run.workload, scale, calls);
+  const Measurement m = measure(*run.workload, scale, method);
   fmt::print(R"({{"row": "{}", "ms": {}, "first_call_ms": {}, "input_bytes": {}, "output_bytes": {}, )"
              R"("peak_bytes": {}, "warm_allocations": {}, "launches": {}}})"
              "\n",
@@ -68,7 +68,7 @@ int main(int argc, char** argv) {
     std::vector<std::string> runs;
     for (const Workload& workload : workloads()) runs.emplace_back(workload.name);
     Scale scale;
-    std::optional<int> calls;
+    Method method;
     bool copy_rate = false;
     bool list_devices = false;
     CLI::App app("Times skel's workloads on SKEL_DEVICE");
@@ -77,7 +77,9 @@ int main(int argc, char** argv) {
                    "row in the mode SKEL_MATH");
     app.add_option("--shrink", scale.shrink, "Divide the number of elements")->check(CLI::Range(1, 1 << 22));
     app.add_option("--grow", scale.growth, "Multiply the number of elements")->check(CLI::Range(1, 8));
-    app.add_option("--calls", calls, "Fix the calls in a batch, as ranks need")->check(CLI::Range(1, 10000));
+    app.add_option("--calls", method.calls, "Fix the calls in a batch, as ranks need")
+        ->check(CLI::Range(1, 10000));
+    app.add_flag("--host-inputs", method.has_host_inputs, "Make the inputs without starting the compiler");
     app.add_flag("--copy-rate", copy_rate, "Only print the rate of a copy from pinned memory");
     app.add_flag("--list-devices", list_devices, "Only print the devices present");
     CLI11_PARSE(app, argc, argv);
@@ -93,7 +95,7 @@ int main(int argc, char** argv) {
     }
     for (const std::string& run : runs) {
       subject = run;
-      report(parse_run(run), scale, calls);
+      report(parse_run(run), scale, method);
     }
   } catch (const std::exception& error) {
     std::fprintf(stderr, "skel-bench: %s: %s\n", subject.c_str(), error.what());

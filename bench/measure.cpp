@@ -55,14 +55,20 @@ std::int64_t count_bytes(const std::vector<Array<T>>& arrays) {
   return count * sizeof(T);
 }
 
+Array<float> make_on_host(const Input& recipe) {
+  std::vector<float> values(recipe.shape.size());
+  for (std::int64_t position = 0; float& value : values) value = static_cast<float>(recipe.at(position++));
+  return array(values, recipe.shape);
+}
+
 template <class Outputs>
 Measurement measure(const Workload& workload, Outputs (*record)(const Arrays&), Scale scale,
-                    std::optional<int> given_calls) {
+                    const Method& method) {
   std::vector<Input> recipes;
   Arrays inputs;
   for (const Shape& shape : workload.input_shapes(scale)) {
     recipes.push_back({shape, static_cast<std::uint32_t>(recipes.size()) * 0x9e3779b9u + 1});
-    inputs.push_back(recipes.back().make());
+    inputs.push_back(method.has_host_inputs ? make_on_host(recipes.back()) : recipes.back().make());
     eval(inputs.back());
   }
   synchronize();
@@ -86,7 +92,7 @@ Measurement measure(const Workload& workload, Outputs (*record)(const Arrays&), 
   };
   const double warm_time = time_batch(2);
   const int calls =
-      given_calls.value_or(static_cast<int>(std::clamp(batch_milliseconds / warm_time, 2.0, 10000.0)));
+      method.calls.value_or(static_cast<int>(std::clamp(batch_milliseconds / warm_time, 2.0, 10000.0)));
 
   reset_stats();
   std::array<double, batch_count> times{};
@@ -101,8 +107,8 @@ Measurement measure(const Workload& workload, Outputs (*record)(const Arrays&), 
 
 }  // namespace
 
-Measurement measure(const Workload& workload, Scale scale, std::optional<int> calls) {
-  return std::visit([&](auto record) { return measure(workload, record, scale, calls); }, workload.record);
+Measurement measure(const Workload& workload, Scale scale, const Method& method) {
+  return std::visit([&](auto record) { return measure(workload, record, scale, method); }, workload.record);
 }
 
 double pinned_bytes_per_millisecond(double returned_share) {

@@ -21,7 +21,7 @@ endfunction()
 
 skel_bundle_programs(examples examples examples/aot)
 skel_bundle_programs(bench bench)
-skel_bundle_programs(bin test/scenarios/peer test/random/fuzz test/math/sweep)
+skel_bundle_programs(bin test/scenarios/peer test/random/fuzz test/math/sweep test/faults)
 skel_bundle_programs(test test/support test/scenarios test/skelcl test/runtime test/codegen test/kernels
   test/skelc)
 
@@ -30,6 +30,7 @@ set(bundle_only COMPONENT bundle EXCLUDE_FROM_ALL)
 install(RUNTIME_DEPENDENCY_SET skel_dependencies ${bundle_only}
   PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so")
 install(DIRECTORY bench/ DESTINATION bench ${bundle_only} FILES_MATCHING PATTERN *.py)
+install(FILES bench/start_up.py bench/small_program.cpp DESTINATION bench ${bundle_only})
 install(DIRECTORY bench/peers DESTINATION bench ${bundle_only})
 install(PROGRAMS examples/edges/check_against_scipy.py DESTINATION examples ${bundle_only})
 install(PROGRAMS cmake/run_bundle.sh DESTINATION . RENAME run ${bundle_only})

@@ -26,7 +26,7 @@ run_tests() {
   local program failed=()
   (($# == 0)) || SKEL_TEST_DEVICES=$*
   # compute-sanitizer hangs on a child that GoogleTest starts with clone, as it does by default.
-  export GTEST_DEATH_TEST_USE_FORK=1
+  export GTEST_DEATH_TEST_USE_FORK=1 SKEL_CACHE_SIZE=0
   export SKEL_TEST_DEVICES GTEST_BRIEF=${GTEST_BRIEF:-1}
   for program in "$here"/test/*; do
     echo "== ${program##*/}"

@@ -5,6 +5,10 @@ find_package(MPI REQUIRED COMPONENTS CXX)
 set(skel_mpirun ${MPIEXEC_EXECUTABLE} -n 3 --allow-run-as-root --oversubscribe --mca mpi_yield_when_idle 1
   --mca pml ob1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none --mca oob_tcp_if_include lo)
 
+set_directory_properties(PROPERTIES TEST_INCLUDE_FILES ${CMAKE_CURRENT_SOURCE_DIR}/support/NoDiskCache.cmake)
+add_subdirectory(faults)
+add_subdirectory(parsers)
+
 foreach(folder support runtime mpi math widen codegen api scenarios skelcl kernels random lit install lint)
   add_subdirectory(${folder})
 endforeach()

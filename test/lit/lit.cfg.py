@@ -14,6 +14,7 @@ config.excludes = ["emit.cpp"]
 config.test_source_root = os.path.dirname(__file__)
 
 config.environment["PATH"] = os.pathsep.join([*config.tool_folders, os.environ["PATH"]])
+config.environment["SKEL_CACHE_SIZE"] = "0"
 config.substitutions.append(
     ("%syntax", shlex.join([config.compiler, "-std=c++20", "-fsyntax-only", "-I", config.include_folder]))
 )

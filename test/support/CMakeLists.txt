@@ -1,4 +1,4 @@
-add_library(skel_test_harness OBJECT checks.cpp main.cpp)
+add_library(skel_test_harness OBJECT checks.cpp main.cpp own_cache.cpp)
 target_link_libraries(skel_test_harness PUBLIC skel::skel skel_settings GTest::gtest)
 # The work is in the kernels, so optimising the tests would only slow the build.
 target_compile_options(skel_test_harness PUBLIC -O0)
