@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 #include <set>
 
 #include "compiler/fusion/chain.hpp"
@@ -80,6 +81,15 @@ std::string to_string(const Scatter& scatter) {
                      index_of(scatter.row), symbolic::to_string(scatter.rows),
                      symbolic::to_string(scatter.column), program::name_of(scatter.reducer),
                      index_of(scatter.value));
+}
+
+/// In the letters that all targets allow, and short enough for drivers that name files after kernels.
+std::string as_identifier(std::string_view name) {
+  constexpr std::size_t longest = 24;
+  constexpr std::string_view allowed = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+  std::string text(name.substr(0, longest));
+  std::ranges::replace_if(text, [&](char letter) { return allowed.find(letter) == allowed.npos; }, '_');
+  return text;
 }
 
 }  // namespace
@@ -223,19 +233,29 @@ std::vector<TermId> body_terms(const Kernel& kernel, Reach reach) {
 std::string kernel_name(const Kernel& kernel) {
   constexpr std::size_t operations_in_name = 4;
   constexpr std::array form_names{"map", "scatter", "map", "rows", "scan", "sort", "chain"};
-  std::vector<Op> operations;
-  for (const Kernel* part : kernel.parts())
-    for (const Term& term : part->terms)
-      if (term.kind == TermKind::Apply && !term.checks_indices &&
-          std::ranges::count(operations, term.op) == 0)
-        operations.push_back(term.op);
-  std::ranges::stable_sort(operations, std::greater(), [](Op op) { return info(op).cost; });
+  struct Operation {
+    std::string name;
+    int cost;
+  };
+  std::vector<Operation> operations;
+  for (const Kernel* part : kernel.parts()) {
+    for (const Term& term : part->terms) {
+      if ((term.kind != TermKind::Apply && term.kind != TermKind::Call) || term.checks_indices) continue;
+      // The user's own names say the most.
+      const Operation found =
+          term.kind == TermKind::Call
+              ? Operation{as_identifier(term.callee->name), std::numeric_limits<int>::max()}
+              : Operation{std::string(info(term.op).name), info(term.op).cost};
+      if (std::ranges::count(operations, found.name, &Operation::name) == 0) operations.push_back(found);
+    }
+  }
+  std::ranges::stable_sort(operations, std::greater(), &Operation::cost);
   operations.resize(std::min(operations.size(), operations_in_name));
   const auto own = std::ranges::find(kernel.reductions, false, &Reduction::checks_indices);
   std::string text(kernel.form == Form::Reduce && own != kernel.reductions.end()
                        ? program::name_of(own->reducer)
                        : form_names[index_of(kernel.form)]);
-  for (const Op op : operations) (text += '_') += info(op).name;
+  for (const Operation& operation : operations) (text += '_') += operation.name;
   return text;
 }
 

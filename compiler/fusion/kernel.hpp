@@ -193,7 +193,7 @@ std::vector<bool> terms_affected_by(const Kernel& kernel, std::span<const TermId
 /// The terms that the stores, scatters and reductions need at a point, in order.
 std::vector<TermId> body_terms(const Kernel& kernel, Reach reach);
 
-/// An identifier made of the kernel's form and its dearest operations, for profilers.
+/// An identifier made of the kernel's form, its calls and its dearest operations, for profilers.
 std::string kernel_name(const Kernel& kernel);
 
 std::string to_string(const Kernel& kernel);

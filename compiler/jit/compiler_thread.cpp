@@ -19,6 +19,7 @@ constexpr std::size_t stack_bytes = std::size_t{32} << 20;
 using Task = std::packaged_task<void()>;
 
 void* run_task(void* task) {
+  pthread_setname_np(pthread_self(), "skel-compiler");
   const runtime::DefaultFloatEnvironment environment;
   (*static_cast<Task*>(task))();
   return nullptr;

@@ -19,12 +19,6 @@ std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string shape_text(std::span<const Expr> extents) {
-  std::vector<std::int64_t> values(extents.size());
-  std::ranges::transform(extents, values.begin(), &Expr::hint);
-  return fmt::format("{{{}}}", fmt::join(values, ", "));
-}
-
 std::string bytes_text(double bytes) {
   if (bytes < 1000) return counted(static_cast<std::size_t>(bytes), "byte");
   const char* prefix = "kMGTPE";
@@ -159,22 +153,30 @@ std::string reason_text(const Scheduled& scheduled, const fusion::Boundary& boun
 
 }  // namespace
 
+std::string shape_text(std::span<const Expr> extents) {
+  std::vector<std::int64_t> values(extents.size());
+  std::ranges::transform(extents, values.begin(), &Expr::hint);
+  return fmt::format("{{{}}}", fmt::join(values, ", "));
+}
+
+std::string describe_kernel(const Scheduled& scheduled, std::size_t k) {
+  const fusion::Kernel& kernel = scheduled.fused.kernels[k];
+  const fusion::Group& group = scheduled.fused.groups[k];
+  std::string text = fmt::format("kernel {}: {} over {}\n  {}\n  {}\n  schedule: {}\n", k + 1, kernel.name,
+                                 shape_text(group.domain), operations_text(kernel),
+                                 traffic_text(scheduled.program, kernel), scheduled.schedules[k].description);
+  if (kernel.chain) text += stages_text(kernel);
+  if (!group.boundary) return text;
+  text += fmt::format("  is apart from kernel {} because {}\n", group.boundary->group + 1,
+                      reason_text(scheduled, *group.boundary));
+  if (group.boundary->split)
+    text += fmt::format("  that result cannot stay on chip because {}\n", split_text(*group.boundary->split));
+  return text;
+}
+
 std::string describe_kernels(const Scheduled& scheduled, std::string_view device) {
   std::string text = fmt::format("{} on {}\n", counted(scheduled.schedules.size(), "kernel"), device);
-  for (std::size_t k = 0; k < scheduled.schedules.size(); ++k) {
-    const fusion::Kernel& kernel = scheduled.fused.kernels[k];
-    const fusion::Group& group = scheduled.fused.groups[k];
-    text += fmt::format("kernel {}: {} over {}\n  {}\n  {}\n  schedule: {}\n", k + 1, kernel.name,
-                        shape_text(group.domain), operations_text(kernel),
-                        traffic_text(scheduled.program, kernel), scheduled.schedules[k].description);
-    if (kernel.chain) text += stages_text(kernel);
-    if (!group.boundary) continue;
-    text += fmt::format("  is apart from kernel {} because {}\n", group.boundary->group + 1,
-                        reason_text(scheduled, *group.boundary));
-    if (group.boundary->split)
-      text +=
-          fmt::format("  that result cannot stay on chip because {}\n", split_text(*group.boundary->split));
-  }
+  for (std::size_t k = 0; k < scheduled.schedules.size(); ++k) text += describe_kernel(scheduled, k);
   return text;
 }
 

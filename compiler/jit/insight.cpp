@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "compiler/jit/compiler_thread.hpp"
+#include "compiler/jit/drawing.hpp"
 #include "compiler/jit/explain.hpp"
 #include "compiler/jit/selection.hpp"
 #include "compiler/split/residence.hpp"
@@ -81,6 +82,21 @@ std::string explain(Roots roots) {
     text += streamed ? *streamed : explain_on_device(share);
   });
   return text;
+}
+
+std::string draw(Roots roots) {
+  Drawing drawing;
+  for_each_device(roots, [&](Roots share) {
+    const runtime::Device& device = *share.front()->device;
+    const auto show = [&](const Scheduled& scheduled) {
+      drawing.add_plan(scheduled, device.name());
+      return "";
+    };
+    const bool is_one_plan = !device.group() && device.target().backend != runtime::Backend::Reference &&
+                             !explain_streaming(share);
+    if (!is_one_plan || !inspect(share, device.target(), show)) drawing.add_note(explain(share));
+  });
+  return drawing.text();
 }
 
 std::string emit(Stage stage, const runtime::Target& target, Roots roots) {

@@ -9,6 +9,7 @@
 #include "compiler/jit/cache_slots.hpp"
 #include "compiler/jit/compiler_thread.hpp"
 #include "runtime/device/counters.hpp"
+#include "runtime/trace/span.hpp"
 
 namespace skel::jit {
 namespace {
@@ -60,6 +61,7 @@ LoadedKernels gather(const PlanOutline& outline, runtime::Device& device, const 
   }
   side_by_side(missing.size(), [&](std::size_t job) {
     const std::size_t k = missing[job];
+    const runtime::trace::Span span(runtime::trace::Category::Compile, outline.plan.kernels[k].name);
     std::optional<std::string> code = code_of(k, cache_slot("kernel", digests[k], device.target()));
     if (!code) return;
     runtime::KernelImage image = outline.plan.kernels[k];

@@ -132,7 +132,7 @@ void Kernel::launch(const Launch& shape) const {
                                              use_of(argument, signature.parameters[i]));
   try {
     state.bindings.bind(*state.device, signature, state.arguments);
-    state.kernel->launch(grid, state.bindings.raw());
+    runtime::launch_traced(*state.kernel, *state.device, grid, state.bindings.raw());
     state.bindings.write_back();
   } catch (...) {
     state.bindings.clear();

@@ -140,8 +140,9 @@ GroupRunner::GroupRunner(std::string kernel_name, std::string_view compiled)
   if (compiled.size() < sizeof code_ || code_.version != GroupCode::current_version)
     throw CompileError(fmt::format("the code of {} is from another version of skel", kernel_name_));
   if (compiled.size() == sizeof code_) return;
-  native_ = link_native(
-      {.name = std::string(group_entry_name), .code = std::string(compiled.substr(sizeof code_))});
+  native_ =
+      link_native({.name = std::string(group_entry_name), .code = std::string(compiled.substr(sizeof code_))},
+                  kernel_name_);
   // The cast through `void (*)()` says that the types differ on purpose.
   entry_ = reinterpret_cast<GroupEntry>(reinterpret_cast<void (*)()>(native_->entry()));
 }

@@ -7,6 +7,7 @@
 #include <map>
 #include <mutex>
 
+#include "runtime/cpu/perf_map.hpp"
 #include "skel/error.hpp"
 
 namespace skel::runtime {
@@ -48,6 +49,14 @@ NativeEntry find_registered(const std::string& name) {
   return found == kernels.entries.end() ? nullptr : found->second;
 }
 
+std::unique_ptr<NativeCode> list_on_request(std::unique_ptr<NativeCode> code, const KernelImage& image,
+                                            std::string_view title) {
+  if (!wants_perf_map()) return code;
+  add_to_perf_map(title.empty() ? image.name : title, image, code->entry());
+  // The map cannot say when an address changed hands, so this code stays.
+  return std::make_unique<LinkedInCode>(code.release()->entry());
+}
+
 }  // namespace
 
 void set_native_linker(NativeLinker linker) { installed_linker = linker; }
@@ -58,9 +67,9 @@ void register_native_kernel(std::string_view name, NativeEntry entry) {
   kernels.entries.insert_or_assign(std::string(name), entry);
 }
 
-std::unique_ptr<NativeCode> link_native(const KernelImage& image) {
+std::unique_ptr<NativeCode> link_native(const KernelImage& image, std::string_view title) {
   if (const NativeEntry entry = find_registered(image.name)) return std::make_unique<LinkedInCode>(entry);
-  if (const NativeLinker linker = installed_linker) return linker(image);
+  if (const NativeLinker linker = installed_linker) return list_on_request(linker(image), image, title);
   throw CompileError(fmt::format(
       "cannot load the CPU kernel {}: link its object into the program and register it, or link libskel",
       image.name));

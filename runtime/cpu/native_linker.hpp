@@ -24,6 +24,7 @@ void set_native_linker(NativeLinker linker);
 void register_native_kernel(std::string_view name, NativeEntry entry);
 
 /// The registered kernel of that name, else the linked object. Throws `CompileError` if there is no linker.
-std::unique_ptr<NativeCode> link_native(const KernelImage& image);
+/// `title` is what profilers should call it, if not its name.
+std::unique_ptr<NativeCode> link_native(const KernelImage& image, std::string_view title = {});
 
 }  // namespace skel::runtime

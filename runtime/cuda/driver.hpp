@@ -11,7 +11,13 @@
 namespace skel::runtime::cuda {
 
 /// Those from `FirstKernelFailure` on are about the device or the system, not about a call's arguments.
-enum class Result : int { Success = 0, OutOfMemory = 2, NotReady = 600, FirstKernelFailure = 700 };
+enum class Result : int {
+  Success = 0,
+  InvalidValue = 1,
+  OutOfMemory = 2,
+  NotReady = 600,
+  FirstKernelFailure = 700
+};
 enum class DeviceId : int {};
 enum class DevicePointer : std::uint64_t {};
 using ContextHandle = struct OpaqueContext*;
@@ -38,9 +44,10 @@ enum class FunctionAttribute : int { MaxThreads = 0, StaticSharedBytes = 1, MaxD
 enum class JitOption : int { ErrorLogBuffer = 5, ErrorLogBufferSize = 6 };
 enum class LibraryOption : int {};
 enum class StreamFlags : unsigned { NonBlocking = 1 };
-enum class EventFlags : unsigned { NoTiming = 2 };
+enum class EventFlags : unsigned { Timing = 0, NoTiming = 2 };
 enum class PinFlags : unsigned { ForAllContexts = 1 };
 enum class MemoryType : int { Host = 1, Unified = 4 };
+enum class PointerAttribute : int { MemoryType = 2 };
 /// The keys in the `extra` list of `cuLaunchKernel`.
 enum class LaunchKey : std::uintptr_t { End = 0, BufferPointer = 1, BufferSize = 2 };
 
@@ -97,6 +104,8 @@ struct RowsCopy {
   X(record_event,       cuEventRecord,            EventHandle, StreamHandle)                                 \
   X(query_event,        cuEventQuery,             EventHandle)                                               \
   X(synchronize_event,  cuEventSynchronize,       EventHandle)                                               \
+  X(elapsed_time,       cuEventElapsedTime,       float*, EventHandle, EventHandle)                          \
+  X(pointer_attribute,  cuPointerGetAttribute,    void*, PointerAttribute, DevicePointer)                    \
   X(await_event,        cuStreamWaitEvent,        StreamHandle, EventHandle, unsigned)                       \
   X(load_library,       cuLibraryLoadData,        LibraryHandle*, const void*, JitOption*, void**, unsigned, \
                                                   LibraryOption*, void**, unsigned)                          \

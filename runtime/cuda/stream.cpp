@@ -3,6 +3,8 @@
 #include <cstring>
 #include <limits>
 
+#include "runtime/trace/span.hpp"
+
 namespace skel::runtime::cuda {
 namespace {
 
@@ -31,7 +33,8 @@ class CudaEvent final : public Event::State {
  public:
   /// The context must be current.
   explicit CudaEvent(Context& context) : context_(context) {
-    context.check(context.driver().create_event(&handle_, EventFlags::NoTiming), "create an event");
+    const EventFlags flags = trace::is_on ? EventFlags::Timing : EventFlags::NoTiming;
+    context.check(context.driver().create_event(&handle_, flags), "create an event");
   }
   ~CudaEvent() override {
     if (context_.driver().library.accepts_releases()) context_.driver().destroy_event(handle_);
@@ -52,6 +55,16 @@ class CudaEvent final : public Event::State {
   void wait() const override {
     const Context::Scope scope(context_);
     context_.check(context_.driver().synchronize_event(handle_), "finish its work");
+  }
+
+  std::chrono::nanoseconds since(const Event& earlier) const override {
+    const Context::Scope scope(context_);
+    float milliseconds = 0;
+    context_.check(context_.driver().elapsed_time(&milliseconds, earlier.as<CudaEvent>()->handle_, handle_),
+                   "time its work");
+    const DefaultFloatEnvironment environment;
+    return std::chrono::round<std::chrono::nanoseconds>(
+        std::chrono::duration<double, std::milli>(milliseconds));
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "runtime/device/counters.hpp"
+#include "runtime/trace/span.hpp"
 
 namespace skel::runtime {
 namespace {
@@ -14,24 +15,35 @@ Stream& after_queued_work(Device& device, Channel channel) {
 
 Event start_between(Device& from, Device& to, const Copy& copy) {
   const Rows rows = copy.rows.merged();
+  const std::string name = trace::is_on ? "copy from " + from.name() + " to " + to.name() : "";
+  const auto traced = [&](Device& device, Channel channel) {
+    return trace::Span(trace::Category::Copy, name, device, rows.bytes(), channel);
+  };
   if (to.reaches(from)) {
     Stream& stream = after_queued_work(to, Channel::Inward);
     stream.await(from.mark());
+    const trace::Span span = traced(to, Channel::Inward);
     stream.copy(copy.to, copy.from, rows);
     return stream.mark();
   }
   if (from.has_host_memory()) {
     Stream& stream = after_queued_work(to, Channel::Inward);
+    const trace::Span span = traced(to, Channel::Inward);
     stream.write(copy.to, copy.from.host_bytes(), rows, Blocking::No);
     return stream.mark();
   }
   if (to.has_host_memory()) {
     Stream& stream = after_queued_work(from, Channel::Outward);
+    const trace::Span span = traced(from, Channel::Outward);
     stream.read(copy.from, copy.to.host_bytes(), rows, Blocking::No);
     return stream.mark();
   }
   const Buffer staging = from.host_pool().allocate(rows.bytes());
-  from.stream().read(copy.from, staging.host_bytes(), rows.packing().merged(), Blocking::Yes);
+  {
+    const trace::Span span = traced(from, Channel::Main);
+    from.stream().read(copy.from, staging.host_bytes(), rows.packing().merged(), Blocking::Yes);
+  }
+  const trace::Span span = traced(to, Channel::Main);
   to.stream().write(copy.to, staging.host_bytes(), rows.unpacking().merged(), Blocking::Yes);
   return {};
 }

@@ -5,6 +5,7 @@
 
 #include "runtime/device/counters.hpp"
 #include "runtime/memory/host_memory.hpp"
+#include "runtime/trace/span.hpp"
 #include "skel/device_info.hpp"
 
 namespace skel::runtime {
@@ -57,6 +58,7 @@ void Device::fill(const Buffer& to, std::size_t offset, std::size_t bytes,
                   std::span<const std::byte> pattern) {
   if (bytes == 0) return;
   pattern = period_of(pattern);
+  const trace::Span span(trace::Category::Copy, "fill", *this, bytes);
   Stream& queue = stream();
   if (std::array<std::byte, 4> word;
       word.size() % pattern.size() == 0 && (offset | bytes) % word.size() == 0) {
@@ -70,7 +72,9 @@ void Device::fill(const Buffer& to, std::size_t offset, std::size_t bytes,
 }
 
 void Device::copy(const Buffer& to, const Buffer& from, const Rows& rows) {
-  if (rows.bytes() != 0) stream().copy(to, from, rows.merged());
+  if (rows.bytes() == 0) return;
+  const trace::Span span(trace::Category::Copy, "copy", *this, rows.bytes());
+  stream().copy(to, from, rows.merged());
 }
 
 void Device::write(const Buffer& to, std::span<const std::byte> from, std::size_t offset) {
@@ -79,6 +83,7 @@ void Device::write(const Buffer& to, std::span<const std::byte> from, std::size_
 
 void Device::write(const Buffer& to, std::span<const std::byte> from, const Rows& rows) {
   if (rows.bytes() == 0) return;
+  const trace::Span span(trace::Category::Copy, "copy from the host", *this, rows.bytes());
   stream().write(to, from, rows.merged(), Blocking::Yes);
   count_host_transfer(rows.bytes());
 }
@@ -89,6 +94,7 @@ void Device::read(const Buffer& from, std::span<std::byte> to, std::size_t offse
 
 void Device::read(const Buffer& from, std::span<std::byte> to, const Rows& rows) {
   if (rows.bytes() == 0) return synchronize();
+  const trace::Span span(trace::Category::Copy, "copy to the host", *this, rows.bytes());
   stream().read(from, to, rows.merged(), Blocking::Yes);
   count_host_transfer(rows.bytes());
 }
@@ -96,12 +102,14 @@ void Device::read(const Buffer& from, std::span<std::byte> to, const Rows& rows)
 void Device::start_write(const Buffer& to, std::span<const std::byte> from, const Rows& rows,
                          Channel channel) {
   if (rows.bytes() == 0) return;
+  const trace::Span span(trace::Category::Copy, "copy from the host", *this, rows.bytes(), channel);
   stream(channel).write(to, from, rows.merged(), Blocking::No);
   count_host_transfer(rows.bytes());
 }
 
 void Device::start_read(const Buffer& from, std::span<std::byte> to, const Rows& rows, Channel channel) {
   if (rows.bytes() == 0) return;
+  const trace::Span span(trace::Category::Copy, "copy to the host", *this, rows.bytes(), channel);
   stream(channel).read(from, to, rows.merged(), Blocking::No);
   count_host_transfer(rows.bytes());
 }

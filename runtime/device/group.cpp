@@ -9,6 +9,7 @@
 #include "runtime/device/copy.hpp"
 #include "runtime/device/counters.hpp"
 #include "runtime/mpi/ranks.hpp"
+#include "runtime/trace/span.hpp"
 #include "skel/device_info.hpp"
 #include "skel/error.hpp"
 
@@ -185,7 +186,10 @@ void Group::exchange(std::span<const MemberCopy> copies) {
     copy_locally();
   });
 
-  ranks_->exchange(sent, received);
+  {
+    const trace::Span span(trace::Category::Copy, "exchange with other ranks");
+    ranks_->exchange(sent, received);
+  }
   for (const Ranks::Message& message : received) counters().count_transfer(message.bytes.size());
   const auto unpack = [&] {
     for (const auto& [one, bytes] : to_unpack)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -41,6 +42,7 @@ class Event {
     virtual ~State() = default;
     virtual bool has_passed() const = 0;
     virtual void wait() const = 0;
+    virtual std::chrono::nanoseconds since(const Event& earlier) const = 0;
   };
 
   Event() = default;
@@ -51,6 +53,9 @@ class Event {
   void wait() const {
     if (state_) state_->wait();
   }
+
+  /// By the device's clock, which runs only under SKEL_TRACE. Both are of one queue, and have passed.
+  std::chrono::nanoseconds since(const Event& earlier) const { return state_->since(earlier); }
 
   /// Null unless it comes from that back end.
   template <class OwnState>

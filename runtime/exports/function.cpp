@@ -8,6 +8,7 @@
 #include "runtime/plan/format.hpp"
 #include "runtime/support/parse.hpp"
 #include "runtime/support/side_by_side.hpp"
+#include "runtime/trace/span.hpp"
 #include "skel/error.hpp"
 
 namespace skel::runtime::exports {
@@ -88,7 +89,10 @@ const Executable& Function::load(Installation& installation, std::size_t choice,
       missing.emplace_back(std::move(image), &loaded);
     }
   }
-  side_by_side(missing.size(), [&](std::size_t k) { *missing[k].second = device.load(missing[k].first); });
+  side_by_side(missing.size(), [&](std::size_t k) {
+    const trace::Span span(trace::Category::Compile, missing[k].first.name);
+    *missing[k].second = device.load(missing[k].first);
+  });
   std::vector<std::shared_ptr<LoadedKernel>> kernels;
   kernels.reserve(plan.kernels.size());
   for (const KernelImage& image : plan.kernels) kernels.push_back(installation.kernels[image.name]);

@@ -12,6 +12,7 @@
 #include "runtime/kernels/recent.hpp"
 #include "runtime/kernels/source.hpp"
 #include "runtime/opencl/opencl_module.hpp"
+#include "runtime/trace/span.hpp"
 #include "skel/error.hpp"
 
 namespace skel::runtime {
@@ -74,6 +75,12 @@ std::optional<std::string> find_obstacle(const Code& code, const Device& device)
 
 }  // namespace
 
+void launch_traced(RawKernel& kernel, Device& device, const Grid& grid,
+                   std::span<const RawArgument> arguments) {
+  const trace::Span span(trace::Category::Kernel, kernel.signature().name, device);
+  kernel.launch(grid, arguments);
+}
+
 bool can_build(const Code& code, const Device& device) { return !find_obstacle(code, device); }
 
 std::shared_ptr<Module> build(const Code& code, Device& device) {
@@ -83,6 +90,7 @@ std::shared_ptr<Module> build(const Code& code, Device& device) {
     if (const auto obstacle = find_obstacle(source, device))
       throw DeviceError(fmt::format("{} cannot run {}: {}", device.name(),
                                     source.file_name.empty() ? "the program" : source.file_name, *obstacle));
+    const trace::Span span(trace::Category::Compile, source.file_name.empty() ? "<saved>" : source.file_name);
     std::shared_ptr<Module> module = is_saved(source) ? build_saved(load_built_code(source.text), device)
                                                       : build_source(source, key, device);
     if (source.kind != CodeKind::Binary) counters().compiles.fetch_add(1, std::memory_order_relaxed);

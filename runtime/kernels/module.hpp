@@ -58,6 +58,10 @@ class RawKernel {
   virtual void launch(const Grid& grid, std::span<const RawArgument> arguments) = 0;
 };
 
+/// As `RawKernel::launch`, with a slice in the timeline.
+void launch_traced(RawKernel& kernel, Device& device, const Grid& grid,
+                   std::span<const RawArgument> arguments);
+
 /// Code that is built for one device.
 class Module {
  public:

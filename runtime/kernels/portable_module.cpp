@@ -4,6 +4,7 @@
 #include "runtime/device/device.hpp"
 #include "runtime/kernels/built_module.hpp"
 #include "runtime/kernels/kernel_compiler.hpp"
+#include "runtime/trace/span.hpp"
 #include "skel/error.hpp"
 
 namespace skel::runtime {
@@ -24,6 +25,7 @@ class PortableModule final : public BuiltModule {
  private:
   std::string compile(const BuiltKernel& kernel, const std::optional<Extents3>& group = {}) const {
     if (code().is_binary()) return kernel.code;
+    const trace::Span span(trace::Category::Compile, kernel.signature.name);
     return kernel_compiler().compile({kernel.signature, kernel.code}, target_, group);
   }
 

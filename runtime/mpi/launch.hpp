@@ -2,8 +2,11 @@
 
 #include "runtime/support/parse.hpp"
 
-// What `mpirun` tells a process about the others on its machine. These need no MPI library.
+// What `mpirun` tells a process about itself and the others on its machine. These need no MPI library.
 namespace skel::runtime::mpi {
+
+/// Nothing unless `mpirun` started this process.
+inline std::optional<unsigned> launched_rank() { return parse_unsigned(setting("OMPI_COMM_WORLD_RANK")); }
 
 inline unsigned rank_on_machine() {
   return parse_unsigned(setting("OMPI_COMM_WORLD_LOCAL_RANK")).value_or(0);

@@ -21,6 +21,7 @@ namespace skel::runtime::opencl {
   X(finish,          clFinish)                     \
   X(create_buffer,   clCreateBuffer)               \
   X(release_buffer,  clReleaseMemObject)           \
+  X(memory_info,     clGetMemObjectInfo)           \
   X(fill,            clEnqueueFillBuffer)          \
   X(write,           clEnqueueWriteBuffer)         \
   X(read,            clEnqueueReadBuffer)          \
@@ -31,6 +32,7 @@ namespace skel::runtime::opencl {
   X(mark,            clEnqueueMarkerWithWaitList)  \
   X(barrier,         clEnqueueBarrierWithWaitList) \
   X(event_info,      clGetEventInfo)               \
+  X(event_time,      clGetEventProfilingInfo)      \
   X(wait_for_events, clWaitForEvents)              \
   X(release_event,   clReleaseEvent)               \
   X(create_program,  clCreateProgramWithSource)    \

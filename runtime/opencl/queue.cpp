@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/device/device.hpp"
+#include "runtime/trace/span.hpp"
 
 namespace skel::runtime::opencl {
 namespace {
@@ -43,7 +44,8 @@ Queue::Handles Queue::start() const {
   cl_context context = hardware_ ? hardware_->handles().context : create_context();
   cl_int status = CL_SUCCESS;
   const auto create_queue = [&] {
-    cl_command_queue queue = loader_.create_queue(context, device_, 0, &status);
+    cl_command_queue queue =
+        loader_.create_queue(context, device_, trace::is_on ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
     check(status, "create a queue");
     return queue;
   };

@@ -48,7 +48,18 @@ class OpenClEvent final : public Event::State {
     queue_.check(queue_.loader().wait_for_events(1, &handle_), "finish its work");
   }
 
+  std::chrono::nanoseconds since(const Event& earlier) const override {
+    return time() - earlier.as<OpenClEvent>()->time();
+  }
+
  private:
+  std::chrono::nanoseconds time() const {
+    cl_ulong ticks = 0;
+    queue_.check(queue_.loader().event_time(handle_, CL_PROFILING_COMMAND_END, sizeof ticks, &ticks, nullptr),
+                 "time its work");
+    return std::chrono::nanoseconds(ticks);
+  }
+
   Queue& queue_;
   cl_event handle_;
 };

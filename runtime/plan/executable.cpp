@@ -6,6 +6,7 @@
 #include <array>
 
 #include "runtime/device/counters.hpp"
+#include "runtime/trace/span.hpp"
 
 namespace skel::runtime {
 namespace {
@@ -67,7 +68,9 @@ class Executable::Run {
     std::uint64_t* next = arguments.data();
     for (const Slot slot : step.buffers) *next++ = static_cast<std::uint64_t>(buffer(slot).native());
     for (const ValueId id : step.values) *next++ = static_cast<std::uint64_t>(value(id));
-    executable_.kernels_[index_of(step.kernel)]->launch(device_, groups, {arguments.data(), next});
+    const std::size_t kernel = index_of(step.kernel);
+    const trace::Span span(trace::Category::Kernel, executable_.plan_.kernels[kernel].name, device_, groups);
+    executable_.kernels_[kernel]->launch(device_, groups, {arguments.data(), next});
     counters().launches.fetch_add(1, std::memory_order_relaxed);
   }
 

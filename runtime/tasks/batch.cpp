@@ -7,6 +7,7 @@
 
 #include "runtime/buffers/storage.hpp"
 #include "runtime/cpu/cpu_device.hpp"
+#include "runtime/trace/span.hpp"
 #include "skel/error.hpp"
 
 namespace skel::runtime::tasks {
@@ -20,6 +21,10 @@ std::uintptr_t address_of(std::span<std::byte> memory) {
 
 Range addresses_of(std::span<std::byte> memory) {
   return {address_of(memory), address_of(memory) + memory.size()};
+}
+
+trace::Span trace_step(std::string_view step, const Job& job) {
+  return {trace::Category::Task, trace::is_on ? fmt::format("{} {}", step, job.describe()) : ""};
 }
 
 /// Applies the invalid flag, which comes before anything is uploaded.
@@ -156,6 +161,7 @@ NativeMemory Batch::place(Slice& slice, const Parameter* parameter) {
 }
 
 void Batch::launch(Job& job, std::span<Slice> slices) {
+  const trace::Span span = trace_step("start", job);
   RawKernel* const kernel = job.kernel ? &job.kernel->on(position) : nullptr;
   if (kernel && &kernel->signature() != job.kernel->signature)
     check_arguments(kernel->signature(), job.arguments);
@@ -174,7 +180,7 @@ void Batch::launch(Job& job, std::span<Slice> slices) {
     job.lacks_memory = true;
     throw MemoryError(fmt::format("{}: {}", job.describe(), error.what()));
   }
-  if (!is_empty(job.grid)) kernel->launch(job.grid, job.bindings.raw());
+  if (!is_empty(job.grid)) launch_traced(*kernel, device_, job.grid, job.bindings.raw());
   for (const Slice& slice : slices)
     if (slice.is_packed && slice.is_returned && slice.memory.size() != 0)
       device_.start_read(slice.memory, in_parcel(slice), {.length = slice.host.size()});
@@ -211,6 +217,7 @@ void Batch::finish() noexcept {
 }
 
 void Batch::deliver(Job& job, std::span<Slice> slices) {
+  const trace::Span span = trace_step("deliver", job);
   for (const Slice& slice : slices) {
     if (!slice.is_returned) continue;
     if (slice.is_packed)

@@ -1,0 +1,12 @@
+add_executable(skel-traced traced.cpp)
+target_link_libraries(skel-traced PRIVATE skel::skel skel_settings)
+target_compile_options(skel-traced PRIVATE -O0)
+
+set(check python3 ${CMAKE_CURRENT_SOURCE_DIR}/trace_test.py $<TARGET_FILE:skel-traced>)
+foreach(device cpu opencl cuda)
+  add_test(NAME trace.${device} COMMAND ${check} ${device})
+endforeach()
+add_test(NAME trace.processes COMMAND ${check} processes ${skel_mpirun})
+add_test(NAME trace.tools COMMAND ${check} tools)
+get_directory_property(tests TESTS)
+set_tests_properties(${tests} PROPERTIES LABELS ci SKIP_RETURN_CODE 77 TIMEOUT 300)
