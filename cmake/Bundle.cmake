@@ -21,9 +21,9 @@ endfunction()
 
 skel_bundle_programs(examples examples examples/aot)
 skel_bundle_programs(bench bench)
-skel_bundle_programs(bin test/scenarios/peer test/random/fuzz test/math/sweep test/faults)
+skel_bundle_programs(bin test/scenarios/peer test/random/fuzz test/math/sweep test/faults test/trace)
 skel_bundle_programs(test test/support test/scenarios test/skelcl test/runtime test/codegen test/kernels
-  test/skelc)
+  test/interop test/skelc)
 
 set(bundle_only COMPONENT bundle EXCLUDE_FROM_ALL)
 # The C and C++ libraries must be the host's own, since its GPU driver uses them too.
@@ -33,4 +33,8 @@ install(DIRECTORY bench/ DESTINATION bench ${bundle_only} FILES_MATCHING PATTERN
 install(FILES bench/start_up.py bench/small_program.cpp DESTINATION bench ${bundle_only})
 install(DIRECTORY bench/peers DESTINATION bench ${bundle_only})
 install(PROGRAMS examples/edges/check_against_scipy.py DESTINATION examples ${bundle_only})
+add_dependencies(skel_bundle_contents kernels-shared)
+set_target_properties(kernels-shared PROPERTIES INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
+install(TARGETS kernels-shared LIBRARY DESTINATION examples ${bundle_only})
+install(PROGRAMS examples/aot/from_python.py DESTINATION examples ${bundle_only})
 install(PROGRAMS cmake/run_bundle.sh DESTINATION . RENAME run ${bundle_only})

@@ -13,6 +13,9 @@ foreach(folder support runtime mpi math widen codegen api scenarios skelcl kerne
   add_subdirectory(${folder})
 endforeach()
 
+add_subdirectory(interop)
+add_subdirectory(trace)
+
 if(SKEL_BUILD_EXAMPLES)
   add_subdirectory(examples)
   add_subdirectory(skelc)

@@ -37,7 +37,8 @@ Handle rest_on(runtime::Storage& storage, ScalarType type, const Shape& shape) {
   if (is_misaligned || storage.is_registered() || storage.traits().is_shared)
     return graph::stored(type, shape, device, copy_of(device, memory));
   // With a reference of its own, the gate can tell when the array's readers have left the memory.
-  return graph::stored(type, shape, device, runtime::Buffer::wrap(memory.native(), memory.size()));
+  return graph::stored(type, shape, device,
+                       runtime::Buffer::wrap(memory.native(), memory.size(), storage.traits().owner));
 }
 
 }  // namespace

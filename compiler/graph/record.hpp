@@ -24,8 +24,8 @@ Handle iota(ScalarType type, Extent first, const Shape& shape, runtime::Device& 
 Handle map(const Tape& tape, const Shape& shape, std::span<Handle> arrays, std::span<const Bits> scalars);
 
 /// No two entries of `axes` name one axis; axes of `shape` that none names are broadcast. With
-/// `Border::None` every index lies within the operand. Otherwise only steps are 1, and unless `shape` is
-/// empty the operand is not.
+/// `Border::None` every index lies within the operand, but for elements that a further view leaves out.
+/// Otherwise only steps are 1, and unless `shape` is empty the operand is not.
 Handle view(const Handle& operand, const Shape& shape, std::span<const AxisMap> axes,
             Border border = Border::None);
 Handle reshape(const Handle& operand, const Shape& shape);

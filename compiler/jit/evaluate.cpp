@@ -20,6 +20,8 @@
 #include "runtime/cache/disk_cache.hpp"
 #include "runtime/cpu/host_copy.hpp"
 #include "runtime/device/device.hpp"
+#include "runtime/interop/owners.hpp"
+#include "runtime/trace/span.hpp"
 
 namespace skel::jit {
 namespace {
@@ -106,7 +108,7 @@ class Evaluation {
   Evaluation& operator=(const Evaluation&) = delete;
 
   /// Returns whether the root went to `destination`, which is for `Purpose::CopyOut`.
-  bool run(std::span<Node* const> roots, Purpose purpose, std::span<std::byte> destination = {}) {
+  bool run(std::span<Node* const> roots, Purpose purpose, const runtime::Buffer& destination = {}) {
     const Selection& selection = select(roots, purpose);
     if (selection.outputs().empty()) return false;
     runtime::Device& device = *roots.front()->device;
@@ -196,7 +198,7 @@ class Evaluation {
   }
 
   /// Returns the slot of the first output.
-  std::size_t launch(runtime::Device& device, std::span<std::byte> destination) {
+  std::size_t launch(runtime::Device& device, const runtime::Buffer& destination) {
     auto& [selection, request, values, slots, expendable, has_status] = *work_;
     request.signature.describe(selection.nodes(), selection.outputs());
     request.device = &device.hardware();
@@ -216,10 +218,12 @@ class Evaluation {
     const std::size_t input_count = slots.size();
 
     lock_.unlock();
-    if (!plan) plan = compile_plan(request, values);
+    if (!plan) {
+      const runtime::trace::Span span(runtime::trace::Category::Compile, "plan");
+      plan = compile_plan(request, values);
+    }
     slots.resize(plan->plan().slot_count);
-    if (request.has_foreign_output)
-      slots[input_count + selection.outputs().size() - 1] = runtime::Buffer::wrap(destination);
+    if (request.has_foreign_output) slots[input_count + selection.outputs().size() - 1] = destination;
     plan->run(device, values, slots, expendable);
     lock_.lock();
     return input_count;
@@ -244,6 +248,7 @@ class Evaluation {
     shared().landed.notify_all();
   }
 
+  runtime::OwnersKept owners_kept_;
   Lock lock_;
   std::optional<split::Place> place_;
   std::unique_ptr<Workspace> work_;
@@ -323,6 +328,11 @@ split::Loan lend(std::span<Node* const> roots, const split::Loan::Choice& choose
   return Evaluation().lend(roots, choose);
 }
 
+bool compute_into(Node& root, const runtime::Buffer& destination) {
+  forbid_in_trace();
+  return Evaluation().run(std::array{&root}, Purpose::CopyOut, destination);
+}
+
 void copy_out(Node& root, std::span<std::byte> destination) {
   forbid_in_trace();
   runtime::before_write(destination);
@@ -334,8 +344,7 @@ void copy_out(Node& root, std::span<std::byte> destination) {
   }
   // A single element is as cheap to keep as to compute again.
   const bool may_go_straight = device.target().backend == runtime::Backend::Cpu && element_count(root) > 1;
-  if (may_go_straight && Evaluation().run(std::array{&root}, Purpose::CopyOut, destination))
-    return device.synchronize();
+  if (may_go_straight && compute_into(root, runtime::Buffer::wrap(destination))) return device.synchronize();
   const runtime::Buffer memory = memory_of(root);
   if (root.is_on_host)
     runtime::copy_rows(destination, memory.host_bytes(), {destination.size()});

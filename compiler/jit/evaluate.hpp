@@ -21,6 +21,10 @@ runtime::Buffer buffer_of(graph::Node& root);
 split::SharedParts parts_of(graph::Node& root);
 split::Loan lend(std::span<graph::Node* const> roots, const split::Loan::Choice& choose);
 
+/// Starts computing a pending node straight into memory of its size on its device, which runs kernels and is
+/// no group. Fails, having stored the node instead, if that is worth more.
+bool compute_into(graph::Node& root, const runtime::Buffer& destination);
+
 /// Puts the node's values in host memory of exactly their size, and waits. On the CPU a pending node is
 /// computed straight into it. Arrays that borrow any of that memory keep their values.
 void copy_out(graph::Node& root, std::span<std::byte> destination);

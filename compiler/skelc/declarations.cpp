@@ -104,6 +104,12 @@ class Collector {
                  fmt::format("'{}' is exported twice; C needs each to have its own name", found.name));
       return;
     }
+    for (const Export& other : program_.exports)
+      if (found.name == other.name + stream_suffix || other.name == found.name + stream_suffix)
+        return complain(function,
+                        fmt::format("'{}' clashes with '{}'; each export has a C function that adds "
+                                    "{} to its name",
+                                    found.name, other.name, stream_suffix));
 
     std::string variables;
     std::vector<std::string> arguments;

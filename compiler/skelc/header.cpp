@@ -31,10 +31,12 @@ std::string c_declaration(const std::string& library, const Interface& function)
   };
   const std::string inputs =
       list(function.parameters, [](const auto&) { return std::string("const DLTensor*"); });
-  return fmt::format("/* ({}) -> ({}) */\nskel_status {}({}{}{});\n", list(function.parameters, meaning),
-                     list(function.results, meaning), c_symbol(library, function.name), inputs,
-                     inputs.empty() ? "" : ", ",
-                     list(function.results, [](const auto&) { return std::string("DLManagedTensor**"); }));
+  const std::string results =
+      list(function.results, [](const auto&) { return std::string("DLManagedTensor**"); });
+  return fmt::format("/* ({0}) -> ({1}) */\nskel_status {2}({3});\nskel_status {2}{4}({3}, void* stream);\n",
+                     list(function.parameters, meaning), list(function.results, meaning),
+                     c_symbol(library, function.name), inputs + (inputs.empty() ? "" : ", ") + results,
+                     stream_suffix);
 }
 
 std::string cpp_definition(const std::string& library, const Interface& function) {
@@ -70,7 +72,8 @@ std::string library_header(const std::string& library, std::span<const Compiled>
 extern "C" {{
 #endif
 
-/* Each returns when its results are ready. Free a result by calling its deleter. */
+/* The first of each pair returns when its results are ready. The second takes a CUstream or a cl_command_queue,
+   and is queued in its order. Free a result by calling its deleter. */
 {for_c}
 #ifdef __cplusplus
 }}

@@ -19,6 +19,8 @@ using llvm::Constant;
 using llvm::GlobalValue;
 using llvm::Value;
 
+enum class Ordering : bool { Waits, TakesStream };
+
 class ObjectWriter {
  public:
   ObjectWriter()
@@ -42,7 +44,9 @@ class ObjectWriter {
     auto* data = new llvm::GlobalVariable(module(), contents->getType(), /*isConstant=*/false,
                                           GlobalValue::ExternalLinkage, contents,
                                           data_symbol(library, function.interface.name));
-    add_c_function(c_symbol(library, function.interface.name), data, function.interface);
+    const std::string name = c_symbol(library, function.interface.name);
+    add_c_function(name, data, function.interface, Ordering::Waits);
+    add_c_function(name + stream_suffix, data, function.interface, Ordering::TakesStream);
   }
 
   /// An inline function that the program never uses is absent, so the references are weak.
@@ -109,17 +113,21 @@ class ObjectWriter {
         arguments);
   }
 
-  void add_c_function(const std::string& name, Constant* data, const runtime::exports::Interface& interface) {
+  void add_c_function(const std::string& name, Constant* data, const runtime::exports::Interface& interface,
+                      Ordering ordering) {
     const std::size_t count = interface.parameters.size() + interface.results.size();
+    const bool takes_stream = ordering == Ordering::TakesStream;
     llvm::Type* status = llvm::StructType::get(builder_.getInt32Ty(), pointer());
-    llvm::Function* function = begin(name, status, count, GlobalValue::ExternalLinkage);
+    llvm::Function* function =
+        begin(name, status, count + (takes_stream ? 1 : 0), GlobalValue::ExternalLinkage);
     Value* list = builder_.CreateAlloca(pointer(), builder_.getInt64(count));
     const auto slot = [&](std::size_t k) { return builder_.CreateConstGEP1_64(pointer(), list, k); };
-    for (llvm::Argument& argument : function->args())
-      builder_.CreateStore(&argument, slot(argument.getArgNo()));
+    for (unsigned k = 0; k < count; ++k) builder_.CreateStore(function->getArg(k), slot(k));
+    std::vector<Value*> arguments{data, list, slot(interface.parameters.size()),
+                                  builder_.getInt64(interface.results.size())};
+    if (takes_stream) arguments.push_back(function->getArg(count));
     builder_.CreateRet(
-        call("skel_call_with_dlpack", status,
-             {data, list, slot(interface.parameters.size()), builder_.getInt64(interface.results.size())}));
+        call(takes_stream ? "skel_call_on_stream" : "skel_call_with_dlpack", status, arguments));
   }
 
   codegen::Workspace workspace_{"skelc"};

@@ -25,6 +25,9 @@ struct Export {
   std::string entry() const { return "skelc_entry_" + std::to_string(number); }
 };
 
+/// Ends the name of the second C function of each export, which takes a stream.
+inline constexpr const char* stream_suffix = "_on_stream";
+
 /// On the functions that are the user's own, rather than skel's or the system's.
 inline constexpr llvm::StringLiteral user_attribute = "skelc-user";
 /// On each `SKEL_FUNCTION`. If it takes and gives only numbers, the value has a letter for the result and for

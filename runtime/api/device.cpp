@@ -6,12 +6,19 @@
 #include "runtime/api/single_device.hpp"
 #include "runtime/device/group.hpp"
 #include "runtime/device/registry.hpp"
+#include "runtime/interop/owners.hpp"
+#include "runtime/trace/span.hpp"
 #include "skel/device_info.hpp"
 
 namespace skel {
 namespace {
 
 thread_local runtime::Device* scoped_device = nullptr;
+
+void note_finished_work() {
+  runtime::release_owners();
+  runtime::trace::write_finished();
+}
 
 }  // namespace
 
@@ -52,6 +59,7 @@ std::vector<Device> Device::members() const {
 
 void Device::synchronize() const {
   if (implementation_->group() || implementation_->is_started()) implementation_->synchronize();
+  note_finished_work();
 }
 
 std::ostream& operator<<(std::ostream& out, const Device& device) { return out << device.name(); }
@@ -74,6 +82,9 @@ DeviceScope::DeviceScope(Device device)
 
 DeviceScope::~DeviceScope() { scoped_device = outer_; }
 
-void synchronize() { runtime::synchronize_all(); }
+void synchronize() {
+  runtime::synchronize_all();
+  note_finished_work();
+}
 
 }  // namespace skel

@@ -8,8 +8,8 @@ Buffer Buffer::wrap(std::span<const std::byte> memory) {
   return wrap(NativeMemory{reinterpret_cast<std::uintptr_t>(memory.data())}, memory.size());
 }
 
-Buffer Buffer::wrap(NativeMemory memory, std::size_t size) {
-  return size == 0 ? Buffer() : Buffer(new Block{.memory = memory, .size = size});
+Buffer Buffer::wrap(NativeMemory memory, std::size_t size, std::shared_ptr<void> owner) {
+  return size == 0 ? Buffer() : Buffer(new Block{.memory = memory, .size = size, .owner = std::move(owner)});
 }
 
 void Buffer::release() noexcept {

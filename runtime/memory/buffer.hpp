@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <utility>
 
@@ -33,6 +34,8 @@ struct Block {
   /// While it is unused: its place among the pool's blocks of this capacity, and among all of them.
   Links in_class;
   Links in_pool;
+  /// May keep memory that someone else frees.
+  std::shared_ptr<void> owner;
 };
 
 /// A counted reference to memory on one device. The last reference returns it to the device's pool.
@@ -55,13 +58,14 @@ class Buffer {
   /// Refers to host memory that someone else frees, for a device whose memory is the host's.
   static Buffer wrap(std::span<const std::byte> memory);
   /// Refers to a device's memory that someone else frees.
-  static Buffer wrap(NativeMemory memory, std::size_t size);
+  static Buffer wrap(NativeMemory memory, std::size_t size, std::shared_ptr<void> owner = {});
 
   std::size_t size() const { return block_ ? block_->size : 0; }
   NativeMemory native() const { return block_ ? block_->memory : NativeMemory::none; }
   /// The bytes themselves, on a device whose memory is the host's.
   std::span<std::byte> host_bytes() const { return {reinterpret_cast<std::byte*>(native()), size()}; }
   bool is_wrapped() const { return block_ && !block_->pool; }
+  std::shared_ptr<void> owner() const { return block_ ? block_->owner : nullptr; }
   /// Whether this is the only reference.
   bool is_unique() const { return !block_ || block_->references.load(std::memory_order_acquire) == 1; }
 

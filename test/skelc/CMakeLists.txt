@@ -9,3 +9,7 @@ skel_add_device_runs(skelc skel_skelc_tests)
 
 add_test(NAME examples.aot
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_example.sh $<TARGET_FILE_DIR:aot> $<TARGET_FILE:skel_runtime>)
+
+# The system's own Python, for which apt installs NumPy.
+add_test(NAME examples.aot-from-python
+  COMMAND /usr/bin/python3 ${PROJECT_SOURCE_DIR}/examples/aot/from_python.py $<TARGET_FILE:kernels-shared> numpy)

@@ -77,10 +77,66 @@ SKEL_CORE_TEST(SkelcCall, CTakesAndGivesDlpackTensors) {
   result->deleter(result);
 }
 
+std::vector<float> take_values(DLManagedTensor* result, Device reader) {
+  const DLTensor& given = result->dl_tensor;
+  std::vector<float> values = Buffer<float>::wrap(reader, given.data, given.shape[0]).read();
+  result->deleter(result);
+  return values;
+}
+
+SKEL_CORE_TEST(SkelcCall, CReadsCompactInputsInPlaceAndPacksOthersOnTheirDevice) {
+  SKEL_SKIP_WITHOUT_EDITION();
+  const Buffer<float> values(current_device(), {0, 4, 8, 12, 16, 20, 24, 28});
+  current_device().synchronize();
+  std::array<std::int64_t, 2> shape{2, 3};
+  const auto luminance = [&](std::array<std::int64_t, 2> strides, int first, int launches) {
+    DLTensor rgb = describe(values, shape);
+    rgb.strides = strides.data();
+    rgb.byte_offset = first * sizeof(float);
+    DLManagedTensor* result = nullptr;
+    reset_stats();
+    const skel_status status = cases_luminance(&rgb, &result);
+    if (status.code != SKEL_OK) throw Error(status.message);
+    EXPECT_EQ(stats().launches, launches);
+    // The first call brings the function's three weights.
+    EXPECT_LE(stats().bytes_copied, 3 * sizeof(float));
+    return take_values(result, current_device());
+  };
+  EXPECT_EQ(luminance({3, 1}, 0, 1), (std::vector<float>{4, 16}));
+  EXPECT_EQ(luminance({1, 2}, 1, 2), (std::vector<float>{12, 16}));
+  EXPECT_EQ(luminance({-4, -1}, 7, 2), (std::vector<float>{24, 8}));
+  EXPECT_EQ(luminance({5, 0}, 1, 2), (std::vector<float>{4, 24}));
+}
+
+SKEL_CORE_TEST(SkelcCall, CKeepsToTheOrderOfTheCallersStream) {
+  if (on_group() || !(on("cuda") || on("opencl"))) GTEST_SKIP() << "only CUDA and OpenCL have streams";
+  // A logical device has a queue of its own.
+  const Device caller = current_device().name() + "@64MiB";
+  const Buffer<float> values(caller, 6);
+  const Program program(R"(
+      kernel void late_fill(global float* to, float value) {
+        uint state = get_global_id(0) + 1;
+        for (int k = 0; k < 10000000; ++k) state ^= state << 13, state ^= state >> 17, state ^= state << 5;
+        to[get_global_id(0)] = state == 0 ? 0 : value;
+      })",
+                        {.device = caller, .size = 6});
+  std::array<std::int64_t, 2> shape{2, 3};
+  const DLTensor rgb = describe(values, shape);
+  // The first call is too slow to overtake anything.
+  for (const float value : {4.0f, 8.0f}) {
+    program.kernel("late_fill", values, value).launch();
+    DLManagedTensor* result = nullptr;
+    const skel_status status =
+        cases_luminance_on_stream(&rgb, &result, native_queue(caller).queue.as<void*>());
+    ASSERT_EQ(status.code, SKEL_OK) << status.message;
+    EXPECT_EQ(take_values(result, caller), std::vector(2, value));
+  }
+}
+
 TEST(SkelcFromC, MistakesGiveACodeAndAMessage) {
   const Buffer<float> values("cpu", 6);
   std::array<std::int64_t, 2> shape{2, 3};
-  std::array<std::int64_t, 2> strides{1, 2};
+  std::array<std::int64_t, 2> strides{1, INT64_MAX};
   const auto expect = [&](skel_code code, std::string_view phrase,
                           const std::function<void(DLTensor&)>& spoil) {
     DLTensor rgb = describe(values, shape);
@@ -96,7 +152,8 @@ TEST(SkelcFromC, MistakesGiveACodeAndAMessage) {
   expect(SKEL_SHAPE_ERROR, "-1 axes", [](DLTensor& x) { x.ndim = -1; });
   expect(SKEL_ARGUMENT_ERROR, "must have type", [](DLTensor& x) { x.dtype.code = kDLInt; });
   expect(SKEL_ARGUMENT_ERROR, "16 bits", [](DLTensor& x) { x.dtype.bits = 16; });
-  expect(SKEL_ARGUMENT_ERROR, "strides are {1, 2}", [&](DLTensor& x) { x.strides = strides.data(); });
+  expect(SKEL_SHAPE_ERROR, "beyond any memory", [&](DLTensor& x) { x.strides = strides.data(); });
+  expect(SKEL_ARGUMENT_ERROR, "multiple of 4", [](DLTensor& x) { x.byte_offset = 1; });
   expect(SKEL_ARGUMENT_ERROR, "no data", [](DLTensor& x) { x.data = nullptr; });
   expect(SKEL_DEVICE_ERROR, "type 7", [](DLTensor& x) { x.device.device_type = kDLVulkan; });
   expect(SKEL_DEVICE_ERROR, "cuda:999", [](DLTensor& x) { x.device = {kDLCUDA, 999}; });
@@ -128,6 +185,21 @@ SKEL_CORE_TEST(SkelcStored, Version1StillRuns) {
   const auto [running, picked] = version1::work(tensor<1>(x), 3);
   EXPECT_EQ(running.buffer.read(), (std::vector<int>{3, 9, 9, 12}));
   EXPECT_EQ(picked.buffer.read(), (std::vector<float>{2, 1}));
+
+  const Buffer<float> backwards(current_device(), {2, 0, 4, 1});
+  std::int64_t extent = 4;
+  std::int64_t stride = -1;
+  DLTensor given = describe(backwards, {&extent, 1});
+  given.strides = &stride;
+  given.byte_offset = 3 * sizeof(float);
+  int three = 3;
+  const DLTensor factor{.data = &three, .device = {kDLCPU, 0}, .dtype = {kDLInt, 32, 1}};
+  DLManagedTensor* first = nullptr;
+  DLManagedTensor* second = nullptr;
+  const skel_status status = version1_work(&given, &factor, &first, &second);
+  ASSERT_EQ(status.code, SKEL_OK) << status.message;
+  first->deleter(first);
+  EXPECT_EQ(take_values(second, current_device()), (std::vector<float>{2, 1}));
 }
 
 }  // namespace

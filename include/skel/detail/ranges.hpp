@@ -19,8 +19,15 @@ template <class R>
 concept ContiguousElements =
     Element<std::remove_const_t<DataOf<R>>> && requires(R& items) { std::size(items); };
 
+/// Eigen's matrices and blocks have `data` and `size` too.
+template <class R>
+concept MayBeStrided = requires { R::InnerStrideAtCompileTime; } &&
+                       (!R::IsVectorAtCompileTime || R::InnerStrideAtCompileTime != 1);
+
 template <ContiguousElements R>
 std::span<DataOf<R>> span_of(R& items) {
+  static_assert(!MayBeStrided<R>,
+                "skel: an Eigen matrix is not a flat range; use strided(m), from <skel/eigen.hpp>.");
   return {std::data(items), static_cast<std::size_t>(std::size(items))};
 }
 

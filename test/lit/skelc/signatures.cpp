@@ -19,3 +19,5 @@ SKEL_EXPORT Array<T> generic(Input<T, 1> x) {
 SKEL_EXPORT Array<int> same(Input<int, 1> x) { return x; }
 // CHECK: :[[@LINE+1]]:24: error: 'same' is exported twice
 SKEL_EXPORT Array<int> same(Input<int, 2> x) { return x; }
+// CHECK: :[[@LINE+1]]:24: error: 'same_on_stream' clashes with 'same'
+SKEL_EXPORT Array<int> same_on_stream(Input<int, 1> x) { return x; }
