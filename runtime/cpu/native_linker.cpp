@@ -6,6 +6,7 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <vector>
 
 #include "runtime/cpu/perf_map.hpp"
 #include "skel/error.hpp"
@@ -35,6 +36,8 @@ struct LinkedInKernels {
 
   std::mutex mutex;
   std::map<std::string, NativeEntry> entries;
+  /// Code in perf's map stays, since the map cannot say when an address changed hands.
+  std::vector<std::unique_ptr<NativeCode>> listed;
 };
 
 /// Made as the library loads, so that `fork` takes this lock after those of the compiler.
@@ -53,8 +56,9 @@ std::unique_ptr<NativeCode> list_on_request(std::unique_ptr<NativeCode> code, co
                                             std::string_view title) {
   if (!wants_perf_map()) return code;
   add_to_perf_map(title.empty() ? image.name : title, image, code->entry());
-  // The map cannot say when an address changed hands, so this code stays.
-  return std::make_unique<LinkedInCode>(code.release()->entry());
+  LinkedInKernels& kernels = LinkedInKernels::instance();
+  const std::lock_guard lock(kernels.mutex);
+  return std::make_unique<LinkedInCode>(kernels.listed.emplace_back(std::move(code))->entry());
 }
 
 }  // namespace
