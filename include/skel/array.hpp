@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <initializer_list>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 #include "skel/detail/argument.hpp"
@@ -25,6 +26,30 @@ Handle set(const Argument& x, std::span<const SliceIndex> indices, const Argumen
 
 }  // namespace detail::untyped
 
+namespace detail {
+
+template <class... Indices>
+auto reject_indices() {
+  constexpr bool are_indices = never<Indices...>;
+  if constexpr ((IsVal<Indices> || ...))
+    static_assert(are_indices, "skel: x(i) takes host indices; to read at a Val, use at(x, i).");
+  else if constexpr ((ArrayLike<Indices> || ...))
+    static_assert(are_indices,
+                  "skel: x(i) takes no array; use take(x, indices), or filter(x, mask) for a mask.");
+  else
+    static_assert(are_indices, "skel: an index is an integer, all, newaxis or range(begin, end[, step]).");
+}
+
+template <class Number>
+concept HostNumber = std::is_arithmetic_v<Number> && !std::same_as<Number, bool>;
+
+/// `std::sqrt` and its kin take a `long double`, and no array holds one. An implicit conversion to that type
+/// therefore catches such calls, and makes nothing else ambiguous.
+template <class Number>
+concept ForStandardMath = std::same_as<Number, long double>;
+
+}  // namespace detail
+
 /// What arrays and expressions have in common.
 template <class Derived, class T>
 class ArrayInterface {
@@ -41,14 +66,21 @@ class ArrayInterface {
   /// A view of a part. Each index is an integer, `all`, `newaxis` or a `range`; missing ones are `all`.
   template <class... Indices>
   auto operator()(const Indices&... indices) const {
-    constexpr bool are_indices = (std::convertible_to<Indices, SliceIndex> && ...);
-    static_assert(are_indices, "skel: an index is an integer, all, newaxis or range(begin, end[, step]).");
-    if constexpr (are_indices) {
+    if constexpr ((std::convertible_to<Indices, SliceIndex> && ...)) {
       const std::array<SliceIndex, sizeof...(Indices)> list{SliceIndex(indices)...};
       return detail::wrap<T>(detail::untyped::slice(self(), list));
     } else {
+      detail::reject_indices<Indices...>();
       return Array<T>();
     }
+  }
+
+  // The rest only explain mistakes.
+  template <class Index>
+  auto operator[](const Index& /*index*/) const {
+    static_assert(detail::never<Index>,
+                  "skel: arrays are indexed with parentheses, as in x(i, j); item(x(i, j)) reads the value.");
+    return Array<T>();
   }
 
   template <class Unused = void>
@@ -57,6 +89,13 @@ class ArrayInterface {
         detail::never<Unused>,
         "skel: an array is not a condition; use item(all_of(x)) or item(any_of(x)), or select(x, a, b).");
     return false;
+  }
+  template <detail::HostNumber Number>
+  explicit(!detail::ForStandardMath<Number>) operator Number() const {
+    static_assert(detail::never<Number>,
+                  "skel: an array is not a host number; use item(x) to read one, cast<T>(x) to convert, and "
+                  "sqrt(x) rather than std::sqrt(x).");
+    return {};
   }
 
  private:

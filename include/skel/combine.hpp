@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "skel/detail/tuples.hpp"
+#include "skel/detail/call.hpp"
 #include "skel/reductions.hpp"
 #include "skel/skeletons.hpp"
 
@@ -58,7 +58,7 @@ auto combine_parts(const char* operation, F& function, const Identity& identity,
         traced<T>(operation, tracing.variable(scalar_type_of<T>, 2 * static_cast<int>(k) + side))...);
   };
   const auto identities = values_of<T...>(operation, identity);
-  const auto combined = values_of<T...>(operation, call(function, argument(0), argument(1)));
+  const auto combined = values_of<T...>(operation, call<Role::Combine>(function, argument(0), argument(1)));
   const std::vector<Handle> results = record(Combination{tracing, operands, identities, combined});
   return regroup<is_tuple>(wrap<T>(results[k])...);
 }

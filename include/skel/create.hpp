@@ -55,6 +55,12 @@ auto filled(const char* operation, const Shape& shape, S value, Device device) {
                                  scalar_bits<T>(operation, as_element(value)), device));
 }
 
+template <class T>
+auto reject_untyped() {
+  static_assert(never<T>, "skel: name the element type, as in zeros<float>(shape).");
+  return Array<float>();
+}
+
 /// `T`, or if the caller names none, the common type of the scalars.
 template <class T, class... S>
 using NamedOrShared = std::conditional_t<std::is_void_v<T>, SharedType<S...>, T>;
@@ -111,6 +117,15 @@ Array<T> zeros(const Shape& shape) {
 template <Element T>
 Array<T> ones(const Shape& shape) {
   return detail::filled<T>("ones", shape, T{1}, current_device());
+}
+
+template <std::same_as<void> T = void>
+auto zeros(const Shape& /*shape*/) {
+  return detail::reject_untyped<T>();
+}
+template <std::same_as<void> T = void>
+auto ones(const Shape& /*shape*/) {
+  return detail::reject_untyped<T>();
 }
 
 /// With the element type, shape and device of `x`.

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "skel/detail/tuples.hpp"
+#include "skel/detail/call.hpp"
 
 // Loops on the device, for use inside a skeleton's function. Each element runs its own number of trips. The
 // body returns the next state as a `std::tuple`, and the loop returns the last. A host scalar in the state
@@ -27,6 +27,13 @@ std::vector<Handle> for_loop(const Tracing& loop, std::span<const Handle> initia
 }  // namespace untyped
 
 inline constexpr std::size_t longest_state = 63;
+
+template <class X>
+auto condition_of(const char* operation, const X& condition) {
+  check_condition<X>();
+  return value_of<SharedType<X>>(operation, condition);
+}
+inline Handle condition_of(const char* /*operation*/, Rejected /*condition*/) { return {}; }
 
 /// `record` is given the open loop, the nodes of the initial state, and the state's variables.
 template <std::size_t... k, class Record, class... State>
@@ -51,11 +58,11 @@ template <class Condition, class Body, detail::Value... State>
 auto while_loop(Condition&& condition, Body&& body, const State&... state) {
   constexpr const char* name = "while_loop";
   const auto record = [&](const detail::Tracing& loop, const auto& initial, const auto&... variables) {
-    const auto goes_on = detail::call(condition, variables...);
-    detail::check_condition<decltype(goes_on)>();
-    const auto next = detail::values_of<detail::SharedType<State>...>(name, detail::call(body, variables...));
-    return detail::untyped::while_loop(
-        loop, initial, next, detail::value_of<detail::SharedType<decltype(goes_on)>>(name, goes_on));
+    const detail::Handle goes_on =
+        detail::condition_of(name, detail::call<detail::Role::WhileLoop>(condition, variables...));
+    const auto next = detail::values_of<detail::SharedType<State>...>(
+        name, detail::call<detail::Role::WhileLoop>(body, variables...));
+    return detail::untyped::while_loop(loop, initial, next, goes_on);
   };
   return detail::loop_with(name, record, std::index_sequence_for<State...>(), state...);
 }
@@ -73,8 +80,8 @@ auto for_loop(const Begin& begin, const End& end, Body&& body, const State&... s
   const auto record = [&](const detail::Tracing& loop, const auto& initial, const auto&... variables) {
     const auto counter =
         detail::traced<Counter>(name, loop.variable(detail::scalar_type_of<Counter>, sizeof...(State)));
-    const auto next =
-        detail::values_of<detail::SharedType<State>...>(name, detail::call(body, counter, variables...));
+    const auto next = detail::values_of<detail::SharedType<State>...>(
+        name, detail::call<detail::Role::ForLoop>(body, counter, variables...));
     return detail::untyped::for_loop(loop, initial, next, first, limit);
   };
   return detail::loop_with(name, record, std::index_sequence_for<State...>(), state...);

@@ -67,7 +67,8 @@ concept NotAnAxis = Varying<Y> || std::floating_point<Y> || IsVal<X>;
 
 template <class X>
 auto reject_elementwise_extremum() {
-  static_assert(never<X>,
+  constexpr bool is_reduction = never<X>;
+  static_assert(is_reduction,
                 "skel: min and max reduce an array over axes; the element-wise forms are minimum(a, b) and "
                 "maximum(a, b).");
   return Array<ElementOf<X>>();

@@ -1,5 +1,9 @@
 #pragma once
 
+#if __cplusplus < 202002L
+#error "skel: these headers need C++20; compile with -std=c++20."
+#endif
+
 // The whole language.
 #include "skel/array.hpp"
 #include "skel/at.hpp"

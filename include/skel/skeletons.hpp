@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "skel/border.hpp"
-#include "skel/detail/tuples.hpp"
+#include "skel/detail/call.hpp"
 #include "skel/functions.hpp"
 
 // Skeletons that apply a user's function at each position. The function is called once, with `Val`s. It
@@ -44,19 +44,27 @@ auto arrays_from(const char* operation, const Tracing& tracing, const R& result)
   });
 }
 
+inline Array<float> arrays_from(const char* /*operation*/, const Tracing& /*tracing*/, Rejected /*result*/) {
+  return {};
+}
+
 template <class F, class... T>
 auto map_arrays(const char* operation, F& function, const Array<T>&... x) {
   const Handle inputs[] = {Argument(x).handle()...};
   const Tracing tracing(operation, inputs);
-  return arrays_from(operation, tracing, call(function, traced<T>(operation, Argument(x).handle())...));
+  return arrays_from(operation, tracing,
+                     call<Role::Map>(function, traced<T>(operation, Argument(x).handle())...));
 }
 
+// Not an alias, which nvcc would replace before it expands the pack.
 template <int axis>
-using Position = Val<std::int64_t>;
+struct Position {
+  using type = Val<std::int64_t>;
+};
 
 template <class F, int... axes>
 constexpr bool takes_positions(std::integer_sequence<int, axes...> /*axes*/) {
-  return std::is_invocable_v<F&, Position<axes>&...>;
+  return Takes<F, typename Position<axes>::type...>;
 }
 
 template <class F, int rank>
@@ -66,16 +74,15 @@ template <class F, int... axes>
 auto generate_over(const Shape& shape, F& function, std::integer_sequence<int, axes...> /*axes*/) {
   untyped::check_arity(shape, sizeof...(axes));
   const Tracing tracing("generate", shape, current_device());
-  return arrays_from("generate", tracing,
-                     call(function, traced<std::int64_t>("generate", tracing.position(axes))...));
+  return arrays_from(
+      "generate", tracing,
+      call<Role::Generate>(function, traced<std::int64_t>("generate", tracing.position(axes))...));
 }
 
 /// A shape's rank is known only at run time, so this tries each rank that the function takes.
 template <int rank, class F>
 auto generate_from_rank(const Shape& shape, F& function) {
   if constexpr (rank > max_rank) {
-    static_assert(TakesRank<F, 0>,
-                  "skel: generate needs a function that takes one Val<int64_t> for each axis.");
     return generate_over(shape, function, std::integer_sequence<int>());
   } else if constexpr (!TakesRank<F, rank>) {
     return generate_from_rank<rank + 1>(shape, function);
@@ -92,6 +99,14 @@ auto generate_from_rank(const Shape& shape, F& function) {
 template <class F, ArrayLike First, ArrayLike... Rest>
 auto map(F&& function, const First& first, const Rest&... rest) {
   return detail::map_arrays("map", function, Array(first), Array(rest)...);
+}
+
+template <ArrayLike X, class F>
+  requires(!ArrayLike<F>)
+auto map(const X& x, const F& /*function*/) {
+  constexpr bool is_in_order = detail::never<F>;
+  static_assert(is_in_order, "skel: the function comes first, as in map(f, x).");
+  return Array(x);
 }
 
 template <class F, ArrayLike A, ArrayLike B>
@@ -147,7 +162,8 @@ auto stencil(F&& function, const X& x, const detail::Integers& radius, const B& 
   auto window = detail::Access::make<Window<detail::ElementOf<X>>>(
       detail::untyped::neighbourhood(x, radius, detail::untyped_border("stencil", x, beyond)),
       detail::untyped::current_origin("stencil"));
-  return detail::arrays_from("stencil", tracing, function(window));
+  return detail::arrays_from("stencil", tracing,
+                             detail::call<detail::Role::Stencil>(function, std::move(window)));
 }
 
 /// Chooses between whole tuples, part by part.

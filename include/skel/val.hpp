@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <iosfwd>
 #include <utility>
 
 #include "skel/array.hpp"
@@ -53,6 +54,13 @@ class Val {
                   "select(condition, a, b) or while_loop.");
     return false;
   }
+  template <detail::HostNumber Number>
+  explicit(!detail::ForStandardMath<Number>) operator Number() const {
+    static_assert(detail::never<Number>,
+                  "skel: a Val is not a host number; use cast<T>(v) to convert, and sqrt(v) rather than "
+                  "std::sqrt(v).");
+    return {};
+  }
 
  private:
   friend detail::Access;
@@ -65,6 +73,13 @@ class Val {
 
 template <detail::Value X>
 Val(X) -> Val<detail::SharedType<X>>;
+
+template <detail::IsVal X>
+std::ostream& operator<<(std::ostream& out, const X& /*value*/) {
+  static_assert(detail::never<X>,
+                "skel: a Val is not known while it is traced; return it, and print the resulting array.");
+  return out;
+}
 
 namespace detail {
 

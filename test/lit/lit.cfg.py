@@ -15,11 +15,13 @@ config.test_source_root = os.path.dirname(__file__)
 
 config.environment["PATH"] = os.pathsep.join([*config.tool_folders, os.environ["PATH"]])
 config.environment["SKEL_CACHE_SIZE"] = "0"
-config.substitutions.append(
-    ("%syntax", shlex.join([config.compiler, "-std=c++20", "-fsyntax-only", "-I", config.include_folder]))
-)
+header_flags = ["-std=c++20", "-I", config.include_folder]
+for name, compiler in [("%syntax", config.compiler), ("%clang_syntax", "clang++")]:
+    every_error = ["-ferror-limit=0"] if "clang" in os.path.basename(compiler) else []
+    config.substitutions.append((name, shlex.join([compiler, *header_flags, "-fsyntax-only", *every_error])))
+config.substitutions.append(("%nvcc", shlex.join(["nvcc", *header_flags, "-x", "cu"])))
 
 config.available_features.add(platform.machine())
-for tool in ["clang", "ptxas"]:
+for tool in ["clang", "nvcc", "ptxas"]:
     if lit.util.which(tool, config.environment["PATH"]):
         config.available_features.add(tool)

@@ -26,6 +26,9 @@ class AllPairs;
 
 namespace detail {
 
+/// nvcc loses bare braces around one pointer, so such a list needs its type.
+using Stores = std::vector<Store*>;
+
 /// Gives a skeleton's first form of call, from its second.
 template <class Result, class Derived, class... Arguments>
 Result into_new(const Derived& skeleton, const Arguments&... arguments) {
@@ -63,7 +66,8 @@ class Map<R(T)> : public detail::Skeleton {
   }
   template <template <class> class C, class... X>
   C<R>& operator()(Out<C<R>> output, const C<T>& input, const X&... extras) const {
-    detail::run_map(*this, {&input.store()}, &output.container().store(), detail::extras_of(extras...));
+    detail::run_map(*this, detail::Stores{&input.store()}, &output.container().store(),
+                    detail::extras_of(extras...));
     return output.container();
   }
 };
@@ -76,7 +80,7 @@ class Map<void(T)> : public detail::Skeleton {
 
   template <template <class> class C, class... X>
   void operator()(const C<T>& input, const X&... extras) const {
-    detail::run_map(*this, {&input.store()}, nullptr, detail::extras_of(extras...));
+    detail::run_map(*this, detail::Stores{&input.store()}, nullptr, detail::extras_of(extras...));
   }
 };
 

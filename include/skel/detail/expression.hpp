@@ -19,8 +19,9 @@ class Expression;
 
 template <class X>
 constexpr auto reject_assignment() {
+  constexpr bool is_array = never<X>;
   static_assert(
-      never<X>,
+      is_array,
       "skel: this variable holds an expression, which cannot change; declare it as Array, not auto.");
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <tuple>
 #include <utility>
 
-#include "skel/exports.hpp"
 #include "skel/val.hpp"
 
 // Users' functions take and give one value or a tuple. These treat both alike.
@@ -13,6 +13,9 @@ namespace skel::detail {
 
 template <class X>
 concept IsTuple = requires { std::tuple_size<X>::value; };
+
+template <class X>
+concept ValueOrTuple = Value<X> || IsTuple<X>;
 
 template <class X>
 inline constexpr std::size_t part_count = 1;
@@ -36,26 +39,23 @@ auto regroup(const Parts&... parts) {
     return (parts, ...);
 }
 
-/// Gives the function its own copies, which it may take in any way.
-template <class F, class... Arguments>
-auto call(F& function, Arguments... arguments) {
-  if constexpr (CppFunction<std::decay_t<F>>)
-    return call_function(function, arguments...);
-  else
-    return function(arguments...);
-}
+/// Stands for the result of a function that has had its compile error, so that no more follow.
+struct Rejected {};
 
 /// The nodes of a tuple of values with these element types.
 template <class... T, class X>
 auto values_of(const char* operation, const X& values) {
   using Nodes = std::array<Handle, sizeof...(T)>;
   constexpr bool sizes_match = part_count<X> == sizeof...(T);
-  static_assert(sizes_match,
-                "skel: give a std::tuple with one element for each part of the state, or for each array.");
-  if constexpr (sizes_match)
-    return spread(values, [&](const auto&... parts) { return Nodes{value_of<T>(operation, parts)...}; });
-  else
+  if constexpr (std::same_as<X, Rejected>) {
     return Nodes();
+  } else if constexpr (!sizes_match) {
+    static_assert(sizes_match,
+                  "skel: give a std::tuple with one element for each part of the state, or for each array.");
+    return Nodes();
+  } else {
+    return spread(values, [&](const auto&... parts) { return Nodes{value_of<T>(operation, parts)...}; });
+  }
 }
 
 }  // namespace skel::detail

@@ -13,6 +13,7 @@ template <class X>
 concept ArrayLike = requires { typename std::remove_cvref_t<X>::is_skel_array; };
 
 // The checks return `auto` so that they are instantiated at once, and theirs is the first error.
+// They assert a named constant, since Clang prints the condition, with all its types, before the message.
 namespace detail {
 
 template <class X>
@@ -60,8 +61,13 @@ template <class T, class X>
 constexpr auto check_operand() {
   if constexpr (Varying<X>) {
     constexpr bool types_match = SameElement<T, ElementOf<X>>;
-    static_assert(types_match,
-                  "skel: these arrays have different element types; convert one with cast<T>(x).");
+    if constexpr (IsVal<X>)
+      static_assert(types_match,
+                    "skel: these values have different element types; convert one with cast<T>(x), or start "
+                    "a loop's state with the type that it needs, as 0.0f rather than 0.");
+    else
+      static_assert(types_match,
+                    "skel: these arrays have different element types; convert one with cast<T>(x).");
   } else {
     constexpr bool scalar_fits = std::floating_point<T> || !std::floating_point<OwnType<X>>;
     static_assert(scalar_fits,
