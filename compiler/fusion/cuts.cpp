@@ -125,11 +125,17 @@ class Cone {
   int nesting_ = 0;
 };
 
+/// Where a node is computed: under that shift, or else at the kernel's own position.
+using Place = std::optional<NodeId>;
+
 /// How a node's readers use it.
 struct Demand {
   /// How many elements would be computed if no reader shared any with another at a different position.
   Expr elements = 0;
-  bool is_read_in_place = false;
+  /// Those of the readers that read it in place. Two that lie under different shifts share none of it.
+  std::set<Place> places;
+  /// Those of the views that read it.
+  std::set<Place> shifts;
   /// Whether a loop gathers from it, and so may read it any number of times.
   bool is_read_in_loop = false;
   /// The readers' kernels, as the number of reductions that each must wait for.
@@ -148,6 +154,12 @@ Expr elements_read(const Program& program, const Node& node, const Demand& own, 
   return node.free_scopes != 0 ? own.elements : node.size();
 }
 
+/// A node that is wanted at several places is judged on its own account, so its operands are wanted once.
+Place place_of(const Demand& demand) {
+  if (demand.places.size() + demand.shifts.size() != 1) return std::nullopt;
+  return *(demand.places.empty() ? demand.shifts : demand.places).begin();
+}
+
 std::vector<Demand> find_demands(const Program& program, const std::vector<Cut>& cuts) {
   const std::size_t count = program.nodes.size();
   std::vector<int> stages(count);
@@ -159,7 +171,8 @@ std::vector<Demand> find_demands(const Program& program, const std::vector<Cut>&
   for (std::size_t i = count; i-- > 0;) {
     const Node& node = program.nodes[i];
     Demand& own = demands[i];
-    if (own.is_read_in_place || cuts[i] != Cut::None) own.elements += node.size();
+    if (cuts[i] != Cut::None) own.places.insert(std::nullopt);
+    own.elements += node.size() * std::ssize(own.places);
     // A loop that is needed more than once will be stored, so its operands are needed once.
     const bool is_outer_loop = may_loop(node) && node.free_scopes == 0;
     const bool is_cut = cuts[i] != Cut::None || is_outer_loop;
@@ -179,12 +192,14 @@ std::vector<Demand> find_demands(const Program& program, const std::vector<Cut>&
         continue;
       }
       // A view is never worth storing, so it passes on all that is asked of it.
-      if (node.kind == Kind::View || node.kind == Kind::Reshape)
+      if (node.kind == Kind::View || node.kind == Kind::Reshape) {
         demand.elements += own.elements;
-      else if (reads_in_place(program, node, k))
-        demand.is_read_in_place = true;
-      else
+        demand.shifts.insert(node.border == program::Border::None ? Place() : static_cast<NodeId>(i));
+      } else if (reads_in_place(program, node, k)) {
+        demand.places.insert(is_cut ? Place() : place_of(own));
+      } else {
         demand.elements += elements_read(program, node, own, k);
+      }
     }
   }
   return demands;

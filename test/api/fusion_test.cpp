@@ -113,6 +113,22 @@ SKEL_TEST(Fusion, AnEvaluatedArrayIsNotComputedAgain) {
   EXPECT_EQ(launches_for(y), 0);
 }
 
+SKEL_TEST(Fusion, WorkUnderArraysWithDifferentShiftsIsDoneOnce) {
+  SKEL_SKIP_ON_REFERENCE();
+  SKEL_SKIP_ON_GROUP();
+  const auto gathered = [] {
+    const Array dear = erfc(sin(linspace(0.0f, 9.0f, 1 << 17)));
+    Array total = zeros_like(dear);
+    for (int k = 1; k <= 4; ++k) total += shift(dear * k, {k}, border::wrap);
+    return total;
+  };
+  const std::string plan = explain(gathered());
+  EXPECT_TRUE(plan.find("erfc") != std::string::npos && plan.find("x erfc") == std::string::npos) << plan;
+  const Array found = gathered();
+  const DeviceScope scope{device("reference")};
+  EXPECT_TRUE(holds(found, to_vector(gathered())));
+}
+
 SKEL_CORE_TEST(PlanCache, ScalarsAreParameters) {
   SKEL_SKIP_ON_REFERENCE();
   const Array x = counting<int>({100});
