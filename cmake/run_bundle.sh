@@ -41,7 +41,7 @@ run_examples() {
   (($# > 0)) || set -- "${SKEL_DEVICE:-}"
   for device; do
     mkdir -p "./${device:-default}"
-    for name in analytics conjugate-gradient corners heat kmeans mandelbrot nbody option-pricing \
+    for name in analytics conjugate-gradient corners flow heat kmeans mandelbrot nbody option-pricing \
       buffers scale skelcl-dot-product skelcl-life tasks two-processes; do
       echo "== $name"
       TIMEFORMAT="took %1R s"

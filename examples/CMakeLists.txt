@@ -12,7 +12,7 @@ target_link_libraries(draw-scene PRIVATE skel_image_file)
 # These check themselves.
 add_library(skel_example STATIC example.cpp)
 target_link_libraries(skel_example PUBLIC skel_image_file)
-foreach(name analytics conjugate-gradient corners heat kmeans mandelbrot nbody option-pricing
+foreach(name analytics conjugate-gradient corners flow heat kmeans mandelbrot nbody option-pricing
     buffers scale tasks two-processes)
   string(REPLACE - _ source ${name}.cpp)
   add_executable(${name} ${source})
