@@ -16,6 +16,11 @@ install(FILES LICENSE NOTICE TYPE DOC)
 
 # skelc is as large as libskel, and only building needs it, so it is a component of its own.
 install(TARGETS skelc EXPORT skelc COMPONENT skelc)
+# The headers that come with a compiler, such as stddef.h and immintrin.h, less those for other processors.
+install(DIRECTORY ${skel_clang_resources}/include/ DESTINATION ${CMAKE_INSTALL_DATADIR}/skel/clang/include
+  COMPONENT skelc
+  REGEX "/(arm_|altivec|hexagon|hvx|la?sx|riscv|vecintrin|velintrin|wasm|opencl-c|__clang_)[^/]*$" EXCLUDE
+  REGEX "/([a-z_]+_wrappers|fuzzer|orc|profile|xray)$" EXCLUDE)
 install(EXPORT skelc NAMESPACE skel:: FILE skelcTargets.cmake DESTINATION ${package_folder} COMPONENT skelc)
 install(EXPORT skel NAMESPACE skel:: FILE skelTargets.cmake DESTINATION ${package_folder})
 install(FILES cmake/skelConfig.cmake cmake/SkelAddLibrary.cmake DESTINATION ${package_folder})

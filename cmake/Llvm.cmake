@@ -7,6 +7,8 @@ add_library(skel_llvm INTERFACE)
 target_include_directories(skel_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(skel_llvm INTERFACE ${skel_llvm_archives})
 
+set(skel_clang_resources ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR})
+
 # Debian's imported targets for Clang link the shared LLVM, so its archives are named here.
 set(skel_clang_archives
   CodeGen Frontend Driver Parse Serialization Sema APINotes Analysis ASTMatchers Edit AST Lex Basic Support)

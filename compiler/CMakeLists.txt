@@ -14,7 +14,7 @@ target_link_options(skel PRIVATE LINKER:--build-id)  # It keys the disk cache.
 target_link_options(skel PRIVATE LINKER:--as-needed
   LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:-Bsymbolic-functions LINKER:--no-undefined
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
-set_target_properties(skel PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(skel PROPERTIES ${skel_library_versions})
 
 add_subdirectory(skelc)
 add_subdirectory(skelcl)

@@ -9,7 +9,10 @@ set_directory_properties(PROPERTIES TEST_INCLUDE_FILES ${CMAKE_CURRENT_SOURCE_DI
 add_subdirectory(faults)
 add_subdirectory(parsers)
 
-foreach(folder support runtime mpi math widen codegen api scenarios skelcl kernels random lit install lint)
+# Where the test install.move leaves an installation, for others to use.
+set(skel_test_prefix ${CMAKE_CURRENT_BINARY_DIR}/install/prefix)
+
+foreach(folder support runtime mpi math widen codegen api scenarios skelcl kernels random lit install docs lint)
   add_subdirectory(${folder})
 endforeach()
 

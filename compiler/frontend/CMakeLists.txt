@@ -1,6 +1,5 @@
 find_file(SKEL_LIBCLC_BITCODE nvptx64--.bc PATHS /usr/lib/clc /usr/lib64/clc /usr/share/clc REQUIRED)
-find_file(SKEL_OPENCL_C_HEADER opencl-c-base.h
-  HINTS ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include NO_DEFAULT_PATH REQUIRED)
+find_file(SKEL_OPENCL_C_HEADER opencl-c-base.h HINTS ${skel_clang_resources}/include NO_DEFAULT_PATH REQUIRED)
 find_program(SKEL_LLVM_EXTRACT llvm-extract HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
 
 # The part of libclc that is embedded. All of it has 8 MB, and takes 30 ms even to open. Element-wise

@@ -11,11 +11,18 @@ target_link_options(skelc PRIVATE LINKER:--as-needed LINKER:--exclude-libs,ALL L
   LINKER:--export-dynamic LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(skelc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR})
 
-# It finds skel's headers by the same path here as in an installation.
-file(RELATIVE_PATH headers_from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-if(NOT PROJECT_BINARY_DIR STREQUAL PROJECT_SOURCE_DIR)
-  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_INCLUDEDIR} SYMBOLIC)
-endif()
-set_source_files_properties(parse.cpp PROPERTIES COMPILE_DEFINITIONS
-  "SKEL_HEADERS_FROM_PROGRAMS=\"${headers_from_programs}\";SKEL_CLANG_RESOURCES=\"${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}\"")
+# It finds skel's headers and Clang's own by the same paths here as in an installation.
+function(skel_give_skelc macro source installed)
+  cmake_path(ABSOLUTE_PATH installed BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX})
+  file(RELATIVE_PATH from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${installed})
+  set_property(SOURCE parse.cpp APPEND PROPERTY COMPILE_DEFINITIONS ${macro}="${from_programs}")
+  cmake_path(SET link NORMALIZE ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR}/${from_programs})
+  if(NOT link STREQUAL source)
+    cmake_path(GET link PARENT_PATH parent)
+    file(MAKE_DIRECTORY ${parent})
+    file(CREATE_LINK ${source} ${link} SYMBOLIC)
+  endif()
+endfunction()
+skel_give_skelc(SKEL_HEADERS_FROM_PROGRAMS ${PROJECT_SOURCE_DIR}/include ${CMAKE_INSTALL_INCLUDEDIR})
+skel_give_skelc(SKEL_CLANG_FROM_PROGRAMS ${skel_clang_resources} ${CMAKE_INSTALL_DATADIR}/skel/clang)
 set_source_files_properties(options.cpp PROPERTIES COMPILE_DEFINITIONS SKEL_VERSION="${PROJECT_VERSION}")

@@ -132,25 +132,25 @@ std::vector<tooling::CompileCommand> commands_for(const Options& options) {
 }
 
 std::vector<std::string> adjusted(const tooling::CompileCommand& command, const Options& options) {
+  const fs::path programs = fs::canonical("/proc/self/exe").parent_path();
   // Device code is cut from the host's, so it must have no faster arithmetic, nor calls that a device lacks.
-  const std::vector<std::string> ours{
-      "-D__SKELC__",
-      "-w",
-      "-O0",
-      "-fPIC",
-      "-fwrapv",
-      "-fno-fast-math",
-      "-ffp-contract=off",
-      "-fno-math-errno",
-      "-fcx-fortran-rules",
-      "-fno-sanitize=all",
-      "-fno-stack-protector",
-      "-fno-lto",
-      "-fsyntax-only",
-      "-resource-dir",
-      SKEL_CLANG_RESOURCES,
-      "-isystem",
-      fs::canonical("/proc/self/exe").parent_path() / SKEL_HEADERS_FROM_PROGRAMS};
+  const std::vector<std::string> ours{"-D__SKELC__",
+                                      "-w",
+                                      "-O0",
+                                      "-fPIC",
+                                      "-fwrapv",
+                                      "-fno-fast-math",
+                                      "-ffp-contract=off",
+                                      "-fno-math-errno",
+                                      "-fcx-fortran-rules",
+                                      "-fno-sanitize=all",
+                                      "-fno-stack-protector",
+                                      "-fno-lto",
+                                      "-fsyntax-only",
+                                      "-resource-dir",
+                                      programs / SKEL_CLANG_FROM_PROGRAMS,
+                                      "-isystem",
+                                      programs / SKEL_HEADERS_FROM_PROGRAMS};
   std::vector<std::string> words = command.CommandLine;
   for (const tooling::ArgumentsAdjuster& adjust :
        {tooling::getClangStripOutputAdjuster(), tooling::getClangStripDependencyFileAdjuster(),

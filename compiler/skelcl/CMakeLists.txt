@@ -8,4 +8,4 @@ target_include_directories(skelcl PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
 target_link_libraries(skelcl PRIVATE skel $<BUILD_INTERFACE:skel_settings>)
 target_link_options(skelcl PRIVATE LINKER:--gc-sections LINKER:-Bsymbolic-functions LINKER:--no-undefined
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-set_target_properties(skelcl PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(skelcl PROPERTIES ${skel_library_versions})

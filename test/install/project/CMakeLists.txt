@@ -1,7 +1,11 @@
 cmake_minimum_required(VERSION 3.22)
-project(uses_skel CXX)
+project(uses_skel VERSION 2.0 LANGUAGES CXX)
 
-find_package(skel 0.1 REQUIRED)
+if(SKEL_URL)
+  include(fetch.cmake)
+else()
+  find_package(skel 0.1 REQUIRED)
+endif()
 
 add_executable(uses_skel uses_skel.cpp)
 target_link_libraries(uses_skel PRIVATE skel::skel)
