@@ -128,7 +128,8 @@ class Settings(SubjectTest):
         built = os.path.join(os.path.dirname(os.environ["SKEL_TEST_SUBJECT"]), "../lib")
         # The note has a 4-byte name, a 20-byte id and type 3.
         note = b"\4\0\0\0\x14\0\0\0\3\0\0\0GNU\0"
-        for name in ("libskel.so.0", "libskel_runtime.so.0"):
+        for library in ("libskel.so", "libskel_runtime.so"):
+            name = os.readlink(os.path.join(built, library))
             copy = shutil.copy(os.path.join(built, name), libraries)
             self.assertEqual(self.subject(*ADD, LD_LIBRARY_PATH=libraries).compiles, 0)
             with open(copy, "r+b") as file:

@@ -16,10 +16,11 @@ config.test_source_root = os.path.dirname(__file__)
 config.environment["PATH"] = os.pathsep.join([*config.tool_folders, os.environ["PATH"]])
 config.environment["SKEL_CACHE_SIZE"] = "0"
 header_flags = ["-std=c++20", "-I", config.include_folder]
-for name, compiler in [("%syntax", config.compiler), ("%clang_syntax", "clang++")]:
-    every_error = ["-ferror-limit=0"] if "clang" in os.path.basename(compiler) else []
-    config.substitutions.append((name, shlex.join([compiler, *header_flags, "-fsyntax-only", *every_error])))
-config.substitutions.append(("%nvcc", shlex.join(["nvcc", *header_flags, "-x", "cu"])))
+for name, compiler in [("%syntax", ["g++"]), ("%clang_syntax", ["clang++", "-ferror-limit=0"])]:
+    config.substitutions.append((name, shlex.join([*compiler, *header_flags, "-fsyntax-only"])))
+# Given no path, nvcc would look for itself, and find the folder of that name.
+nvcc = lit.util.which("nvcc", config.environment["PATH"]) or "nvcc"
+config.substitutions.append(("%nvcc", shlex.join([nvcc, *header_flags, "-x", "cu"])))
 
 config.available_features.add(platform.machine())
 for tool in ["clang", "nvcc", "ptxas"]:

@@ -1,6 +1,8 @@
 // Misuse of user functions and of indices. As in misuse.cpp, each gets one error that says what to write
 // instead.
 //
+// RUN: not %clang_syntax %s 2>%t
+// RUN: FileCheck %s --implicit-check-not=error: <%t
 // RUN: not %syntax %s 2>%t
 // RUN: FileCheck %s --implicit-check-not=error: <%t
 // RUN: FileCheck %s --check-prefix=SHORT <%t

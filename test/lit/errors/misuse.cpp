@@ -1,6 +1,8 @@
 // Each misuse gets one error, which says what to write instead. They share a file because the headers take
 // most of the time, and no two use the same types, because a template is checked once.
 //
+// RUN: not %clang_syntax %s 2>%t
+// RUN: FileCheck %s --implicit-check-not=error: <%t
 // RUN: not %syntax %s 2>%t
 // RUN: FileCheck %s --implicit-check-not=error: <%t
 //
