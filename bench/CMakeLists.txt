@@ -4,7 +4,7 @@ add_executable(skel-bench answers.cpp main.cpp measure.cpp workloads.cpp)
 target_link_libraries(skel-bench PRIVATE skel::skel skel_settings CLI11::CLI11)
 
 # Rows that are programs of their own.
-foreach(row tasks reproducible functions kernels launch sweep programs)
+foreach(row tasks reproducible functions kernels launch matmul types sweep programs)
   add_executable(skel-bench-${row} ${row}.cpp)
   target_link_libraries(skel-bench-${row} PRIVATE skel::skel skel_settings)
   add_dependencies(skel-bench skel-bench-${row})

@@ -81,6 +81,8 @@ PROGRAMS = {
                       "beside a lambda", lambda shrink: [shrink]),
     "reproducible": OwnProgram("Math::reproducible; the ratio should be at most 1.5 on an H100 and 2.5 on the CPU",
                                lambda shrink: [10**8 // shrink]),
+    "matmul": OwnProgram("matmul beside its library; each ratio should be at most 1.05", lambda shrink: [shrink]),
+    "types": OwnProgram("16-bit and complex elements, beside as many bytes of float or double", lambda shrink: [shrink]),
 }
 ROWS = [*TARGETS, *PROGRAMS, "programs", "sweep", *start_up.NAMES, *scaling.NAMES]
 ODD_OFFSETS = (-1, 1)

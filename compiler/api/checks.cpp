@@ -9,6 +9,8 @@ namespace skel::api {
 std::string cpp_name(ScalarType type) {
   if (type == ScalarType::Bool) return "bool";
   if (is_float(type)) return type == ScalarType::F32 ? "float" : "double";
+  if (is_narrow_float(type)) return type == ScalarType::F16 ? "half" : "bfloat16";
+  if (is_complex(type)) return fmt::format("std::complex<{}>", cpp_name(part_type(type)));
   return fmt::format("{}int{}_t", is_signed(type) ? "" : "u", 8 * size_of(type));
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/api/checks.hpp"
+#include "compiler/api/elements.hpp"
 #include "compiler/api/transfer.hpp"
 #include "compiler/graph/record.hpp"
 #include "compiler/jit/evaluate.hpp"
@@ -53,19 +54,23 @@ Handle full(const char* operation, const Shape& shape, ScalarType type, Bits val
 }
 
 Handle full(const char* operation, const Shape& shape, ScalarType type, Extent value, Device device) {
-  api::checked_bytes(operation, shape, type);
-  return broadcast_to(Argument(scalar(operation, type, value, device)), shape);
+  return full(operation, shape, Argument(scalar(operation, type, value, device)));
+}
+
+Handle full(const char* operation, const Shape& shape, const Argument& value) {
+  api::checked_bytes(operation, shape, value->type);
+  return broadcast_to(value, shape);
 }
 
 Handle iota(ScalarType type, Extent count) {
   api::checked_bytes("iota", {count}, type);
-  return graph::iota(type, 0, {count}, api::runtime_device());
+  return api::iota(type, 0, {count}, api::runtime_device()).handle();
 }
 
 Handle eye(ScalarType type, Extent rows, Extent columns) {
   api::checked_bytes("eye", {rows, columns}, ScalarType::I64);
   const Array<bool> diagonal = skel::iota(rows)(all, newaxis) == skel::iota(columns);
-  return with_type(type, [&]<class T>(T /*zero*/) { return Argument(cast<T>(diagonal)).handle(); });
+  return api::Elements(Access::handle(diagonal)).as(type).handle();
 }
 
 Handle to(const Argument& x, Device device) {

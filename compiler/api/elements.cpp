@@ -40,17 +40,24 @@ Elements Elements::apply(Op op, ScalarType result, std::initializer_list<Element
                                  std::span(arrays).first(count), {});
 }
 
-Elements Elements::apply(Op op, const Elements& a) {
-  return apply(op, info(op).gives == detail::Gives::Bool ? ScalarType::Bool : a.type(), {a});
-}
+Elements Elements::apply(Op op, const Elements& a) { return apply(op, result_type(op, a.type()), {a}); }
 
 Elements Elements::apply(Op op, const Elements& a, const Elements& b) {
-  return apply(op, info(op).gives == detail::Gives::Bool ? ScalarType::Bool : a.type(), {a, b});
+  return apply(op, result_type(op, a.type()), {a, b});
+}
+
+Elements make_complex(const Elements& real, const Elements& imaginary) {
+  const ScalarType type = scalar_type(TypeClass::Complex, 2 * size_of(real.type()));
+  return Elements::apply(Op::MakeComplex, type, {real, imaginary});
 }
 
 Elements filled(ScalarType type, Extent value, const Shape& shape, const Handle& beside) {
   return broadcast("full", detail::untyped::scalar("full", type, value, public_device(*beside->device)),
                    shape);
+}
+
+Elements iota(ScalarType type, Extent first, const Shape& shape, runtime::Device& device) {
+  return Elements(graph::iota(is_built_in(type) ? type : ScalarType::I64, first, shape, device)).as(type);
 }
 
 Elements positions(ScalarType type, const Shape& shape, int axis, runtime::Device& device) {

@@ -23,6 +23,10 @@ class Elements {
   Elements with_bits(Bits bits) const;
 
   Elements as(ScalarType to) const;
+  /// 16-bit floats as `float`. Any other type stays.
+  Elements widened() const { return is_narrow_float(type()) ? as(ScalarType::F32) : *this; }
+  Elements real() const { return apply(Op::Real, *this); }
+  Elements imag() const { return apply(Op::Imag, *this); }
   Elements reinterpreted(ScalarType to) const;
 
   static Elements apply(Op op, ScalarType result, std::initializer_list<Elements> operands);
@@ -57,8 +61,26 @@ class Elements {
   Handle node_;
 };
 
+Elements make_complex(const Elements& real, const Elements& imaginary);
+
+/// Extends to every element type an operation that keeps the type of its operands, and takes built-in ones:
+/// it is applied to 16-bit floats in `float`, and to each part of complex numbers. Reductions, scans, sorts
+/// and scatters are recorded so, and the compiler meets them in no other type.
+template <class Operation, class... More>
+Handle by_parts(const Operation& operation, const Elements& x, const More&... more) {
+  if (!is_complex(x.type()))
+    return Elements(operation(x.widened().handle(), Elements(more).widened().handle()...))
+        .as(x.type())
+        .handle();
+  const Handle real = operation(x.real().handle(), Elements(more).real().handle()...);
+  return make_complex(real, operation(x.imag().handle(), Elements(more).imag().handle()...)).handle();
+}
+
 /// `value` everywhere, on the device of `beside`.
 Elements filled(ScalarType type, Extent value, const Shape& shape, const Handle& beside);
+
+/// As `graph::iota`, for any type.
+Elements iota(ScalarType type, Extent first, const Shape& shape, runtime::Device& device);
 
 /// The position along one axis of `shape`, with extent 1 on the others.
 Elements positions(ScalarType type, const Shape& shape, int axis, runtime::Device& device);

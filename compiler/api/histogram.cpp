@@ -27,7 +27,7 @@ Elements count_into(Extent bins, const Elements& index) {
 Handle histogram(const Argument& x, Extent bins, Number low, Number high) {
   if (bins < 1) api::fail<ShapeError>("histogram", "needs at least one bin, not {}", bins.hint());
   api::checked_bytes("histogram", {bins}, ScalarType::I64);
-  return count_into(bins, api::bin_of(api::flattened(x.handle()), bins, low, high))
+  return count_into(bins, api::bin_of(Elements(api::flattened(x.handle())).widened(), bins, low, high))
       .as(ScalarType::I64)
       .handle();
 }

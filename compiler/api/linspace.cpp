@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "compiler/api/checks.hpp"
+#include "compiler/api/elements.hpp"
 #include "runtime/cpu/float_environment.hpp"
 #include "skel/create.hpp"
 #include "skel/functions.hpp"
@@ -64,6 +65,10 @@ Handle spaced_integers(T first, T final, Extent count) {
 }  // namespace
 
 Handle linspace(ScalarType type, Bits first, Bits final, Extent count) {
+  if (is_narrow_float(type)) {
+    const auto wide = [&](Bits bits) { return round_to_float(type, bits, ScalarType::F32); };
+    return api::Elements(linspace(ScalarType::F32, wide(first), wide(final), count)).as(type).handle();
+  }
   api::checked_bytes("linspace", {count}, ScalarType::I64);
   if (!is_float(type) && count.hint() > std::int64_t{1} << 32)
     api::fail<ShapeError>(

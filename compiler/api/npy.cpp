@@ -97,9 +97,9 @@ api::NpyHeader read_header(Reader& reader) {
 void normalise(const api::NpyHeader& header, std::span<std::byte> bytes) {
   if (header.type == ScalarType::Bool)
     for (std::byte& value : bytes) value = static_cast<std::byte>(value != std::byte{0});
+  const int size = size_of(part_type(header.type));
   if (header.swapped)
-    for (auto element = bytes.begin(); element != bytes.end(); element += size_of(header.type))
-      std::reverse(element, element + size_of(header.type));
+    for (auto part = bytes.begin(); part != bytes.end(); part += size) std::reverse(part, part + size);
 }
 
 Handle load(ScalarType type, const fs::path& path) {

@@ -12,13 +12,15 @@ namespace {
 
 constexpr char host_order = std::endian::native == std::endian::little ? '<' : '>';
 
-/// As in "f4".
+/// As in "f4". NumPy has no `bfloat16`, and saves that of the package ml_dtypes as two plain bytes.
 std::string type_code(ScalarType type) {
   return fmt::format("{}{}",
-                     is_float(type)      ? 'f'
-                     : is_signed(type)   ? 'i'
-                     : is_unsigned(type) ? 'u'
-                                         : 'b',
+                     type == ScalarType::Bool   ? 'b'
+                     : type == ScalarType::BF16 ? 'V'
+                     : is_complex(type)         ? 'c'
+                     : is_signed(type)          ? 'i'
+                     : is_unsigned(type)        ? 'u'
+                                                : 'f',
                      size_of(type));
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <ostream>
 
+#include "compiler/api/elements.hpp"
 #include "compiler/api/transfer.hpp"
 #include "compiler/api/view.hpp"
 #include "runtime/cpu/float_environment.hpp"
@@ -105,8 +106,20 @@ std::vector<Cell> cells_of(const std::vector<T>& values) {
   return cells;
 }
 
+/// An imaginary part, with a sign where its padding ends.
+std::string with_sign(std::string word) {
+  const std::size_t start = word.find_first_not_of(' ');
+  return word[start] == '-' ? word.insert(0, 1, ' ') : word.insert(start, 1, '+');
+}
+
 /// The elements in row-major order, as words of one width.
 std::vector<std::string> words_of(const Handle& x) {
+  if (is_complex(x->type)) {
+    std::vector<std::string> words = words_of(api::Elements(x).real().handle());
+    for (std::size_t i = 0; const std::string& part : words_of(api::Elements(x).imag().handle()))
+      words[i++] += with_sign(part) + 'j';
+    return words;
+  }
   const std::vector<Cell> cells = with_type(x->type, [&]<class T>(T /*zero*/) {
     const std::vector<T> values = to_vector(wrap<T>(x));
     const runtime::DefaultFloatEnvironment environment;
@@ -190,6 +203,8 @@ class Layout {
 
 std::string to_string(const Argument& x) {
   if (x->shape.size() == 0) return "[]";
+  if (is_narrow_float(x->type)) return to_string(Argument(api::Elements(x.handle()).widened().handle()));
+  if (x->shape.rank() == 0 && is_complex(x->type)) return "(" + words_of(x.handle()).front() + ")";
   if (x->shape.rank() == 0)
     return with_type(x->type,
                      [&]<class T>(T /*zero*/) { return lone_text(skel::item(wrap<T>(x.handle()))); });

@@ -1,6 +1,7 @@
 #include "skel/random.hpp"
 
 #include <array>
+#include <cmath>
 #include <numbers>
 
 #include "compiler/api/checks.hpp"
@@ -62,8 +63,8 @@ Elements low_bits(const Elements& word, int count, ScalarType type) {
 
 Elements uniform(const Source& source, ScalarType type) {
   const Elements word = source.draw(Stream::Uniform);
-  return type == ScalarType::F32 ? scaled(low_bits(word, 24, type), 0x1p-24)
-                                 : scaled(low_bits(word, 53, type), 0x1p-53);
+  const int digits = format_of(type).fraction_bits + 1;
+  return scaled(low_bits(word, digits, working_type(type)), std::ldexp(1.0, -digits));
 }
 
 /// Taylor's series for `sin(pi / 2 * x)`, which needs no range reduction for x in [-1, 1].
@@ -99,7 +100,8 @@ Elements normal(const Source& source, ScalarType type) {
 
 Handle sample(Distribution distribution, ScalarType type, const Source& source) {
   const MathScope same_bits{Math::precise};
-  return (distribution == Distribution::Uniform ? uniform(source, type) : normal(source, type)).handle();
+  const bool is_uniform = distribution == Distribution::Uniform;
+  return (is_uniform ? uniform(source, type) : normal(source, working_type(type))).as(type).handle();
 }
 
 /// The upper half of the 128-bit product, for a factor below 2^32 or for any.

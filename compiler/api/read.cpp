@@ -23,15 +23,18 @@ void eval(std::span<graph::Node*> roots) {
 
 void eval(const std::vector<Handle>& roots) { jit::evaluate(api::nodes_of(roots)); }
 
-Bits item(const Argument& x) {
+void item(const Argument& x, std::span<std::byte> destination) {
   if (x->shape.size() != 1)
     api::fail<ShapeError>(
         "item", "needs exactly one element, but the shape is {}; index or reduce it, or use to_vector",
         skel::to_string(x->shape));
-  return with_type(x->type, [&]<class T>(T value) {
-    jit::copy_out(*x, std::as_writable_bytes(std::span(&value, 1)));
-    return to_bits(value);
-  });
+  jit::copy_out(*x, destination);
+}
+
+Bits item(const Argument& x) {
+  Bits bits = 0;
+  item(x, std::as_writable_bytes(std::span(&bits, 1)).first(size_of(x->type)));
+  return bits;
 }
 
 void copy_to(const Argument& x, std::span<std::byte> destination) {

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "compiler/api/checks.hpp"
+#include "compiler/api/complex_product.hpp"
 #include "compiler/api/reproducible.hpp"
 #include "compiler/api/view.hpp"
 #include "compiler/graph/record.hpp"
@@ -75,7 +76,7 @@ Handle moment(Reduction reduction, const Argument& operand, AxisSet axes) {
   return Access::handle(Array<T>(sqrt(spread(x, axes))));
 }
 
-Handle reduce_keeping_axes(Reduction reduction, const Argument& x, AxisSet axes) {
+Handle reduce_built_in(Reduction reduction, const Argument& x, AxisSet axes) {
   const std::string_view operation = name_of(reduction);
   switch (reduction) {
     case Reduction::Sum: return fold(Reducer::Sum, x, axes);
@@ -92,6 +93,22 @@ Handle reduce_keeping_axes(Reduction reduction, const Argument& x, AxisSet axes)
     case Reduction::Stddev: break;
   }
   return x->type == ScalarType::F32 ? moment<float>(reduction, x, axes) : moment<double>(reduction, x, axes);
+}
+
+Handle reduce_keeping_axes(Reduction reduction, const Argument& x, AxisSet axes) {
+  const auto in_built_in_type = [axes](Reduction wanted) {
+    return [axes, wanted](const Handle& part) { return reduce_built_in(wanted, Argument(part), axes); };
+  };
+  const api::Elements elements = x.handle();
+  if (is_built_in(x->type) || reduction == Reduction::ArgMin || reduction == Reduction::ArgMax)
+    return in_built_in_type(reduction)(elements.widened().handle());
+  if (!is_complex(x->type) || reduction == Reduction::Sum || reduction == Reduction::Mean)
+    return api::by_parts(in_built_in_type(reduction), elements);
+  if (reduction == Reduction::Prod)
+    return graph::reduce(api::ComplexProduct(elements).combiner(), {&x.handle(), 1}, axes).front();
+  const api::Elements variances = api::by_parts(in_built_in_type(Reduction::Variance), elements);
+  const api::Elements variance = variances.real() + variances.imag();
+  return (reduction == Reduction::Variance ? variance : api::Elements::apply(Op::Sqrt, variance)).handle();
 }
 
 Handle reduce_over(Reduction reduction, const Argument& x, KeepDims keep, AxisSet axes) {

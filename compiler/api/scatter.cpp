@@ -79,12 +79,15 @@ Elements key_of(Reducer reducer, const Elements& x) {
 Handle scatter_with(const char* operation, Reducer reducer, const Argument& x, const Argument& indices,
                     const Argument& values) {
   const Handle rows = checked_rows(operation, x, indices, values);
-  if (reducer == Reducer::Sum && api::reproducible::applies_to(x->type))
-    return spoiled_by_bad_indices(add_reproducibly(indices, rows, x.handle()), indices);
-  if (reducer == Reducer::Sum || !is_float(x->type))
-    return spoiled_by_bad_indices(combine(reducer, indices, rows, x.handle()), indices);
-  const Elements keys = combine(reducer, indices, key_of(reducer, rows), key_of(reducer, x.handle()));
-  return spoiled_by_bad_indices(flip_negatives(keys).reinterpreted(x->type), indices);
+  const auto update = [&](const Handle& base, const Handle& terms) {
+    if (reducer == Reducer::Sum && api::reproducible::applies_to(base->type))
+      return add_reproducibly(indices, terms, base).handle();
+    if (reducer == Reducer::Sum || !is_float(base->type))
+      return combine(reducer, indices, terms, base).handle();
+    const Elements keys = combine(reducer, indices, key_of(reducer, terms), key_of(reducer, base));
+    return flip_negatives(keys).reinterpreted(base->type).handle();
+  };
+  return spoiled_by_bad_indices(api::by_parts(update, x.handle(), rows), indices);
 }
 
 }  // namespace

@@ -211,6 +211,9 @@ Handle segment_sum(const Argument& x, const Argument& offsets) {
         "segment_sum",
         "the offsets have shape {}, but need rank 1 and one entry more than there are segments",
         to_string(offsets->shape));
+  if (!is_built_in(x->type))
+    return api::by_parts([&](const Handle& part) { return segment_sum(Argument(part), offsets); },
+                         x.handle());
   const Extent rows = x->shape[0];
   Shape shape = x->shape;
   shape[0] = offsets->shape[0] - 1;

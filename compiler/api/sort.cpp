@@ -1,17 +1,21 @@
 #include "skel/sort.hpp"
 
 #include "compiler/api/checks.hpp"
+#include "compiler/api/elements.hpp"
 #include "compiler/graph/record.hpp"
 
 namespace skel::detail::untyped {
 
 Handle sort(const Argument& x, Extent axis) {
-  return graph::sort(graph::Reducer::Min, x.handle(), api::checked_axis("sort", axis, x->shape));
+  const int along = api::checked_axis("sort", axis, x->shape);
+  return api::by_parts([&](const Handle& keys) { return graph::sort(graph::Reducer::Min, keys, along); },
+                       x.handle());
 }
 
 Handle argsort(const Argument& x, Extent axis) {
   api::checked_bytes("argsort", x->shape, ScalarType::I64);
-  return graph::sort(graph::Reducer::ArgMin, x.handle(), api::checked_axis("argsort", axis, x->shape));
+  return graph::sort(graph::Reducer::ArgMin, api::Elements(x.handle()).widened().handle(),
+                     api::checked_axis("argsort", axis, x->shape));
 }
 
 }  // namespace skel::detail::untyped

@@ -224,16 +224,23 @@ class Lowering {
     if (is_variable(kernel_[access.memory]))
       return builder_.CreateStore(value, bases_[index_of(access.memory)]);
     Value* pointer = address(access, index);
-    llvm::StoreInst* result = builder_.CreateAlignedStore(
-        to_memory(value), pointer, llvm::Align(size_of(access.type)), is_volatile(access));
+    return hinted(access,
+                  builder_.CreateAlignedStore(to_memory(value), pointer, llvm::Align(size_of(access.type)),
+                                              is_volatile(access)));
+  }
+
+  Value* hinted(const Instruction& access, llvm::StoreInst* result) {
     if (access.hint == ir::Hint::Streaming && !dialect_.is_gpu())
       result->setMetadata(llvm::LLVMContext::MD_nontemporal,
                           llvm::MDNode::get(context_, llvm::ConstantAsMetadata::get(builder_.getInt32(1))));
     return result;
   }
 
+  llvm::Align vector_alignment(const Instruction& access) const {
+    return llvm::Align(std::uint64_t{dialect_.is_gpu() ? access.width : 1U} * size_of(access.type));
+  }
+
   Packing prepare_vector(const Instruction& access) {
-    if (!dialect_.is_gpu()) unsupported(access);
     if (!std::has_single_bit(access.width))
       fail(fmt::format("it has no vectors of {} elements", access.width));
     const Packing packing(context_, access);
@@ -244,7 +251,7 @@ class Lowering {
 
   Value* load_vector(const Instruction& access, Value* index) {
     const Packing packing = prepare_vector(access);
-    return builder_.CreateAlignedLoad(packing.whole, address(access, index), llvm::Align(packing.bytes),
+    return builder_.CreateAlignedLoad(packing.whole, address(access, index), vector_alignment(access),
                                       is_volatile(access));
   }
 
@@ -269,8 +276,8 @@ class Lowering {
       whole = packing.whole->isVectorTy() ? builder_.CreateInsertElement(whole, word, packing.word_of(first))
                                           : word;
     }
-    return builder_.CreateAlignedStore(whole, address(access, index), llvm::Align(packing.bytes),
-                                       is_volatile(access));
+    return hinted(access, builder_.CreateAlignedStore(whole, address(access, index), vector_alignment(access),
+                                                      is_volatile(access)));
   }
 
   BasicBlock* new_block(const char* name) { return BasicBlock::Create(context_, name, function_); }

@@ -1,5 +1,7 @@
 #include "compiler/codegen/lower_arithmetic.hpp"
 
+#include "compiler/codegen/rounding.hpp"
+
 namespace skel::codegen {
 namespace {
 
@@ -149,6 +151,9 @@ llvm::Value* lower_arithmetic(IrBuilder& builder, const ir::Function& kernel,
     case Opcode::Select: return builder.CreateSelect(operands[0], operands[1], operands[2]);
     case Opcode::Convert: return convert(builder, operands[0], operand_type, instruction.type);
     case Opcode::BitCast: return builder.CreateBitCast(operands[0], type);
+    case Opcode::FromHalf: return half_to_float(builder, operands[0]);
+    case Opcode::ToHalf: return to_half(builder, operands[0], Rounding::ToNearest);
+    case Opcode::ToBFloat: return to_bfloat(builder, operands[0]);
     default:
       return is_float(operand_type)
                  ? float_operation(builder, instruction, operands)

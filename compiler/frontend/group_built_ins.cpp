@@ -105,7 +105,7 @@ Value* access_vector(IrBuilder& builder, const BuiltIn& call) {
   if (is_load)
     return from_elements(builder, type, [&](unsigned i) {
       Value* value = builder.CreateLoad(element, address(i));
-      return is_half ? half_to_float(builder, value) : value;
+      return is_half ? codegen::half_to_float(builder, value) : value;
     });
   for (unsigned i = 0; i < length; ++i) {
     Value* value = element_of(builder, call.arguments[0], i);

@@ -47,7 +47,7 @@ int cost_of_call(const Node& node) {
 
 int cost_of(const Node& node) {
   switch (node.kind) {
-    case Kind::Map: return info(node.op).cost;
+    case Kind::Map: return cost_of(node.op, node.type);
     case Kind::Constant:
     case Kind::Variable: return 0;
     case Kind::Loop: return cost_of_loop;

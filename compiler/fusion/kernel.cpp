@@ -110,7 +110,7 @@ std::vector<Expr> Kernel::extents(bool reduced) const {
 int cost_of(const Term& term) {
   switch (term.kind) {
     case TermKind::Scalar: return 0;
-    case TermKind::Apply: return info(term.op).cost;
+    case TermKind::Apply: return cost_of(term.op, term.type);
     case TermKind::Loop:
     case TermKind::Fold: return term.component == 0 ? cost_of_loop : 0;
     case TermKind::Call:

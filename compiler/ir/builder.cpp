@@ -4,6 +4,7 @@
 
 #include "compiler/graph/callee.hpp"
 #include "compiler/ir/fold.hpp"
+#include "compiler/ir/split_complex.hpp"
 
 namespace skel::ir {
 namespace {
@@ -93,6 +94,7 @@ std::size_t Builder::InstructionHash::operator()(const Instruction& instruction)
 }
 
 Function Builder::finish() {
+  split_complex(function_);
   drop_unused_values(function_.code);
   return std::move(function_);
 }

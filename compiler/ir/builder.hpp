@@ -59,7 +59,7 @@ class Builder {
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
 
-  /// Drops unused values and gives up the function.
+  /// Splits complex values, drops unused ones and gives up the function.
   Function finish();
   const Function& function() const { return function_; }
 
@@ -79,6 +79,7 @@ class Builder {
   Value bits(ScalarType type, Bits bits) { return emit(Opcode::Constant, type, {}, bits); }
   template <Literal T>
   Value constant(ScalarType type, T literal) {
+    if (!is_built_in(type) && literal == T{0}) return bits(type, 0);
     return bits(type, with_type(type, [&]<class To>(To) { return to_bits(static_cast<To>(literal)); }));
   }
 
@@ -168,6 +169,13 @@ inline Value select(Value condition, Value a, Value b) {
 inline Value fma(Value a, Value b, Value c) { return a.builder().emit(Opcode::Fma, a.type(), {a, b, c}); }
 inline Value convert(ScalarType type, Value a) { return a.builder().emit(Opcode::Convert, type, {a}); }
 inline Value bit_cast(ScalarType type, Value a) { return a.builder().emit(Opcode::BitCast, type, {a}); }
+
+inline Value make_complex(Value real, Value imaginary) {
+  const ScalarType type = scalar_type(TypeClass::Complex, 2 * size_of(real.type()));
+  return real.builder().emit(Opcode::MakeComplex, type, {real, imaginary});
+}
+inline Value real_part(Value z) { return z.builder().emit(Opcode::RealPart, part_type(z.type()), {z}); }
+inline Value imag_part(Value z) { return z.builder().emit(Opcode::ImagPart, part_type(z.type()), {z}); }
 
 inline Value shuffle(Opcode opcode, Value a, int distance) {
   return a.builder().emit(opcode, a.type(), {a}, distance);

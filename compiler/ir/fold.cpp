@@ -64,6 +64,12 @@ std::optional<Value> fold_identity(Opcode opcode, Value other, Value constant, b
 std::optional<Value> fold_unary(const Instruction& instruction, Value a) {
   const bool converts = instruction.opcode == Opcode::Convert;
   if ((converts || instruction.opcode == Opcode::BitCast) && instruction.type == a.type()) return a;
+  if (instruction.opcode == Opcode::RealPart || instruction.opcode == Opcode::ImagPart) {
+    const bool is_real = instruction.opcode == Opcode::RealPart;
+    if (a.constant()) return a.builder().bits(instruction.type, is_real ? *a.constant() : 0);
+    if (const Instruction& source = a.builder().function()[a.id()]; source.opcode == Opcode::MakeComplex)
+      return Value(a.builder(), source.operands[is_real ? 0 : 1]);
+  }
   if (!a.constant() || is_float(a.type()) || is_float(instruction.type)) return std::nullopt;
   if (converts) return a.builder().constant(instruction.type, widened(a.type(), *a.constant()));
   if (instruction.opcode == Opcode::Not && a.type() == ScalarType::Bool) return a.like(*a.constant() == 0);

@@ -12,11 +12,6 @@ namespace {
 constexpr std::array space_names{"input", "output", "exchange", "shared", "private", "table"};
 constexpr std::array hint_names{"", " contract", " streaming", " unlikely"};
 
-bool names_memory(Opcode opcode) {
-  return (opcode >= Opcode::Load && opcode <= Opcode::Prefetch && opcode != Opcode::Extract) ||
-         (opcode >= Opcode::AtomicAdd && opcode <= Opcode::TakeTicket);
-}
-
 std::string to_string(const Instruction& instruction) {
   std::string text = fmt::format("{}{}", name_of(instruction.opcode), hint_names[index_of(instruction.hint)]);
   if (instruction.opcode < Opcode::Call) text += fmt::format(" {}", name_of(instruction.type));
@@ -29,6 +24,11 @@ std::string to_string(const Instruction& instruction) {
 }
 
 }  // namespace
+
+bool names_memory(Opcode opcode) {
+  return (opcode >= Opcode::Load && opcode <= Opcode::Prefetch && opcode != Opcode::Extract) ||
+         (opcode >= Opcode::AtomicAdd && opcode <= Opcode::TakeTicket);
+}
 
 std::string_view name_of(Opcode opcode) {
 #define SKEL_IR_NAME(name) #name,

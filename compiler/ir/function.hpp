@@ -41,15 +41,19 @@ inline constexpr int warp_size = 32;
   X(Select)       /* A bool, then the two choices. */                                                        \
   X(Convert)      /* As `static_cast`. A float that does not fit the integer gives an unspecified value. */  \
   X(BitCast)      /* Between numbers of one size. */                                                         \
+  /* A 16-bit float is only moved, selected or read as a u16. These convert between that and f32. */         \
+  X(FromHalf) X(ToHalf) X(ToBFloat)                                                                          \
+  /* Likewise a complex value is only moved, selected, made or taken apart. A finished function has none. */ \
+  X(MakeComplex) X(RealPart) X(ImagPart)                                                                     \
   X(Fma) X(Sqrt) X(Floor) X(Ceil) X(Trunc) X(RoundEven) X(CopySign) /* Floats; all exactly rounded. */       \
   /* f32, GPU targets only: the special-function unit, which flushes denormals. */                           \
   X(ApproxReciprocal) X(ApproxSqrt) X(ApproxRsqrt) X(ApproxExp2) X(ApproxLog2) X(ApproxSin) X(ApproxCos)     \
   /* Memory is indexed in elements, by a signed operand of any width plus the signed `immediate`. */         \
   X(Load)         /* index */                                                                                \
   X(Store)        /* index, value */                                                                         \
-  X(LoadVector)   /* GPU only. index: `width` elements, aligned to their size, which `Extract` takes. */     \
+  X(LoadVector)   /* index: `width` elements, which `Extract` takes. On a GPU, aligned to their size. */     \
   X(Extract)      /* Element `immediate` of a `LoadVector`, or that result of a `Call`. */                   \
-  X(StoreVector)  /* GPU only. index, then `width` values, aligned to their size. */                         \
+  X(StoreVector)  /* index, then `width` values, aligned likewise. */                                        \
   X(Address)      /* CPU only: the address of a global memory, as u64. */                                    \
   X(Base)         /* An input, as the argument of a `Call` for an array. */                                  \
   /* CPU only. Copies a square of `width` by `width` elements from `memory` to the shared memory */          \
@@ -90,13 +94,15 @@ enum class Opcode : std::uint8_t {
 };
 
 std::string_view name_of(Opcode opcode);
+/// Whether its instructions use `Instruction::memory`.
+bool names_memory(Opcode opcode);
 
 enum class Hint : std::uint8_t {
   None,
   /// On float `Add`, `Sub` and `Mul`: may fuse with a neighbour that has this hint too. On a `Call`:
   /// all its arithmetic is in fast mode.
   Contract,
-  /// On a CPU `Store`: bypass the cache. All lanes store, to consecutive elements, and the first is
+  /// On a CPU store: bypass the cache. All lanes store, to consecutive elements, and the first is
   /// aligned to their total size or to 64 bytes, whichever is less.
   Streaming,
   /// On `If`: rarely taken, so keep the branch and move the arm out of the way.

@@ -330,6 +330,8 @@ split::Loan lend(std::span<Node* const> roots, const split::Loan::Choice& choose
 
 bool compute_into(Node& root, const runtime::Buffer& destination) {
   forbid_in_trace();
+  // Stores take an element to be aligned to its size, which in C++ a complex one need not be.
+  if (static_cast<std::uintptr_t>(destination.native()) % size_of(root.type) != 0) return false;
   return Evaluation().run(std::array{&root}, Purpose::CopyOut, destination);
 }
 

@@ -22,7 +22,7 @@ split::SharedParts parts_of(graph::Node& root);
 split::Loan lend(std::span<graph::Node* const> roots, const split::Loan::Choice& choose);
 
 /// Starts computing a pending node straight into memory of its size on its device, which runs kernels and is
-/// no group. Fails, having stored the node instead, if that is worth more.
+/// no group. Fails if the memory is not aligned to an element, or if storing the node is worth more.
 bool compute_into(graph::Node& root, const runtime::Buffer& destination);
 
 /// Puts the node's values in host memory of exactly their size, and waits. On the CPU a pending node is

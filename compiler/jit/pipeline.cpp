@@ -40,10 +40,10 @@ void run_verified(const Pass& pass, Program& program, symbolic::Facts& facts) {
 
 void require_support(const Program& program, const runtime::Target& target) {
   for (const program::Node& node : program.nodes) {
-    if (node.type == ScalarType::F64 && !target.has_double)
+    if (working_type(node.type) == ScalarType::F64 && !target.has_double)
       throw DeviceError("this device has no double; use float, or another device");
     const bool must_be_exact = node.kind == program::Kind::Map && node.math != Math::fast;
-    if (must_be_exact && node.type == ScalarType::F32 && !target.has_exact_float)
+    if (must_be_exact && working_type(node.type) == ScalarType::F32 && !target.has_exact_float)
       throw DeviceError("this device's float arithmetic is not exact; use Math::fast, or another device");
   }
 }

@@ -24,7 +24,7 @@ void pin_extents(const Node& node, graph::Fit fit) {
 
 bool depends_on_order(const Node& node) {
   if (node.kind != Kind::Reduce && node.kind != Kind::Scan) return false;
-  return is_float(node.type) &&
+  return is_float(working_type(node.type)) &&
          (node.reducer == Reducer::Sum || node.reducer == Reducer::Prod || node.reducer == Reducer::Custom);
 }
 

@@ -7,10 +7,6 @@ namespace {
 
 using detail::Op;
 
-ScalarType result_type(Op op, ScalarType type) {
-  return info(op).gives == detail::Gives::Bool ? ScalarType::Bool : type;
-}
-
 std::vector<ScalarType> operand_types(Op op, ScalarType type) {
   std::vector<ScalarType> types(info(op).arity, type);
   if (op == Op::Select) types.front() = ScalarType::Bool;
@@ -20,12 +16,20 @@ std::vector<ScalarType> operand_types(Op op, ScalarType type) {
 ir::Function function_of(Op op, ScalarType result, std::span<const ScalarType> types, Options options) {
   ir::Builder builder;
   std::vector<ir::Value> operands;
-  for (const ScalarType type : types)
-    operands.push_back(builder.emit(ir::Opcode::Parameter, type, {}, operands.size()));
-  const ir::MemoryId output = builder.declare({.space = ir::Space::Output, .type = result});
-  builder.store(output, builder.constant(ScalarType::I32, 0), expand(op, result, operands, options));
+  int count = 0;
+  const auto parameter = [&](ScalarType type) {
+    return builder.emit(ir::Opcode::Parameter, type, {}, count++);
+  };
+  for (const ScalarType type : types) {
+    const ir::Value first = parameter(part_type(type));
+    operands.push_back(is_complex(type) ? make_complex(first, parameter(first.type())) : first);
+  }
+  ir::Value value = expand(op, result, operands, options);
+  if (is_complex(result)) value = select(parameter(ScalarType::Bool), imag_part(value), real_part(value));
+  const ir::MemoryId output = builder.declare({.space = ir::Space::Output, .type = value.type()});
+  builder.store(output, builder.constant(ScalarType::I32, 0), value);
   ir::Function function = builder.finish();
-  function.value_count = static_cast<int>(types.size());
+  function.value_count = count;
   return function;
 }
 

@@ -12,6 +12,9 @@ namespace skel::math {
 /// Computes one operation on the host by interpreting its expansion, so it has the bits of compiled code.
 ///
 /// Making one costs far more than a call. It has state: give each thread its own copy.
+///
+/// It takes no 16-bit floats. A complex operand is given as its two parts, and for a complex result one more
+/// operand says whether the imaginary part is wanted.
 class Evaluator {
  public:
   /// For an operation on operands of `type`. `Cast` and `BitCast` need the other constructor.

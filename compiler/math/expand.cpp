@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <vector>
+
 #include "compiler/math/fast.hpp"
 #include "compiler/math/functions.hpp"
 
@@ -87,10 +90,30 @@ Value expand_precisely(Op op, ScalarType type, std::span<const Value> operands) 
     case Op::Erf: return erf(a);
     case Op::Erfc: return erfc(a);
     case Op::Philox: return philox(operands[0], operands[1], operands[2]);
-    case Op::Array:
-    case Op::Scalar: break;
+    case Op::MakeComplex: return make_complex(a, b);
+    default: break;
   }
   throw CompileError(fmt::format("{} has no expansion", info(op).name));
+}
+
+Value expand_built_in(Op op, ScalarType type, std::span<const Value> operands, Options options) {
+  std::optional<Value> result;
+  if (options.mode == Math::fast && type == ScalarType::F32)
+    result = options.has_approximations ? expand_approximated(op, operands) : expand_shortened(op, operands);
+  return result ? *result : expand_precisely(op, type, operands);
+}
+
+Value expand_any(Op op, ScalarType type, std::span<const Value> operands, Options options) {
+  const Value last = operands.back();
+  if (op == Op::Select || op == Op::BitCast) return expand_precisely(op, type, operands);
+  if (op == Op::Cast && (is_complex(type) || is_complex(last.type()))) return complex_cast(type, widen(last));
+  if (is_complex(last.type())) return expand_complex(op, operands.front(), last).value();
+
+  std::vector<Value> wide(operands.size());
+  std::ranges::transform(operands, wide.begin(), widen);
+  if (!is_narrow_float(type)) return expand_built_in(op, type, wide, options);
+  if (op == Op::Fma) return narrow_fma(type, wide[0], wide[1], wide[2]);
+  return narrow(type, op == Op::Cast ? wide[0] : expand_built_in(op, ScalarType::F32, wide, options));
 }
 
 }  // namespace
@@ -102,15 +125,15 @@ Value expand(Op op, ScalarType type, std::span<const Value> operands, Options op
   const bool is_fast = options.mode == Math::fast;
   // Longer expansions rely on each of their roundings, and already fuse what they can.
   builder.allow_contraction(is_fast && (op == Op::Add || op == Op::Sub || op == Op::Mul || op == Op::Div));
-  std::optional<Value> result;
-  if (is_fast && type == ScalarType::F32)
-    result = options.has_approximations ? expand_approximated(op, operands) : expand_shortened(op, operands);
-  if (!result) result = expand_precisely(op, type, operands);
+  const Value result = expand_any(op, type, operands, options);
   builder.allow_contraction(false);
-  return *result;
+  return result;
 }
 
 bool is_cheap_exponent(ScalarType type, Bits exponent) {
+  if (is_complex(type)) return exponent == format_of(type).from_integer(2, /*is_signed=*/false);
+  if (is_narrow_float(type))
+    return is_product_exponent(ScalarType::F32, detail::float_format.from_float(exponent, format_of(type)));
   return is_float(type) ? is_product_exponent(type, exponent) : exponent <= largest_cheap_integer_exponent;
 }
 

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
+
 #include "compiler/math/floats.hpp"
+#include "skel/detail/ops.hpp"
 
 // The expansions, by the file that holds them. They expect contraction to be off.
 namespace skel::math {
@@ -15,6 +18,22 @@ Value shift_right(Value x, Value count);
 Value cast(ScalarType type, Value x);
 /// `x` to a constant power, by squaring. Also for floats.
 Value repeated_product(Value x, Bits exponent);
+
+// narrow.cpp
+
+/// A 16-bit float as the `float` of the same value. Any other type stays.
+Value widen(Value x);
+/// The 16-bit float nearest to a value of any built-in type.
+Value narrow(ScalarType type, Value x);
+/// Of operands that have been widened.
+Value narrow_fma(ScalarType type, Value a, Value b, Value c);
+
+// complex.cpp
+
+/// To or from a complex type. The other is complex or built-in.
+Value complex_cast(ScalarType type, Value x);
+/// An operation with one or two complex operands, if there is such.
+std::optional<Value> expand_complex(detail::Op op, Value first, Value last);
 
 // philox.cpp
 

@@ -14,7 +14,7 @@ using graph::Spoiled;
 /// spoiled at no cost in memory. A good element that equals it is taken for spoiled only in a spoiled array.
 Expr marker(ScalarType type) {
   if (type == ScalarType::Bool) return 1;
-  return static_cast<std::int64_t>(0xa5a5'a5a5'a5a5'a5a5U >> (64 - 8 * size_of(type)));
+  return static_cast<std::int64_t>(0xa5a5'a5a5'a5a5'a5a5U >> (64 - 8 * size_of(part_type(type))));
 }
 
 /// Where a node is spoiled: a `bool` node that broadcasts to it, or nothing if it cannot be.
@@ -91,8 +91,7 @@ class FaultTracker {
   NodeId or_clean(Fault fault) { return fault ? *fault : constant(ScalarType::Bool, 0); }
 
   NodeId map(Op op, std::vector<NodeId> operands) {
-    const ScalarType type =
-        info(op).gives == detail::Gives::Bool ? ScalarType::Bool : result_[operands.back()].type;
+    const ScalarType type = result_type(op, result_[operands.back()].type);
     std::vector<Expr> shape = broadcast_shape(result_, operands);
     return add({Kind::Map, type, std::move(shape), std::move(operands), op});
   }

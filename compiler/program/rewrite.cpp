@@ -80,7 +80,7 @@ NodeId reduce_nothing(Program& program, const Node& node) {
 }
 
 bool is_two(const Node& node) {
-  const Bits two = with_type(node.type, []<class T>(T) { return to_bits(static_cast<T>(2)); });
+  const Bits two = is_integer(node.type) ? 2 : format_of(node.type).from_integer(2, /*is_signed=*/false);
   return node.kind == Kind::Constant && node.shape.empty() && node.value == static_cast<std::int64_t>(two);
 }
 

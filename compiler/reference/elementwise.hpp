@@ -24,6 +24,8 @@ class MapInterpreter {
 
   /// Leaves the result in the first of `operands`.
   void apply(TapeEntry entry, std::span<StackEntry> operands);
+  /// The same for 16-bit floats: in a wider type, and then rounded.
+  void apply_narrow(TapeEntry entry, std::span<StackEntry> operands);
   /// No standard fixes the bits of `exp` and its kin, so they come from the expansion that devices run.
   void approximate(Op op, ScalarType type, Column& a, const Column& b);
 

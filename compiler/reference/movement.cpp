@@ -48,7 +48,7 @@ void place(const Values& result, const Values& part, std::span<const AxisMap> pl
   Reader reader(part);
   Coordinates index{};
   for (std::int64_t left = part.layout.size(); left > 0; --left, part.layout.advance(index)) {
-    const Bits bits = reader.next();
+    const Word bits = reader.next();
     Coordinates target{};
     bool is_inside = true;
     for (int axis = 0; axis < result.layout.rank; ++axis) {

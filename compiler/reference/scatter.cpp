@@ -30,7 +30,7 @@ Contents scatter(Context& context, const graph::Node& node) {
   for (std::int64_t left = indices.row_count(); left > 0; --left) {
     const std::uint64_t row = as_index(take(indices), node.operands[0]->type);
     for (std::int64_t column = 0; column < width; ++column) {
-      const Bits value = take(values);
+      const Word value = take(values);
       if (std::cmp_greater_equal(row, result.layout.extents[0])) continue;
       const std::int64_t position = static_cast<std::int64_t>(row) * width + column;
       result.store(

@@ -33,7 +33,7 @@ Contents sort(Context& context, const graph::Node& node) {
     bool is_spoiled = false;
     for (std::int64_t position = 0; position < stream.row_length(); ++position) {
       const Element element = stream.next();
-      entries[position] = {element.bits, position};
+      entries[position] = {static_cast<Bits>(element.bits), position};
       is_spoiled |= element.is_spoiled;
     }
     std::ranges::sort(entries, is_before);

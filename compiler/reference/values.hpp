@@ -9,6 +9,9 @@
 
 namespace skel::reference {
 
+/// The bytes of an element of any type, extended with zeros.
+__extension__ using Word [[gnu::aligned(8)]] = unsigned __int128;
+
 /// One number an axis: an index, extents or strides.
 using Coordinates = std::array<std::int64_t, max_rank>;
 
@@ -46,14 +49,23 @@ struct Values {
   /// The same `bool` at every index of the node's shape.
   static Values everywhere(const graph::Node& node, bool value);
 
-  Bits load(std::int64_t position) const {
+  Word load(std::int64_t position) const {
+    if (!is_built_in(type)) {
+      Word word = 0;
+      std::memcpy(&word, &buffer.host_bytes()[position * size_of(type)], size_of(type));
+      return word;
+    }
     return with_type(type, [&]<class T>(T value) {
       if (buffer.size() == 0) return to_bits(static_cast<T>(position));
       std::memcpy(&value, &buffer.host_bytes()[position * sizeof value], sizeof value);
       return to_bits(value);
     });
   }
-  void store(std::int64_t position, Bits bits) const {
+  void store(std::int64_t position, Word bits) const {
+    if (!is_built_in(type)) {
+      std::memcpy(&buffer.host_bytes()[position * size_of(type)], &bits, size_of(type));
+      return;
+    }
     with_type(type, [&]<class T>(T) {
       const T value = from_bits<T>(bits);
       std::memcpy(&buffer.host_bytes()[position * sizeof value], &value, sizeof value);
@@ -76,7 +88,7 @@ struct Contents {
 };
 
 struct Element {
-  Bits bits = 0;
+  Word bits = 0;
   bool is_spoiled = false;
 };
 
@@ -106,8 +118,8 @@ class Reader {
  public:
   explicit Reader(const Values& values) : values_(&values), position_(values.layout.origin) {}
 
-  Bits next() {
-    const Bits bits = values_->load(position_);
+  Word next() {
+    const Word bits = values_->load(position_);
     position_ += values_->layout.advance(index_);
     return bits;
   }

@@ -40,8 +40,8 @@ Value Emitter::argument(ScalarType type, Expr uniform) {
 
 Value Emitter::scalar(ScalarType type, Expr bits) {
   if (bits.is_constant()) return this->bits(type, bits.constant_term());
-  const Value word = argument(unsigned_like(type), bits);
-  return is_float(type) ? bit_cast(type, word) : convert(type, word);
+  if (is_complex(type)) return make_complex(scalar(part_type(type), bits), constant(part_type(type), 0));
+  return from_word(type, argument(unsigned_like(type), bits));
 }
 
 Value Emitter::lower(Expr expr) {

@@ -13,6 +13,11 @@ using ir::Value;
 
 inline ScalarType unsigned_like(ScalarType type) { return scalar_type(TypeClass::Unsigned, size_of(type)); }
 
+/// The value of a real type whose bits are the low ones of an unsigned `word`.
+inline Value from_word(ScalarType type, Value word) {
+  return type == ScalarType::Bool ? convert(type, word) : bit_cast(type, convert(unsigned_like(type), word));
+}
+
 /// Writes one launch. It turns index expressions into instructions, leaving all that is uniform in them to
 /// the host as arguments, so that the code depends on no extent.
 class Emitter : public ir::Builder {

@@ -126,7 +126,7 @@ class Window {
   }
 
   ScalarType type() const { return type_; }
-  int registers() const { return static_cast<int>(held_.size()) * (size_of(type_) > 4 ? 2 : 1); }
+  int registers() const { return static_cast<int>(held_.size()) * ((size_of(type_) + 3) / 4); }
 
   void make(int column, Value value) { current_[{0, column}] = value; }
 

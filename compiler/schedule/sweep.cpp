@@ -23,7 +23,7 @@ int choose_lanes(const Kernel& kernel, const runtime::Target& target) {
   }
   int widest = 1;
   for (std::size_t k = 0; k < kernel.terms.size(); ++k)
-    if (!is_argument[k]) widest = std::max(widest, size_of(kernel.terms[k].type));
+    if (!is_argument[k]) widest = std::max(widest, size_of(working_type(kernel.terms[k].type)));
   // Two registers a value hide the latency of a chain of arithmetic, and fill a cache line.
   // A long body has enough to do meanwhile, and takes half as long to compile with one.
   const int registers = body < long_body ? 2 : 1;

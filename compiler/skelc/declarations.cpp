@@ -52,6 +52,14 @@ bool is_result(QualType type) {
   return !parts.empty() && llvm::all_of(parts, [](const auto& part) { return is_array(part.getAsType()); });
 }
 
+/// Of a type that an array can hold.
+ScalarType element_type(QualType type, const clang::ASTContext& context) {
+  if (const std::optional<ScalarType> built_in = frontend::scalar_of(type, context)) return *built_in;
+  if (!template_of(type).first.empty())
+    return scalar_type(TypeClass::Complex, static_cast<int>(context.getTypeSizeInChars(type).getQuantity()));
+  return type->getAsCXXRecordDecl()->getName() == "half" ? ScalarType::F16 : ScalarType::BF16;
+}
+
 class Collector {
  public:
   Collector(clang::ASTContext& context, Program& program) : context_(context), program_(program) {}
@@ -128,7 +136,7 @@ class Collector {
                       element.getAsString(context_.getPrintingPolicy()), rank, k);
       found.parameters.push_back(
           {parameter->getName().empty() ? arguments.back() : parameter->getName().str(),
-           frontend::scalar_of(element, context_).value(), rank});
+           element_type(element, context_), rank});
     }
     add_entry(function, found.entry(), variables, arguments);
     program_.exports.push_back(std::move(found));

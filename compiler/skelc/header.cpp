@@ -19,8 +19,11 @@ std::string list(const std::vector<Interface::Array>& arrays, const Spell& spell
 
 std::string tensor_type(const Interface::Array& array) {
   const std::string element = api::cpp_name(array.type);
-  return fmt::format("::skel::Tensor<{}{}, {}>", element.ends_with("_t") ? "::std::" : "", element,
-                     array.rank);
+  const char* scope = is_integer(array.type)        ? "::std::"
+                      : is_narrow_float(array.type) ? "::skel::"
+                      : is_complex(array.type)      ? "::"
+                                                    : "";
+  return fmt::format("::skel::Tensor<{}{}, {}>", scope, element, array.rank);
 }
 
 /// A name in the source may be a word of C's, so the names are in a comment.
@@ -61,7 +64,8 @@ std::string library_header(const std::string& library, std::span<const Compiled>
     data += fmt::format("extern \"C\" skel_export {};\n", data_symbol(library, function.interface.name));
     for_cpp += cpp_definition(library, function.interface);
   }
-  return fmt::format(R"({banner}#ifndef SKELC_{library}_H
+  return fmt::format(
+      R"({banner}#ifndef SKELC_{library}_H
 #define SKELC_{library}_H
 
 #include <skel/status.h>
@@ -81,7 +85,7 @@ extern "C" {{
 #endif
 
 #if defined(__cplusplus) && __cplusplus >= 202002L
-#include <skel/runtime/tensor.hpp>
+{includes}#include <skel/runtime/tensor.hpp>
 
 {data}
 namespace {library} {{
@@ -91,8 +95,10 @@ namespace {library} {{
 
 #endif
 )",
-                     fmt::arg("banner", header_banner), fmt::arg("library", library),
-                     fmt::arg("for_c", for_c), fmt::arg("data", data), fmt::arg("for_cpp", for_cpp));
+      fmt::arg("banner", header_banner), fmt::arg("library", library),
+      fmt::arg("includes",
+               for_cpp.find("::std::complex<") == std::string::npos ? "" : "#include <complex>\n"),
+      fmt::arg("for_c", for_c), fmt::arg("data", data), fmt::arg("for_cpp", for_cpp));
 }
 
 }  // namespace skel::skelc

@@ -51,8 +51,7 @@ Handle copy_of(const Node& model, const Shape& shape, runtime::Device& device,
 }
 
 Handle apply(Op op, std::initializer_list<Handle> operands) {
-  return map_of(op, info(op).gives == detail::Gives::Bool ? ScalarType::Bool : std::rbegin(operands)[0]->type,
-                operands);
+  return map_of(op, result_type(op, std::rbegin(operands)[0]->type), operands);
 }
 
 Handle cast(const Handle& x, ScalarType type, Op op) { return x->type == type ? x : map_of(op, type, {x}); }

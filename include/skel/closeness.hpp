@@ -13,9 +13,12 @@ template <class A, class B>
 Array<bool> isclose(const A& a, const B& b, double relative = 1e-5, double absolute = 1e-8) {
   using T = detail::SharedType<A, B>;
   detail::check_accepts<detail::Op::IsFinite, T>();
-  const Array<T> gap = skel::abs(detail::elementwise<detail::Op::Sub>("isclose", a, b));
+  // The tolerances may be too small for 16 bits.
+  using Size = std::conditional_t<detail::NarrowFloat<T>, float, detail::PartOf<T>>;
+  const Array<Size> gap = skel::cast<Size>(skel::abs(detail::elementwise<detail::Op::Sub>("isclose", a, b)));
   const Array<T> expected = detail::wrap<T>(detail::as_argument<T>("isclose", b, gap.device()).handle());
-  return a == b || (skel::isfinite(gap) && gap <= absolute + relative * skel::abs(expected));
+  return a == b ||
+         (skel::isfinite(gap) && gap <= absolute + relative * skel::cast<Size>(skel::abs(expected)));
 }
 
 /// `all_of(isclose(a, b))`.

@@ -22,6 +22,7 @@ Handle array(const std::vector<bool>& values, const Shape* shape);
 Handle borrow(ScalarType type, std::span<const std::byte> values, const Shape* shape);
 Handle full(const char* operation, const Shape& shape, ScalarType type, Bits value, Device device);
 Handle full(const char* operation, const Shape& shape, ScalarType type, Extent value, Device device);
+Handle full(const char* operation, const Shape& shape, const Argument& value);
 Handle iota(ScalarType type, Extent count);
 Handle eye(ScalarType type, Extent rows, Extent columns);
 Handle linspace(ScalarType type, Bits first, Bits final, Extent count);
@@ -50,6 +51,8 @@ auto filled(const char* operation, const Shape& shape, S value, Device device) {
   check_operand<T, S>();
   if constexpr (std::same_as<S, Extent>)
     return wrap<T>(untyped::full(operation, shape, scalar_type_of<T>, value, device));
+  else if constexpr (Complex<S>)
+    return wrap<T>(untyped::full(operation, shape, as_argument<T>(operation, value, device)));
   else
     return wrap<T>(untyped::full(operation, shape, scalar_type_of<T>,
                                  scalar_bits<T>(operation, as_element(value)), device));
@@ -165,9 +168,17 @@ auto linspace(A first, B final, Extent count) {
   detail::check_accepts<detail::Op::Add, Result>();
   detail::check_operand<Result, A>();
   detail::check_operand<Result, B>();
-  return detail::wrap<Result>(detail::untyped::linspace(
-      detail::scalar_type_of<Result>, detail::scalar_bits<Result>("linspace", detail::as_element(first)),
-      detail::scalar_bits<Result>("linspace", detail::as_element(final)), count));
+  if constexpr (detail::Complex<Result>) {
+    const Result from(detail::as_element(first));
+    const Result end(detail::as_element(final));
+    return detail::wrap<Result>(detail::untyped::make_complex(
+        detail::Access::handle(skel::linspace(from.real(), end.real(), count)),
+        detail::Access::handle(skel::linspace(from.imag(), end.imag(), count))));
+  } else {
+    return detail::wrap<Result>(detail::untyped::linspace(
+        detail::scalar_type_of<Result>, detail::scalar_bits<Result>("linspace", detail::as_element(first)),
+        detail::scalar_bits<Result>("linspace", detail::as_element(final)), count));
+  }
 }
 
 /// The same values on `device`. Unless `x` is there already, this evaluates and copies it.

@@ -78,6 +78,13 @@ SKEL_STANDARD_FUNCTION(UNARY, erfc, Erfc)
 #undef SKEL_BINARY_FUNCTION
 #undef SKEL_UNARY_FUNCTION
 
+/// Of complex elements, it has the type of their parts.
+template <detail::Varying X>
+  requires detail::Complex<detail::ElementOf<X>>
+auto abs(X&& z) {
+  return detail::elementwise<detail::Op::Magnitude>("abs", std::forward<X>(z));
+}
+
 using std::fma;
 
 /// `a * b + c`, rounded once.
@@ -97,6 +104,7 @@ auto clamp(X&& x, Low&& low, High&& high) {
   detail::check_operand<T, X>();
   detail::check_operand<T, Low>();
   detail::check_operand<T, High>();
+  detail::check_accepts<Op::Minimum, T>();
   using Raised = Term<Op::Maximum, detail::scalar_type_of<T>, TermOf<T, X>, TermOf<T, Low>>;
   return detail::build<T, Term<Op::Minimum, detail::scalar_type_of<T>, Raised, TermOf<T, High>>, T>(
       "clamp", std::forward<X>(x), std::forward<Low>(low), std::forward<High>(high));
@@ -130,6 +138,10 @@ auto select(C&& condition, A&& a, B&& b) {
 /// Converts each element. Floats truncate and saturate, integers wrap, and `bool` is `!= 0`.
 template <Element To, detail::Varying X>
 auto cast(X&& x) {
+  constexpr bool keeps_both_parts =
+      !detail::Complex<detail::ElementOf<X>> || detail::Complex<To> || std::same_as<To, bool>;
+  static_assert(keeps_both_parts,
+                "skel: a complex number has no one real value; use real(z), imag(z) or abs(z).");
   return detail::convert<detail::Op::Cast, To>("cast", std::forward<X>(x));
 }
 
@@ -140,6 +152,10 @@ auto bit_cast(X&& x) {
   constexpr bool same_size =
       sizeof(To) == sizeof(From) && !std::same_as<To, bool> && !std::same_as<From, bool>;
   static_assert(same_size, "skel: bit_cast needs two number types of one size; cast<T>(x) converts values.");
+  if constexpr (same_size) {
+    detail::check_accepts<detail::Op::BitCast, From>();
+    detail::check_accepts<detail::Op::BitCast, To>();
+  }
   return detail::convert<detail::Op::BitCast, To>("bit_cast", std::forward<X>(x));
 }
 

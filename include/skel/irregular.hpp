@@ -66,6 +66,7 @@ Array<std::int64_t> nonzero(const M& mask) {
 /// are dropped.
 template <ArrayLike X, detail::HostScalar Low, detail::HostScalar High>
 Array<std::int64_t> histogram(const X& x, Extent bins, Low low, High high) {
+  detail::check_accepts<detail::Op::Less, detail::ElementOf<X>>();
   return detail::wrap<std::int64_t>(detail::untyped::histogram(x, bins, low, high));
 }
 

@@ -38,7 +38,7 @@ inline constexpr const char* opencl_function_name = "opencl_function";
 template <class X>
 struct Declared;
 
-template <Element T>
+template <BuiltIn T>
 struct Declared<T> {
   using Traced = Val<T>;
   static constexpr ScalarType parts[] = {scalar_type_of<T>};
@@ -50,7 +50,7 @@ struct Declared<T> {
   static Traced from(std::span<const Handle> nodes) { return traced<T>(opencl_function_name, nodes.front()); }
 };
 
-template <Element... T>
+template <BuiltIn... T>
 struct Declared<std::tuple<T...>> {
   using Traced = std::tuple<Val<T>...>;
   static constexpr ScalarType parts[] = {scalar_type_of<T>...};
@@ -65,7 +65,7 @@ struct Declared<std::tuple<T...>> {
   }
 };
 
-template <Element T>
+template <BuiltIn T>
 struct Declared<const T*> {
   using Traced = Array<T>;
   static constexpr DeclaredType type{Declared<T>::parts, /*is_pointer=*/true};
@@ -83,9 +83,10 @@ concept DeclaredResult = requires { &Declared<X>::from; };
 /// What `opencl_function` gives. Copies are cheap, and any thread may use one.
 template <class Signature>
 class OpenClFunction {
-  static_assert(detail::never<Signature>,
-                "skel: an opencl_function's signature is R(A...), of element types and std::tuples of them; "
-                "a parameter may also be a pointer to const elements.");
+  static_assert(
+      detail::never<Signature>,
+      "skel: an opencl_function's signature is R(A...), of built-in element types and std::tuples of them; "
+      "a parameter may also be a pointer to const elements.");
 };
 
 template <detail::DeclaredResult R, detail::DeclaredParameter... A>

@@ -25,8 +25,9 @@ Handle random_integers(ScalarType type, const Shape& shape, Number low, Number h
 
 template <class T>
 constexpr auto check_random_float() {
-  static_assert(std::floating_point<T>,
-                "skel: uniform and normal give float or double; for integers, use random::integers.");
+  constexpr bool is_real_float = RealFloat<T>;
+  static_assert(is_real_float,
+                "skel: uniform and normal give real floats; for integers, use random::integers.");
 }
 
 template <class T, class Seed, class Counter>

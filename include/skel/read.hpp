@@ -21,6 +21,8 @@ namespace detail::untyped {
 /// Null nodes are skipped.
 void eval(std::span<graph::Node*> roots);
 void eval(const std::vector<Handle>& roots);
+void item(const Argument& x, std::span<std::byte> destination);
+/// For a real element.
 Bits item(const Argument& x);
 void copy_to(const Argument& x, std::span<std::byte> destination);
 void copy_to(const Argument& x, std::vector<bool>& destination);
@@ -48,7 +50,9 @@ void eval(std::initializer_list<Array<T>> arrays) {
 /// The value of an array of one element, of any rank.
 template <ArrayLike X>
 detail::ElementOf<X> item(const X& x) {
-  return detail::from_bits<detail::ElementOf<X>>(detail::untyped::item(x));
+  detail::ElementOf<X> value{};
+  detail::untyped::item(x, std::as_writable_bytes(std::span(&value, 1)));
+  return value;
 }
 
 /// Fills a contiguous range of the same size, in row-major order. The CPU computes straight into it.

@@ -56,14 +56,17 @@ auto reduce_with(const X& x, KeepDims keep, const Axes&... axes) {
     check_accepts<Op::Sqrt, T>();
   } else if constexpr (reduction == Count || reduction == AllOf || reduction == AnyOf) {
     check_condition<X>();
+  } else {
+    check_accepts<Op::Less, T>();
   }
   constexpr bool counts = reduction == ArgMin || reduction == ArgMax || reduction == Count;
-  return wrap<std::conditional_t<counts, std::int64_t, T>>(untyped::reduce(reduction, x, keep, axes...));
+  using Result = std::conditional_t<reduction == Variance || reduction == Stddev, PartOf<T>, T>;
+  return wrap<std::conditional_t<counts, std::int64_t, Result>>(untyped::reduce(reduction, x, keep, axes...));
 }
 
 /// A second argument that shows `min` or `max` to be meant element-wise.
 template <class Y, class X>
-concept NotAnAxis = Varying<Y> || std::floating_point<Y> || IsVal<X>;
+concept NotAnAxis = Varying<Y> || std::floating_point<Y> || NarrowFloat<Y> || IsVal<X>;
 
 template <class X>
 auto reject_elementwise_extremum() {

@@ -16,12 +16,14 @@ Handle argsort(const Argument& x, Extent axis);
 
 template <ArrayLike X>
 auto sort(const X& x, Extent axis = -1) {
+  detail::check_accepts<detail::Op::Less, detail::ElementOf<X>>();
   return detail::wrap<detail::ElementOf<X>>(detail::untyped::sort(x, axis));
 }
 
 /// The positions along `axis` from which `sort` takes its elements.
 template <ArrayLike X>
-Array<std::int64_t> argsort(const X& x, Extent axis = -1) {
+auto argsort(const X& x, Extent axis = -1) {
+  detail::check_accepts<detail::Op::Less, detail::ElementOf<X>>();
   return detail::wrap<std::int64_t>(detail::untyped::argsort(x, axis));
 }
 

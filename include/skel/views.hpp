@@ -1,5 +1,6 @@
 #pragma once
 
+#include <complex>
 #include <initializer_list>
 #include <span>
 #include <vector>
@@ -140,7 +141,8 @@ auto stack(R&& parts, Extent axis = 0) {
 // clang-format off
 #define SKEL_DETAIL_FOR_EACH_ELEMENT(X)                                                \
   X(bool) X(char) X(signed char) X(short) X(int) X(long) X(long long) X(unsigned char) \
-  X(unsigned short) X(unsigned) X(unsigned long) X(unsigned long long) X(float) X(double)
+  X(unsigned short) X(unsigned) X(unsigned long) X(unsigned long long) X(float) X(double) \
+  X(half) X(bfloat16) X(std::complex<float>) X(std::complex<double>)
 // clang-format on
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
 #define SKEL_DECLARE_JOINS(T)                                              \

@@ -14,7 +14,11 @@ namespace {
 constexpr std::uint8_t bool_code = 6;
 
 DLDataType dlpack_type(ScalarType type) {
-  const std::uint8_t number = is_float(type) ? kDLFloat : is_signed(type) ? kDLInt : kDLUInt;
+  const std::uint8_t number = type == ScalarType::BF16 ? kDLBfloat
+                              : is_complex(type)       ? kDLComplex
+                              : is_signed(type)        ? kDLInt
+                              : is_unsigned(type)      ? kDLUInt
+                                                       : kDLFloat;
   return {.code = type == ScalarType::Bool ? bool_code : number,
           .bits = static_cast<std::uint8_t>(8 * size_of(type)),
           .lanes = 1};

@@ -82,8 +82,10 @@ void check(const Region& region) {
                                     static_cast<std::uint64_t>(region.byte_offset)));
   const int unit = size_of(region.type);
   const std::int64_t origin = address_of_origin(region);
-  if (origin % unit != 0)
-    throw ArgumentError(fmt::format("its elements of {0} bytes do not start on a multiple of {0}", unit));
+  const int alignment = region.device->has_host_memory() ? size_of(part_type(region.type)) : unit;
+  if (origin % alignment != 0)
+    throw ArgumentError(
+        fmt::format("its elements of {} bytes do not start on a multiple of {}", unit, alignment));
   const Reach reach = reach_of(region);
   if (origin + reach.lowest * unit < 0)
     throw ArgumentError("its negative strides lead to before the start of its memory");

@@ -49,9 +49,10 @@ bool fits(ArgumentForm form, Passing passing) {
 bool fits(const PlainType& given, const ValueType& wanted) {
   if (given.size == 0 || (wanted.size == 0 && !wanted.scalar)) return true;
   if (given.size != wanted.size) return false;
-  // Hosts have no `half`, and spell vectors in many ways.
-  if (!wanted.scalar) return !given.scalar || wanted.name == "half";
+  // Hosts spell `half` and vectors in many ways, and kernels 16-bit floats.
+  if (!wanted.scalar) return !given.scalar || is_narrow_float(*given.scalar) || wanted.name == "half";
   if (!given.scalar) return wanted.size > static_cast<std::uint32_t>(size_of(*wanted.scalar));
+  if (is_narrow_float(*given.scalar)) return wanted.scalar == ScalarType::U16;
   // OpenCL C takes no `bool` from the host, so kernels say `char` or `uchar`.
   return given.scalar == wanted.scalar || (given.scalar == ScalarType::Bool && wanted.size == 1);
 }

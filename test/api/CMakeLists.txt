@@ -1,6 +1,7 @@
 target_sources(skel_tests PRIVATE
   arrays_test.cpp
   bad_indices_test.cpp
+  complex_test.cpp
   devices_test.cpp
   elementwise_test.cpp
   errors_test.cpp
@@ -9,6 +10,8 @@ target_sources(skel_tests PRIVATE
   irregular_test.cpp
   limits_test.cpp
   loop_fusion_test.cpp
+  matmul_test.cpp
+  narrow_floats_test.cpp
   npy_test.cpp
   opencl_function_test.cpp
   pairs_test.cpp

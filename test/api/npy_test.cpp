@@ -48,6 +48,22 @@ std::string header(const std::string& type, const std::string& shape, const std:
   return "{'descr': '" + type + "', 'fortran_order': " + fortran + ", 'shape': " + shape + ", }\n";
 }
 
+SKEL_TEST(Npy, SixteenBitAndComplexElements) {
+  const Scratch scratch;
+  EXPECT_TRUE(holds(load_npy<half>(scratch.write(npy(header(">f2", "(1,)"), "\x3e\x00"s))), {1.5}));
+  // Each part has its own byte order.
+  const fs::path swapped = scratch.write(npy(header(">c8", "(1,)"), "\x3f\x80\0\0\xc0\0\0\0"s));
+  EXPECT_TRUE(holds(load_npy<std::complex<float>>(swapped), {{1, -2}}));
+  EXPECT_TRUE(throws<FileError>([&] { load_npy<double>(swapped); }, {"std::complex<float>, not double"}));
+
+  save_npy(scratch.path(), Array<std::complex<double>>{{1, 2}, {3, 4}});
+  EXPECT_TRUE(mentions(scratch.read(), {"'<c16'", "(2,)"}));
+  EXPECT_TRUE(holds(load_npy<std::complex<double>>(scratch.path()), {{1, 2}, {3, 4}}));
+  save_npy(scratch.path(), Array<bfloat16>{1.5});
+  EXPECT_TRUE(mentions(scratch.read(), {"'<V2'", "\n\xc0\x3f"}));
+  EXPECT_TRUE(holds(load_npy<bfloat16>(scratch.path()), {1.5}));
+}
+
 SKEL_TEST(Npy, WritesWhatNumPyWrites) {
   const Scratch scratch;
   save_npy(scratch.path(), Array<std::int16_t>{0, 257} + 1);
@@ -92,7 +108,7 @@ SKEL_TEST(Npy, RefusesBadFilesAndNamesTheCause) {
   EXPECT_TRUE(refuses("PK\3\4\55\0\0\0"s, ".npz"));
   EXPECT_TRUE(refuses(npy(header("<f4", "()"), "", 4), "version 4"));
   EXPECT_TRUE(refuses(npy(header("<f8", "()"), "12345678"), "is double, not float"));
-  EXPECT_TRUE(refuses(npy(header("<c8", "()"), "12345678"), "<c8"));
+  EXPECT_TRUE(refuses(npy(header("<M8", "()"), "12345678"), "<M8"));
   EXPECT_TRUE(refuses(npy("{'descr': [('a', '<f4')]}", ""), "record"));
   EXPECT_TRUE(refuses(npy("{'descr': '<f4'}", ""), "lacks"));
   EXPECT_TRUE(refuses(npy(header("<f4", "(-1,)"), ""), "malformed"));

@@ -112,7 +112,7 @@ bool KernelTest::run(const ir::Function& kernel, int groups, std::vector<Element
 }
 
 std::vector<ScalarType> all_types() {
-  std::vector<ScalarType> types(detail::scalar_types.size());
+  std::vector<ScalarType> types(detail::built_in_type_count);
   for (std::size_t i = 0; i < types.size(); ++i) types[i] = static_cast<ScalarType>(i);
   return types;
 }

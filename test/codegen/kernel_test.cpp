@@ -201,7 +201,7 @@ TEST_P(Kernels, ChainsOfComparisonsChooseOneArm) {
 }
 
 TEST_P(Kernels, VectorAccessesKeepTheirOrder) {
-  if (!is_gpu()) GTEST_SKIP() << "the CPU has no vector accesses";
+  if (!is_gpu()) GTEST_SKIP() << "on the CPU only complex elements have vector accesses";
   for (const int width : {2, 4, 8, 16}) {
     const auto reverse = [&](Kernel& kernel, ScalarType type, MemoryId from, MemoryId to) {
       const MemoryId shared = kernel.declare({.space = Space::Shared, .type = type, .length = 32 * width});

@@ -119,6 +119,9 @@ TEST(Dlpack, EveryKindOfElementHasItsCode) {
   expect_type<std::int8_t>(kDLInt);
   expect_type<std::uint64_t>(kDLUInt);
   expect_type<double>(kDLFloat);
+  expect_type<half>(kDLFloat);
+  expect_type<bfloat16>(kDLBfloat);
+  expect_type<std::complex<double>>(kDLComplex);
 }
 
 }  // namespace

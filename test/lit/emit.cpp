@@ -51,6 +51,16 @@ std::string two_outputs(const Inputs& in, View show) {
   return show(product + in.a, product - in.b);
 }
 
+std::string narrow_floats(const Inputs& /*in*/, View show) {
+  const Array x = array(std::vector<half>(columns));
+  return show(cast<bfloat16>(x * x + x));
+}
+
+std::string complex_product(const Inputs& /*in*/, View show) {
+  const Array z = array(std::vector<std::complex<float>>(columns));
+  return show(z * conj(z) + z);
+}
+
 std::string stencil(const Inputs& in, View show) {
   const Array<float>& u = in.a;
   return show(0.25f * (u(range(0, -2), range(1, -1)) + u(range(2, last), range(1, -1)) +
@@ -90,6 +100,8 @@ constexpr Program programs[] = {
     {"chain", chain},
     {"two-outputs", two_outputs},
     {"broadcast", [](const Inputs& in, View show) { return show(in.a * in.row + in.column); }},
+    {"narrow-floats", narrow_floats},
+    {"complex", complex_product},
     {"stencil", stencil},
     {"stencil-chain", stencil_chain},
     {"clamped-shift",

@@ -54,7 +54,7 @@ class Grower {
 
   Op pick_op(ScalarType result) {
     std::vector<Op> fitting;
-    for (std::size_t row = 0; row < detail::op_table.size(); ++row) {
+    for (std::size_t row = 0; row < index_of(Op::MakeComplex); ++row) {
       const Op op = static_cast<Op>(row);
       const bool is_costly = is_float(result) && info(op).cost > info(Op::Sqrt).cost;
       const bool fits = info(op).gives == Gives::Bool ? result == ScalarType::Bool : accepts(op, result);

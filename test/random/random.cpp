@@ -55,7 +55,7 @@ std::vector<int> Random::permutation(int count) {
 
 ScalarType Random::type() {
   if (one_in(3)) return pick({ScalarType::F32, ScalarType::F32, ScalarType::F64, ScalarType::I32});
-  return static_cast<ScalarType>(below(std::ssize(detail::scalar_types)));
+  return static_cast<ScalarType>(below(detail::built_in_type_count));
 }
 
 Bits Random::scalar(ScalarType type) {

@@ -151,7 +151,7 @@ TEST(SkelcFromC, MistakesGiveACodeAndAMessage) {
   expect(SKEL_SHAPE_ERROR, "must have rank 2", [](DLTensor& x) { x.ndim = 1; });
   expect(SKEL_SHAPE_ERROR, "-1 axes", [](DLTensor& x) { x.ndim = -1; });
   expect(SKEL_ARGUMENT_ERROR, "must have type", [](DLTensor& x) { x.dtype.code = kDLInt; });
-  expect(SKEL_ARGUMENT_ERROR, "16 bits", [](DLTensor& x) { x.dtype.bits = 16; });
+  expect(SKEL_ARGUMENT_ERROR, "24 bits", [](DLTensor& x) { x.dtype.bits = 24; });
   expect(SKEL_SHAPE_ERROR, "beyond any memory", [&](DLTensor& x) { x.strides = strides.data(); });
   expect(SKEL_ARGUMENT_ERROR, "multiple of 4", [](DLTensor& x) { x.byte_offset = 1; });
   expect(SKEL_ARGUMENT_ERROR, "no data", [](DLTensor& x) { x.data = nullptr; });

@@ -34,6 +34,12 @@ SKEL_EXPORT Array<std::uint8_t> look_up(Input<std::uint8_t, 1> table, Input<int,
   return take(table, indices);
 }
 
+SKEL_EXPORT std::tuple<Array<std::complex<double>>, Array<bfloat16>> other_types(
+    Input<std::complex<float>, 2> z, Input<half, 1> x) {
+  return {cast<std::complex<double>>(matmul(z, cast<std::complex<float>>(x))) * std::complex(0.0, 1.0),
+          cast<bfloat16>(x * x.size())};
+}
+
 SKEL_EXPORT Array<float> segments(Input<float, 1> x, Input<int, 1> offsets) {
   return segment_sum(x, offsets) / sqrt(full<float>({}, x.size()));
 }

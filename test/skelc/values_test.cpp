@@ -56,6 +56,16 @@ SKEL_TEST(Skelc, SegmentsOfEveryLengthHaveTheJitsOrder) {
   }
 }
 
+SKEL_TEST(Skelc, TakesAndGivesSixteenBitAndComplexElements) {
+  SKEL_SKIP_WITHOUT_EDITION();
+  const Array z = make_complex(scattered<float>({5, 37}), scattered<float>({5, 37}, 1));
+  const Array x = scattered<half>({37});
+  const auto [product, scaled] = cases::other_types(tensor<2>(z), tensor<1>(x));
+  const auto [jit_product, jit_scaled] = by_jit::other_types(z, x);
+  EXPECT_TRUE(match(product, jit_product));
+  EXPECT_TRUE(match(scaled, jit_scaled));
+}
+
 SKEL_TEST(Skelc, TakesAsManyLaunchesAsTheJit) {
   SKEL_SKIP_WITHOUT_EDITION();
   const Array rgb = scattered<float>({700, 900, 3});

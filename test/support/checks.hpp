@@ -11,6 +11,7 @@
 
 namespace skel::test {
 
+/// A complex element has an entry for each part.
 testing::AssertionResult holds_bits(const detail::Argument& x, detail::ScalarType type, const Shape& shape,
                                     const std::vector<detail::Bits>& expected);
 
@@ -21,7 +22,12 @@ testing::AssertionResult holds(const X& x, const Shape& shape,
   using T = typename X::value_type;
   std::vector<detail::Bits> bits;
   bits.reserve(expected.size());
-  for (const T value : expected) bits.push_back(detail::to_bits(value));
+  for (const T value : expected) {
+    if constexpr (detail::Complex<T>)
+      bits.insert(bits.end(), {detail::to_bits(value.real()), detail::to_bits(value.imag())});
+    else
+      bits.push_back(detail::to_bits(value));
+  }
   return holds_bits(x, detail::scalar_type_of<T>, shape, bits);
 }
 

@@ -3,6 +3,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/Module.h>
+#include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/Support/ModRef.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Triple.h>
@@ -11,6 +12,7 @@
 #include <bit>
 
 #include "compiler/codegen/back_end.hpp"
+#include "compiler/codegen/cpu/half.hpp"
 #include "compiler/codegen/cpu/processor.hpp"
 #include "compiler/codegen/cpu/transpose.hpp"
 #include "compiler/codegen/lower_arithmetic.hpp"
@@ -157,6 +159,11 @@ class CpuBackEnd final : public BackEnd {
       case Opcode::Transpose:
         return emit_transpose(builder, memory_type(builder.getContext(), kernel_[instruction.memory].type),
                               instruction.width, {operands[0], operands[1]}, {operands[2], operands[3]});
+      case Opcode::FromHalf:
+      case Opcode::ToHalf:
+        return machine_.get().getMCSubtargetInfo()->checkFeatures("+f16c")
+                   ? convert_half(builder, instruction.opcode, operands[0])
+                   : nullptr;
       case Opcode::Min:
       case Opcode::Max:
         return is_float(instruction.type) && triple_of(*group_->getParent()).isAArch64()
@@ -174,6 +181,7 @@ class CpuBackEnd final : public BackEnd {
     verify(function, "widening");
     relax_single_thread_atomics(function);
     run_passes(function, after_widening, &machine_.get());
+    remove_half_fences(function);
     fence_streaming_stores(function);
     llvm::Function& entry = convert_to_native_entry(function);
     legalize_vectors(entry, machine_.get().getTargetTransformInfo(entry));

@@ -24,6 +24,7 @@ namespace intrinsic = llvm::Intrinsic;
 
 constexpr int first_sm_with_scoped_fences = 70;
 constexpr int first_sm_with_match = 70;
+constexpr int first_sm_with_bfloat = 80;
 constexpr int first_sm_with_nan_minimum = 80;
 
 constexpr std::array pipeline{Pass::Promote,          Pass::MergeDuplicates, Pass::Combine,
@@ -107,6 +108,16 @@ class CudaBackEnd final : public BackEnd {
       case Opcode::TakeTicket: return take_ticket(builder, operands[0]);
       case Opcode::MulHigh:
         return call(size_of(instruction.type) == 8 ? intrinsic::nvvm_mulhi_ull : intrinsic::nvvm_mulhi_ui);
+      case Opcode::FromHalf:
+        return builder.CreateFPExt(builder.CreateBitCast(operands[0], builder.getHalfTy()),
+                                   builder.getFloatTy());
+      case Opcode::ToHalf:
+        return builder.CreateBitCast(builder.CreateFPTrunc(operands[0], builder.getHalfTy()),
+                                     builder.getInt16Ty());
+      case Opcode::ToBFloat:
+        return sm_ >= first_sm_with_bfloat
+                   ? builder.CreateBitCast(call(intrinsic::nvvm_f2bf16_rn), builder.getInt16Ty())
+                   : nullptr;
       case Opcode::Min:
       case Opcode::Max:
         return instruction.type == ScalarType::F32 && sm_ >= first_sm_with_nan_minimum

@@ -61,6 +61,8 @@ class OpenClBackEnd final : public BackEnd {
       case Opcode::AtomicMin:
       case Opcode::AtomicMax: return atomic(builder, instruction, operands);
       case Opcode::MulHigh: return call("mul_hi", type, operands);
+      case Opcode::FromHalf: return call("from_half", type, operands);
+      case Opcode::ToHalf: return call("to_half", type, operands);
       case Opcode::ApproxReciprocal: return call("native_recip", type, operands);
       case Opcode::ApproxSqrt: return call("native_sqrt", type, operands);
       case Opcode::ApproxRsqrt: return call("native_rsqrt", type, operands);

@@ -17,6 +17,16 @@ using llvm::BasicBlock;
 using llvm::CmpInst;
 using llvm::Instruction;
 
+/// Without an extension, a `half` is converted only on its way from or to memory.
+constexpr std::string_view half_functions =
+    R"(float from_half(ushort bits) { return vload_half(0, (const half*)&bits); }
+ushort to_half(float x) {
+  ushort bits;
+  vstore_half_rte(x, 0, (half*)&bits);
+  return bits;
+}
+)";
+
 const char* symbol_of(unsigned opcode) {
   switch (opcode) {
     case Instruction::Add:
@@ -94,11 +104,12 @@ class Printer {
     }
     print_body();
     return {.text = fmt::format(
-                "#pragma OPENCL FP_CONTRACT OFF\n{}{}{}{}\n"
+                "#pragma OPENCL FP_CONTRACT OFF\n{}{}{}{}{}\n"
                 "__kernel __attribute__((reqd_work_group_size({}, 1, 1)))\nvoid {}({}) {{\n{}}}\n",
                 spell_.uses_double() ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
                 uses_long_atomics_ ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n" : "",
-                spell_.typedefs(), tables, group_size, kernel_.getName().str(), parameters, body_),
+                spell_.typedefs(), uses_half_ ? half_functions : "", tables, group_size,
+                kernel_.getName().str(), parameters, body_),
             .uses_double = spell_.uses_double()};
   }
 
@@ -308,6 +319,7 @@ class Printer {
     if (name == "barrier" || name == "mem_fence")
       return name.str() + "(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)";
     if (name.starts_with("atom")) return atomic(instruction, name);
+    uses_half_ |= name.contains("_half");
     std::vector<std::string> arguments;
     for (const llvm::Value* argument : instruction.args()) arguments.push_back(spell_.value(argument));
     return fmt::format("{}({})", name.split('.').first.str(), llvm::join(arguments, ", "));
@@ -331,6 +343,7 @@ class Printer {
   llvm::DenseMap<const llvm::PHINode*, std::string> phis_;
   std::string body_;
   bool uses_long_atomics_ = false;
+  bool uses_half_ = false;
 };
 
 }  // namespace

@@ -11,7 +11,8 @@ namespace skel::codegen::opencl {
 
 /// `declare T @opencl.NAME[.anything](...)` stands for OpenCL C's built-in function NAME. Integer arguments
 /// are unsigned, and `barrier` and `mem_fence` take none. An atomic function is named
-/// `@opencl.NAME.TYPE.anything`, where TYPE is what it works on.
+/// `@opencl.NAME.TYPE.anything`, where TYPE is what it works on. `from_half` and `to_half` convert between
+/// `float` and the bits of a `half`.
 inline constexpr std::string_view builtin_prefix = "opencl.";
 
 struct Source {

@@ -117,7 +117,13 @@ Value* Widener::emit_vector_store(StoreInst& store, Mask mask) {
     Value* values = run(index, is_adjacent ? lanes_ : width);
     if (is_adjacent) {
       Value* address = builder_.CreateConstGEP1_64(element, scalar(pointer), index * lanes_);
-      builder_.CreateMaskedStore(values, address, alignment, piece_mask(mask, index, width));
+      if (mask.is_full() && store.hasMetadata(LLVMContext::MD_nontemporal)) {
+        const Align whole =
+            commonAlignment(Align(cache_line_bytes), values->getType()->getPrimitiveSizeInBits() / 8);
+        builder_.CreateAlignedStore(values, address, whole)->copyMetadata(store, LLVMContext::MD_nontemporal);
+      } else {
+        builder_.CreateMaskedStore(values, address, alignment, piece_mask(mask, index, width));
+      }
     } else {
       builder_.CreateAlignedStore(values, in_lane(pointer, builder_.getInt64(index)), alignment);
     }

@@ -26,6 +26,7 @@ Handle empty(ScalarType type);
 Handle scalar(ScalarType type, Bits value, Device device);
 /// Keeps a symbolic extent free. Throws `Error` if `type` cannot hold it.
 Handle scalar(const char* operation, ScalarType type, Extent value, Device device);
+Handle make_complex(const Handle& real, const Handle& imaginary);
 
 }  // namespace untyped
 
@@ -103,6 +104,9 @@ Argument as_argument(const char* operation, const X& value, Device device) {
     return value;
   else if constexpr (std::same_as<X, Extent>)
     return Argument(untyped::scalar(operation, scalar_type_of<T>, value, device));
+  else if constexpr (Complex<X>)
+    return Argument(untyped::make_complex(as_argument<PartOf<T>>(operation, value.real(), device).handle(),
+                                          as_argument<PartOf<T>>(operation, value.imag(), device).handle()));
   else
     return Argument(untyped::scalar(scalar_type_of<T>, scalar_bits<T>(operation, as_element(value)), device));
 }

@@ -39,6 +39,12 @@ struct TermFor {
   // An extent is an array of rank 0, so that it can stay symbolic.
   using type = Term<Varying<X> || IsExtent<X> ? Op::Array : Op::Scalar, scalar_type_of<T>>;
 };
+template <class T, class X>
+  requires Complex<std::remove_cvref_t<X>>
+struct TermFor<T, X> {
+  using Part = Term<Op::Scalar, scalar_type_of<PartOf<T>>>;
+  using type = Term<Op::MakeComplex, scalar_type_of<T>, Part, Part>;
+};
 template <class T, ShortExpression X>
 struct TermFor<T, X> {
   using type = typename std::remove_cvref_t<X>::Tree;
@@ -138,6 +144,9 @@ class Expression : public ArrayInterface<Expression<T, Operations>, T> {
       writer.add_array(untyped::scalar(writer.operation, type, operand.value, operand.device), type);
     } else if constexpr (std::same_as<Plain, Flag>) {
       writer.add_scalar(to_bits(operand.value));
+    } else if constexpr (Complex<Plain>) {
+      append<Scalar>(writer, operand.real());
+      append<Scalar>(writer, operand.imag());
     } else {
       writer.add_scalar(scalar_bits<Scalar>(writer.operation, as_element(operand)));
     }
@@ -173,7 +182,8 @@ auto build(const char* operation, X&&... operands) {
 template <Op op, class... X>
 auto elementwise(const char* operation, X&&... operands) {
   using T = SharedType<X...>;
-  using Result = std::conditional_t<info(op).gives == Gives::Bool, bool, T>;
+  using Result = std::conditional_t<info(op).gives == Gives::Bool, bool,
+                                    std::conditional_t<info(op).gives == Gives::Part, PartOf<T>, T>>;
   (check_operand<T, X>(), ...);
   if constexpr (((!Varying<X> || SameElement<T, SharedType<X>>) && ...)) check_accepts<op, T>();
   return build<Result, Term<op, scalar_type_of<Result>, TermOf<T, X>...>, T>(operation,

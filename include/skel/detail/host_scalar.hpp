@@ -37,10 +37,10 @@ constexpr auto as_element(S value) {
 template <class S>
 using OwnType = decltype(as_element(std::declval<std::remove_cvref_t<S>>()));
 
-/// A host number that keeps its own type.
+/// A real host number that keeps its own value, in a built-in type.
 struct Number {
   template <HostScalar S>
-  Number(S value) : type(scalar_type_of<OwnType<S>>), bits(to_bits(as_element(value))) {}
+  Number(S value) : type(scalar_type_of<decltype(+as_element(value))>), bits(to_bits(+as_element(value))) {}
 
   ScalarType type;
   Bits bits;
@@ -67,15 +67,17 @@ Side side_of(Extent value, ScalarType type);
 
 [[noreturn]] void throw_out_of_range(const char* operation, ScalarType from, Bits value, ScalarType to);
 
-/// Rounds to nearest, whatever the caller's floating-point environment.
+/// From any real type to any float. Rounds to nearest, whatever the caller's floating-point environment.
 Bits round_to_float(ScalarType from, Bits value, ScalarType to);
 
 /// The bits of `value` as a `T`. Throws `Error` for an integer that `T` cannot hold.
-template <Element T, Element S>
+template <Element T, RealElement S>
 Bits scalar_bits(const char* operation, S value) {
   if constexpr (std::same_as<T, S>) {
     return to_bits(value);
-  } else if constexpr (std::floating_point<T>) {
+  } else if constexpr (Complex<T>) {
+    return scalar_bits<PartOf<T>>(operation, value);
+  } else if constexpr (RealFloat<T>) {
     if constexpr (std::integral<S>)
       if (side_of<std::int16_t>(value) == Side::Within) return to_bits(static_cast<T>(value));
     return round_to_float(scalar_type_of<S>, to_bits(value), scalar_type_of<T>);

@@ -8,19 +8,60 @@
 #include <string_view>
 #include <type_traits>
 
+#include "skel/error.hpp"
+#include "skel/half.hpp"
+
 namespace skel {
+
+namespace detail {
+
+template <class T>
+concept BuiltInFloat = std::same_as<T, float> || std::same_as<T, double>;
+
+/// The element types that C++ itself has.
+template <class T>
+concept BuiltIn =
+    BuiltInFloat<T> || (std::integral<T> && sizeof(T) <= 8 && std::same_as<T, std::remove_cv_t<T>>);
+
+template <class T>
+concept NarrowFloat = std::same_as<T, half> || std::same_as<T, bfloat16>;
+
+template <class T>
+concept RealFloat = BuiltInFloat<T> || NarrowFloat<T>;
+
+template <class T>
+inline constexpr bool is_complex_class = false;
+// It is known by its members, since <complex> is slow to compile.
+template <template <class> class Class, BuiltInFloat Part>
+  requires requires(const Class<Part>& z) {
+    { z.imag() } -> std::same_as<Part>;
+    requires sizeof z == 2 * sizeof(Part);
+  }
+inline constexpr bool is_complex_class<Class<Part>> = true;
+
+/// `std::complex<float>` or `std::complex<double>`.
+template <class T>
+concept Complex = is_complex_class<T>;
+
+template <class T>
+concept RealElement = BuiltIn<T> || NarrowFloat<T>;
+
+}  // namespace detail
 
 /// A type that an array can hold.
 template <class T>
-concept Element = std::same_as<T, std::remove_cv_t<T>> &&
-                  ((std::integral<T> && sizeof(T) <= 8) || std::same_as<T, float> || std::same_as<T, double>);
+concept Element = detail::RealElement<T> || detail::Complex<T>;
 
 namespace detail {
 
 /// Users' binaries and stored plans hold these values: only append.
-enum class ScalarType : std::uint8_t { Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64 };
+// clang-format off
+enum class ScalarType : std::uint8_t { Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, F16, BF16, C64, C128 };
+// clang-format on
 
-enum class TypeClass : std::uint8_t { Bool, Signed, Unsigned, Float };
+inline constexpr std::size_t built_in_type_count = static_cast<std::size_t>(ScalarType::F64) + 1;
+
+enum class TypeClass : std::uint8_t { Bool, Signed, Unsigned, Float, Half, BFloat, Complex };
 
 struct ScalarTypeInfo {
   std::string_view name;
@@ -28,7 +69,7 @@ struct ScalarTypeInfo {
   int bytes;
 };
 
-inline constexpr std::array<ScalarTypeInfo, 11> scalar_types{{
+inline constexpr std::array<ScalarTypeInfo, 15> scalar_types{{
     {"bool", TypeClass::Bool, 1},
     {"i8", TypeClass::Signed, 1},
     {"i16", TypeClass::Signed, 2},
@@ -40,15 +81,42 @@ inline constexpr std::array<ScalarTypeInfo, 11> scalar_types{{
     {"u64", TypeClass::Unsigned, 8},
     {"f32", TypeClass::Float, 4},
     {"f64", TypeClass::Float, 8},
+    {"f16", TypeClass::Half, 2},
+    {"bf16", TypeClass::BFloat, 2},
+    {"c64", TypeClass::Complex, 8},
+    {"c128", TypeClass::Complex, 16},
 }};
 
 constexpr const ScalarTypeInfo& info(ScalarType type) { return scalar_types[static_cast<std::size_t>(type)]; }
 constexpr std::string_view name_of(ScalarType type) { return info(type).name; }
 constexpr int size_of(ScalarType type) { return info(type).bytes; }
+/// Devices compute in these. Other types are stored and moved, and their operations are put in terms of
+/// these.
+constexpr bool is_built_in(ScalarType type) { return type <= ScalarType::F64; }
+/// `float` or `double`.
 constexpr bool is_float(ScalarType type) { return info(type).kind == TypeClass::Float; }
 constexpr bool is_signed(ScalarType type) { return info(type).kind == TypeClass::Signed; }
 constexpr bool is_unsigned(ScalarType type) { return info(type).kind == TypeClass::Unsigned; }
 constexpr bool is_integer(ScalarType type) { return is_signed(type) || is_unsigned(type); }
+constexpr bool is_narrow_float(ScalarType type) {
+  return type == ScalarType::F16 || type == ScalarType::BF16;
+}
+constexpr bool is_complex(ScalarType type) { return info(type).kind == TypeClass::Complex; }
+
+/// That of a complex number's parts. Any other type is its own.
+constexpr ScalarType part_type(ScalarType type) {
+  return type == ScalarType::C64 ? ScalarType::F32 : type == ScalarType::C128 ? ScalarType::F64 : type;
+}
+/// The built-in type in which operations on `type` are carried out.
+constexpr ScalarType working_type(ScalarType type) {
+  return is_narrow_float(type) ? ScalarType::F32 : part_type(type);
+}
+
+/// That of a float of any width, or of a complex number's parts.
+constexpr FloatFormat format_of(ScalarType type) {
+  if (is_narrow_float(type)) return type == ScalarType::F16 ? half::format : bfloat16::format;
+  return part_type(type) == ScalarType::F32 ? float_format : double_format;
+}
 
 /// The type of that class and size, which must exist.
 constexpr ScalarType scalar_type(TypeClass kind, int bytes) {
@@ -58,13 +126,21 @@ constexpr ScalarType scalar_type(TypeClass kind, int bytes) {
 }
 
 template <Element T>
-inline constexpr ScalarType scalar_type_of = scalar_type(std::same_as<T, bool>    ? TypeClass::Bool
-                                                         : std::floating_point<T> ? TypeClass::Float
-                                                         : std::is_signed_v<T>    ? TypeClass::Signed
-                                                                                  : TypeClass::Unsigned,
+inline constexpr ScalarType scalar_type_of = scalar_type(std::same_as<T, bool>       ? TypeClass::Bool
+                                                         : std::same_as<T, half>     ? TypeClass::Half
+                                                         : std::same_as<T, bfloat16> ? TypeClass::BFloat
+                                                         : Complex<T>                ? TypeClass::Complex
+                                                         : std::floating_point<T>    ? TypeClass::Float
+                                                         : std::is_signed_v<T>       ? TypeClass::Signed
+                                                                                     : TypeClass::Unsigned,
                                                          sizeof(T));
 
-/// A value of any element type: its bytes, extended with zeros.
+/// As `part_type`.
+template <class T>
+using PartOf = typename std::conditional_t<Complex<T>, T, std::array<T, 1>>::value_type;
+
+/// A value of a real type: its bytes, extended with zeros. For a complex type it gives the real part, and the
+/// imaginary part is +0.
 using Bits = std::uint64_t;
 
 template <class T>
@@ -73,17 +149,17 @@ using UnsignedLike =
                        std::conditional_t<sizeof(T) == 2, std::uint16_t,
                                           std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>>;
 
-template <Element T>
+template <RealElement T>
 constexpr Bits to_bits(T value) {
   return std::bit_cast<UnsignedLike<T>>(value);
 }
 
-template <Element T>
+template <RealElement T>
 constexpr T from_bits(Bits bits) {
   return std::bit_cast<T>(static_cast<UnsignedLike<T>>(bits));
 }
 
-/// Calls `visitor` with a zero of the C++ type that `type` names.
+/// Calls `visitor` with a zero of the C++ type that `type` names, which is a built-in one.
 template <class Visitor>
 constexpr decltype(auto) with_type(ScalarType type, Visitor&& visitor) {
   switch (type) {
@@ -97,9 +173,9 @@ constexpr decltype(auto) with_type(ScalarType type, Visitor&& visitor) {
     case ScalarType::U32: return visitor(std::uint32_t{});
     case ScalarType::U64: return visitor(std::uint64_t{});
     case ScalarType::F32: return visitor(float{});
-    case ScalarType::F64: break;
+    case ScalarType::F64: return visitor(double{});
+    default: throw Error("internal error: this needs a built-in element type");
   }
-  return visitor(double{});
 }
 
 }  // namespace detail

@@ -68,8 +68,13 @@ constexpr auto check_operand() {
     else
       static_assert(types_match,
                     "skel: these arrays have different element types; convert one with cast<T>(x).");
+  } else if constexpr (Complex<OwnType<X>>) {
+    constexpr bool scalar_fits = Complex<T>;
+    static_assert(scalar_fits,
+                  "skel: a complex scalar cannot take a real array's type; convert the array with "
+                  "cast<std::complex<float>>(x).");
   } else {
-    constexpr bool scalar_fits = std::floating_point<T> || !std::floating_point<OwnType<X>>;
+    constexpr bool scalar_fits = !std::integral<T> || !RealFloat<OwnType<X>>;
     static_assert(scalar_fits,
                   "skel: a floating-point scalar cannot take an integer or bool array's type; convert the "
                   "array with cast<float>(x).");
@@ -79,10 +84,16 @@ constexpr auto check_operand() {
 template <Op op, class T>
 constexpr auto check_accepts() {
   constexpr bool accepted = accepts(op, scalar_type_of<T>);
-  if constexpr (std::same_as<T, bool>)
+  if constexpr (info(op).accepts == Accepts::Complex)
+    static_assert(accepted, "skel: this function needs complex elements; make them with make_complex(x, 0).");
+  else if constexpr (Complex<T> && info(op).accepts == Accepts::Ordered)
+    static_assert(accepted, "skel: complex numbers have no order; use abs(z), real(z) or imag(z).");
+  else if constexpr (Complex<T>)
+    static_assert(accepted, "skel: this needs real elements; apply it to real(z), imag(z) or abs(z).");
+  else if constexpr (std::same_as<T, bool>)
     static_assert(accepted,
                   "skel: bool arrays have no arithmetic; convert with cast<int>(x) or cast<float>(x).");
-  else if constexpr (std::integral<T>)
+  else if constexpr (std::integral<T> || info(op).accepts == Accepts::Part)
     static_assert(accepted,
                   "skel: this function needs float or double elements; convert with cast<float>(x).");
   else

@@ -22,7 +22,7 @@ concept Plain =
     !std::is_null_pointer_v<T> && !std::is_array_v<T> && !std::ranges::enable_borrowed_range<T>;
 
 /// Laid out as OpenCL's vector of `N` numbers, such as `float4`. As there, three take the room of four.
-template <Element T, std::size_t N>
+template <detail::RealElement T, std::size_t N>
   requires(N == 2 || N == 3 || N == 4 || N == 8 || N == 16)
 struct alignas(sizeof(T) * (N == 3 ? 4 : N)) Vec {
   T lanes[N];
@@ -38,7 +38,7 @@ std::string_view device_type_name(ScalarType type, DeviceKind kind);
 
 /// What can be checked of a type against a kernel's parameter.
 struct PlainType {
-  /// For a number or a `Vec`.
+  /// For a number or a `Vec`. A complex number is a vector of its parts.
   std::optional<ScalarType> scalar;
   std::uint32_t size = 0;
 };
@@ -46,7 +46,7 @@ struct PlainType {
 template <class T>
 inline constexpr PlainType plain_type_of{.scalar = std::nullopt, .size = sizeof(T)};
 template <Element T>
-inline constexpr PlainType plain_type_of<T>{.scalar = scalar_type_of<T>, .size = sizeof(T)};
+inline constexpr PlainType plain_type_of<T>{.scalar = scalar_type_of<PartOf<T>>, .size = sizeof(T)};
 template <class T, std::size_t N>
 inline constexpr PlainType plain_type_of<Vec<T, N>>{.scalar = scalar_type_of<T>, .size = sizeof(Vec<T, N>)};
 

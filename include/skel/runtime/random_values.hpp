@@ -17,7 +17,7 @@ void fill_uniform(ScalarType type, std::span<std::byte> values, Bits low, Bits h
 }
 
 /// Uniform values in [low, high), on the host. Without a seed, each call gives others.
-template <Element T>
+template <detail::BuiltIn T>
   requires(!std::same_as<T, bool>)
 std::vector<T> random_values(std::size_t count, T low, std::type_identity_t<T> high,
                              std::optional<std::uint64_t> seed = {}) {

@@ -31,7 +31,7 @@ void arrays(const Array<float>& f, const Array<bool>& b, const Array<int>& i) {
   Array kept = filter(f, i);
   // CHECK: error: {{.*}}bool arrays have no arithmetic; convert with cast<int>(x)
   Array running = cumsum(b);
-  // CHECK: error: {{.*}}uniform and normal give float or double; for integers, use random::integers
+  // CHECK: error: {{.*}}uniform and normal give real floats; for integers, use random::integers
   Array dice = random::uniform<int>({3}, 1);
   // CHECK: error: {{.*}}random::integers needs an integer type and bounds
   Array reals = random::integers<float>({3}, 0, 6, 1);
