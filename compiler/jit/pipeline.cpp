@@ -42,7 +42,10 @@ void require_support(const Program& program, const runtime::Target& target) {
   for (const program::Node& node : program.nodes) {
     if (working_type(node.type) == ScalarType::F64 && !target.has_double)
       throw DeviceError("this device has no double; use float, or another device");
-    const bool must_be_exact = node.kind == program::Kind::Map && node.math != Math::fast;
+    const bool is_arithmetic = node.kind == program::Kind::Map || node.kind == program::Kind::Call ||
+                               node.kind == program::Kind::Reduce || node.kind == program::Kind::Scan ||
+                               (node.kind == program::Kind::Scatter && node.reducer == graph::Reducer::Sum);
+    const bool must_be_exact = is_arithmetic && node.math != Math::fast;
     if (must_be_exact && working_type(node.type) == ScalarType::F32 && !target.has_exact_float)
       throw DeviceError("this device's float arithmetic is not exact; use Math::fast, or another device");
   }
