@@ -1,8 +1,10 @@
 target_sources(skel_tests PRIVATE
+  aliasing_test.cpp
   arrays_test.cpp
   bad_indices_test.cpp
   complex_test.cpp
   devices_test.cpp
+  edge_values_test.cpp
   elementwise_test.cpp
   errors_test.cpp
   fusion_test.cpp
@@ -15,6 +17,7 @@ target_sources(skel_tests PRIVATE
   npy_test.cpp
   opencl_function_test.cpp
   pairs_test.cpp
+  promises_test.cpp
   random_numbers_test.cpp
   reductions_test.cpp
   reproducible_test.cpp
