@@ -134,7 +134,18 @@ Value elementwise(Script& script, const Operands& operands) {
 
 // Views.
 
+/// Whether the rows of such a view join into one run depends on whether the step divides their length, which
+/// only a plan's guards tell.
+Value decimated(Script& script, const Value& x) {
+  Indices indices;
+  const int axis = x.rank() - 1 - (x.rank() > 2 && script.form().one_in(3) ? 1 : 0);
+  for (int earlier = 0; earlier < axis; ++earlier) indices.add_all();
+  indices.add_range(0, x.shape()[axis], script.form().pick({2, 2, 3}));
+  return indices.of(script, x);
+}
+
 Value sliced(Script& script, const Operands& operands) {
+  if (operands[0].rank() > 1 && script.form().one_in(2)) return decimated(script, operands[0]);
   return random_indices(script, operands[0].shape()).of(script, operands[0]);
 }
 

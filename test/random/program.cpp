@@ -69,6 +69,8 @@ std::vector<Sizes> make_runs(Random& random, Scale scale) {
   const Extents first = scale == Scale::Large ? large_shape(random, rank) : small_shape(random, rank);
   const Extents second = scale == Scale::Large ? large_shape(random, rank) : nearby_shape(random, first);
   std::vector<Sizes> runs{{first, random.next()}, {second, random.next()}};
+  // With the same offsets too, the second run is likelier to meet the first one's plans.
+  if (runs[0].seed % 2 == 0) runs[1].seed = runs[0].seed;
   const Sizes unrelated{small_shape(random, rank), random.next()};
   runs.insert(runs.begin() + random.below(3), unrelated);
   return runs;

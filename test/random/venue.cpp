@@ -30,6 +30,9 @@ Device open(const std::string& device, Setting setting) {
 }  // namespace
 
 Venue::Venue(const std::string& device, Setting setting) : scope_(open(device, setting)) {
+  // Oclgrind divides and takes roots with the host's exact instructions, but does not claim to.
+  if (current_device().description().starts_with("Oclgrind"))
+    const_cast<runtime::Target&>(api::runtime_device().target()).has_exact_float = true;
   // A sort of a large array still fits in the rest.
   if (setting == Setting::Streamed) ballast_ = api::runtime_device().allocate(std::size_t{113} << 20);
 }
