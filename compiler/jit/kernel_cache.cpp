@@ -79,8 +79,9 @@ LoadedKernels load_kernels(const PlanOutline& outline, std::span<const ir::Funct
                            runtime::Device& device) {
   return gather(outline, device, [&](std::size_t k, const runtime::CacheSlot& slot) {
     return slot.find_or([&] {
+      std::string code = codegen::compile(*functions[k], device.target()).code;
       ++runtime::counters().compiles;
-      return codegen::compile(*functions[k], device.target()).code;
+      return code;
     });
   });
 }

@@ -203,8 +203,7 @@ std::vector<std::unique_ptr<Device>> find_devices() {
     try {
       const auto queue = std::make_shared<Queue>(fmt::format("opencl:{}", devices.size()), id);
       if (is_supported(*queue)) devices.push_back(std::make_unique<OpenClDevice>(queue));
-    } catch (
-        const DeviceError&) {  // NOLINT(bugprone-empty-catch): one broken platform must not hide the others.
+    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): it must not hide the other devices.
     }
   }
   return devices;
