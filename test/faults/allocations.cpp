@@ -69,7 +69,7 @@ bool try_failing(const Step& step, const Values& before, const Values& after, Al
     } catch (const MemoryError&) {
       require(failure.has_failed(), "only a failed allocation throws");
     } catch (const std::bad_alloc&) {
-      require(allocator == Allocator::Objects, "an array that finds no memory throws MemoryError");
+      require(allocator != Allocator::Arrays, "an array that finds no memory throws MemoryError");
     }
     has_failed = failure.has_failed();
   }
@@ -80,14 +80,16 @@ bool try_failing(const Step& step, const Values& before, const Values& after, Al
   return has_failed;
 }
 
-std::int64_t fail_each(const Step& step, Allocator allocator) {
+/// Returns how many allocations there were to fail. `prepare` comes before each try.
+std::int64_t fail_each(const Step& step, Allocator allocator, void (*prepare)() = [] {}) {
   Values before(current_device().kind() == DeviceKind::reference ? 500 : 12'000);
   for (unsigned next = 0; unsigned& value : before) value = next += 7919;
   Values after = before;
   step.on_host(after);
-  std::int64_t number = 0;
-  while (try_failing(step, before, after, allocator, number)) ++number;
-  return number;
+  for (std::int64_t tries = 0;; ++tries) {
+    prepare();
+    if (!try_failing(step, before, after, allocator, tries)) return tries;
+  }
 }
 
 }  // namespace
@@ -97,10 +99,16 @@ void fail_each_allocation() {
     fmt::print("arrays {}\n", fail_each(step, Allocator::Arrays));
     fmt::print("objects {}\n", fail_each(step, Allocator::Objects));
   }
-  // With room for one plan, each try also makes a new one.
-  if (current_device().kind() == DeviceKind::group) return;
+}
+
+void fail_allocations_of_new_plans() {
+  // With room for one plan, each try makes a new one and unloads another.
   jit::set_plan_limit(1);
-  fmt::print("objects {}\n", fail_each(steps[1], Allocator::Objects));
+  const auto displace_plan = [] { eval(Array<int>{1} + 1); };
+  // This fills the disk cache, so that LLVM only links. Its compiler does not survive a failed allocation.
+  fail_each(steps[0], Allocator::Arrays, displace_plan);
+  fmt::print("objects {}\n", fail_each(steps[0], Allocator::Objects, displace_plan));
+  fmt::print("objects {}\n", fail_each(steps[0], Allocator::OthersObjects, displace_plan));
 }
 
 }  // namespace skel::test

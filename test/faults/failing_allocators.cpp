@@ -6,12 +6,19 @@
 namespace skel::test {
 namespace {
 
-constinit thread_local FailingAllocation* armed = nullptr;
+constinit std::atomic<FailingAllocation*> armed = nullptr;
+constinit thread_local bool has_armed = false;
+
+bool is_refused(Allocator allocator) {
+  FailingAllocation* const failure = armed;
+  return failure && failure->refuses(allocator);
+}
 
 }  // namespace
 
 FailingAllocation::FailingAllocation(Allocator allocator, std::int64_t number)
     : allocator_(allocator), remaining_(number) {
+  has_armed = true;
   armed = this;
 }
 
@@ -19,17 +26,18 @@ FailingAllocation::~FailingAllocation() { armed = nullptr; }
 
 bool FailingAllocation::refuses(Allocator allocator) {
   if (allocator != allocator_) return false;
-  --remaining_;
-  return allocator == Allocator::Arrays ? remaining_ < 0 : remaining_ == -1;
+  const std::int64_t remaining = remaining_--;
+  return allocator == Allocator::Arrays ? remaining <= 0 : remaining == 0;
 }
 
 }  // namespace skel::test
 
 using skel::test::Allocator;
-using skel::test::armed;
+using skel::test::has_armed;
+using skel::test::is_refused;
 
 void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
-  return armed && armed->refuses(Allocator::Objects) ? nullptr : std::malloc(bytes);
+  return is_refused(has_armed ? Allocator::Objects : Allocator::OthersObjects) ? nullptr : std::malloc(bytes);
 }
 
 void* operator new(std::size_t bytes) {
@@ -43,7 +51,7 @@ void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(m
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the library's are reserved.
 extern "C" void* aligned_alloc(std::size_t alignment, std::size_t bytes) noexcept {
   void* memory = nullptr;
-  if (armed && armed->refuses(Allocator::Arrays)) return nullptr;
+  if (is_refused(has_armed ? Allocator::Arrays : Allocator::OthersObjects)) return nullptr;
   return posix_memalign(&memory, alignment < sizeof memory ? sizeof memory : alignment, bytes) == 0 ? memory
                                                                                                     : nullptr;
 }

@@ -1,17 +1,21 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 namespace skel::test {
 
 enum class Allocator : std::uint8_t {
-  /// `operator new`, for skel's own records.
+  /// `operator new`, on this thread.
   Objects,
-  /// `aligned_alloc`, for the CPU's small arrays. The pool tries again, so all later ones fail too.
+  /// Either function on other threads, such as the compiler's.
+  OthersObjects,
+  /// `aligned_alloc`, on this thread, for the CPU's small arrays. The pool tries again, so all later ones
+  /// fail too.
   Arrays,
 };
 
-/// While it lives, this thread's allocation of that number fails.
+/// While it lives, the allocation of that number fails.
 class FailingAllocation {
  public:
   FailingAllocation(Allocator allocator, std::int64_t number);
@@ -25,7 +29,7 @@ class FailingAllocation {
 
  private:
   Allocator allocator_;
-  std::int64_t remaining_;
+  std::atomic<std::int64_t> remaining_;
 };
 
 }  // namespace skel::test

@@ -16,6 +16,11 @@ class Allocations(SubjectTest):
                 self.assertGreater(sum(outcome.numbers("objects")), 0)
                 print(device, "survived", sum(outcome.numbers("arrays") + outcome.numbers("objects")), "failures")
 
+    def test_each_fails_as_a_plan_comes_from_disk(self):
+        counts = self.subject("new-plans").numbers("objects")
+        self.assertGreater(min(counts), 10)
+        print("survived", sum(counts), "failures")
+
 
 class Soak(SubjectTest):
     def soak(self, evaluations, expressions, *plan_limit, settled, slack):

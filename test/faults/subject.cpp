@@ -114,6 +114,8 @@ void run(const std::vector<std::string>& words) {
     survive(words.at(1), [&](const Array<int>& x) { run_kernel(x, words.at(3).c_str(), kind); });
   } else if (command == "allocations") {
     fail_each_allocation();
+  } else if (command == "new-plans") {
+    fail_allocations_of_new_plans();
   } else if (command == "soak") {
     if (words.size() > 3) jit::set_plan_limit(std::stoul(words[3]));
     soak(std::stol(words.at(1)), std::stol(words.at(2)));

@@ -18,32 +18,58 @@ namespace orc = llvm::orc;
 /// Links objects into this process, on the calling thread.
 class Linker {
  public:
-  /// Never destroyed, because kernels may be running, or be released, as the process exits.
-  static Linker& instance() {
-    static Linker& linker = *new Linker;
-    return linker;
+  struct Linked {
+    Linker* linker = nullptr;
+    orc::JITDylib* library = nullptr;
+    runtime::NativeEntry entry = nullptr;
+  };
+
+  static Linked link(const runtime::KernelImage& image) {
+    const std::scoped_lock lock(mutex);
+    if (current == nullptr) current = new Linker;
+    Linked linked;
+    use_current([&] { linked = current->add(image); });
+    return linked;
+  }
+
+  static void unlink(const Linked& linked) noexcept {
+    const std::scoped_lock lock(mutex);
+    try {
+      if (linked.linker == current) use_current([&] { current->remove(*linked.library); });
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the code stays mapped.
+    }
+  }
+
+ private:
+  /// An allocation that fails inside a session may leave it locked, so it is abandoned with its kernels.
+  static void use_current(const auto& work) {
+    try {
+      work();
+    } catch (const CompileError&) {
+      throw;
+    } catch (...) {
+      current = nullptr;
+      throw;
+    }
   }
 
   /// Each kernel gets a library to itself, so that names may repeat and it can be removed alone.
-  std::pair<orc::JITDylib*, runtime::NativeEntry> link(const runtime::KernelImage& image) {
-    const std::scoped_lock lock(mutex_);
+  Linked add(const runtime::KernelImage& image) {
     errors_.clear();
     orc::JITDylib& library = session_.createBareJITDylib(std::to_string(next_library_++));
     library.addToLinkOrder(c_library_);
     llvm::Expected<orc::ExecutorSymbolDef> symbol = load(library, image);
-    if (symbol) return {&library, symbol->getAddress().toPtr<runtime::NativeEntry>()};
+    if (symbol) return {this, &library, symbol->getAddress().toPtr<runtime::NativeEntry>()};
     const std::string cause = errors_ + llvm::toString(symbol.takeError());
-    llvm::consumeError(session_.removeJITDylib(library));
+    remove(library);
     throw CompileError(fmt::format("cannot link {}: {}", image.name, cause));
   }
 
-  void unlink(orc::JITDylib& library) {
-    const std::scoped_lock lock(mutex_);
+  void remove(orc::JITDylib& library) {
     llvm::consumeError(session_.removeJITDylib(library));
     session_.getSymbolStringPool()->clearDeadEntries();
   }
 
- private:
   Linker()
       : session_(control_this_process()), layer_(session_), c_library_(session_.createBareJITDylib("c")) {
     session_.setErrorReporter(
@@ -84,7 +110,10 @@ class Linker {
     return session_.lookup({&library}, image.name);
   }
 
-  std::mutex mutex_;
+  static inline std::mutex mutex;
+  /// Never destroyed, because kernels may be running, or be released, as the process exits.
+  static inline Linker* current = nullptr;
+
   orc::ExecutionSession session_;
   orc::ObjectLinkingLayer layer_;
   orc::JITDylib& c_library_;
@@ -97,21 +126,20 @@ class LinkedKernel final : public runtime::NativeCode {
  public:
   explicit LinkedKernel(const runtime::KernelImage& image) {
     const LlvmScope scope;
-    std::tie(library_, entry_) = Linker::instance().link(image);
+    linked_ = Linker::link(image);
   }
   LinkedKernel(const LinkedKernel&) = delete;
   LinkedKernel& operator=(const LinkedKernel&) = delete;
 
   ~LinkedKernel() override {
     const LlvmScope scope;
-    Linker::instance().unlink(*library_);
+    Linker::unlink(linked_);
   }
 
-  runtime::NativeEntry entry() const override { return entry_; }
+  runtime::NativeEntry entry() const override { return linked_.entry; }
 
  private:
-  orc::JITDylib* library_ = nullptr;
-  runtime::NativeEntry entry_ = nullptr;
+  Linker::Linked linked_;
 };
 
 std::unique_ptr<runtime::NativeCode> link_with_orc(const runtime::KernelImage& image) {
