@@ -24,13 +24,12 @@ using graph::Kind;
 /// The libraries take extents as `int`.
 constexpr std::int64_t largest_extent = std::numeric_limits<int>::max();
 
-/// A product with a vector, over a few coordinates or of tiny matrices waits on memory, and gains from
-/// fusing.
+/// Dot products, products over a few coordinates and small ones gain more from fusing.
 bool suits_library(std::int64_t rows, std::int64_t columns, std::int64_t depth) {
   constexpr std::int64_t few_coordinates = 4;
-  constexpr std::int64_t least_work = 512;
-  return rows > 1 && columns > 1 && depth > few_coordinates && rows * columns >= least_work / depth &&
-         std::max({rows, columns, depth}) <= largest_extent;
+  const std::int64_t least_work = rows == 1 || columns == 1 ? 1 << 16 : 512;
+  return rows * columns > few_coordinates && depth > few_coordinates &&
+         rows * columns >= least_work / depth && std::max({rows, columns, depth}) <= largest_extent;
 }
 
 /// Where an array's elements lie among those of `source`.
@@ -84,8 +83,8 @@ class Factor {
   }
 
   const Handle& source() const { return layout_.source; }
-  bool is_transposed() const { return stride_from_end(1) != 1; }
-  std::int64_t pitch() const { return stride_from_end(is_transposed() ? 1 : 2); }
+  bool is_transposed() const { return column_stride() != 1; }
+  std::int64_t pitch() const { return is_transposed() ? column_stride() : row_stride(); }
   /// 0 along an axis that it lacks.
   std::int64_t stride_from_end(int back) const {
     return back > shape_.rank() ? 0 : layout_.strides[shape_.rank() - back];
@@ -97,8 +96,15 @@ class Factor {
   }
 
  private:
+  // A vector has no stride across itself, and is given one that makes it a valid matrix.
+  std::int64_t column_stride() const { return shape_[-1] == 1 ? 1 : stride_from_end(1); }
+  std::int64_t row_stride() const {
+    if (shape_[-2] != 1) return stride_from_end(2);
+    return is_transposed() ? 1 : shape_[-1].hint();
+  }
+
   bool is_readable() const {
-    return stride_from_end(is_transposed() ? 2 : 1) == 1 && pitch() >= shape_[is_transposed() ? -2 : -1] &&
+    return (!is_transposed() || row_stride() == 1) && pitch() >= shape_[is_transposed() ? -2 : -1] &&
            pitch() <= largest_extent && std::ranges::min(layout_.strides) >= 0;
   }
 
@@ -182,6 +188,8 @@ Handle library_product(const Handle& a, const Handle& b, const Shape& shape) {
   blas::Library* const library = blas::library_for(device);
   if (library == nullptr) return {};
   if (!library->takes(a->type)) {
+    // Widening the matrix would take longer than multiplying it by a vector.
+    if (rows == 1 || columns == 1) return {};
     const Handle wide =
         library_product(Elements(a).widened().handle(), Elements(b).widened().handle(), shape);
     return wide ? Elements(wide).as(a->type).handle() : wide;

@@ -16,6 +16,7 @@ struct Matrices {
   bool is_transposed = false;
   std::int64_t spacing = 0;
 
+  Matrices transposed() const { return {first, pitch, !is_transposed, spacing}; }
   /// Those that start that many elements later.
   Matrices advanced(std::int64_t elements, ScalarType type) const {
     Matrices later = *this;
@@ -33,7 +34,7 @@ struct Products {
   int depth;
   Matrices left;
   Matrices right;
-  /// Not transposed.
+  /// Row after row, with no gaps.
   Matrices result;
   /// Whether `float` operands may be rounded to TF32.
   bool is_fast;

@@ -5,6 +5,7 @@ target_sources(skel_tests PRIVATE
   complex_test.cpp
   devices_test.cpp
   edge_values_test.cpp
+  element_types_test.cpp
   elementwise_test.cpp
   errors_test.cpp
   fusion_test.cpp

@@ -86,6 +86,25 @@ SKEL_TEST(Matmul, VectorsLoseTheirAxis) {
   EXPECT_TRUE(holds(matmul(Array<float>{1, 2}, m + 1), {2, 3}, {9, 12, 15, 27, 30, 33}));
 }
 
+template <Element T>
+void expect_products_with_long_vectors() {
+  const Array x = small_numbers<T>({2, 300, 300}, 5);
+  const Array wide = x(0, range(0, 250));
+  for (const Array<T>& column : {x(1, 0, all, newaxis), x(1, all, range(2, 3))}) {
+    EXPECT_TRUE(multiplies(wide, column, {250, 1}));
+    EXPECT_TRUE(multiplies(swapaxes(x, 1, 2)(all, range(0, 250)), column, {2, 250, 1}));
+    EXPECT_TRUE(multiplies(transpose(column), transpose(wide), {1, 250}));
+    EXPECT_TRUE(multiplies(transpose(column), x(all, all, range(0, 250)), {2, 1, 250}));
+  }
+  EXPECT_TRUE(multiplies(x(all, range(0, 1)), x(1), {2, 1, 300}));
+  EXPECT_TRUE(multiplies(reshape(wide(range(0, 9)), {9, 1, 300}), x(1), {9, 1, 300}));
+}
+
+SKEL_TEST(Matmul, LongVectors) {
+  expect_products_with_long_vectors<float>();
+  if (has_library()) expect_products_with_long_vectors<std::complex<double>>();
+}
+
 SKEL_TEST(Matmul, BatchesBroadcast) {
   EXPECT_TRUE(multiplies_shapes<float>({3, 9, 10}, {10, 11}, {3, 9, 11}));
   EXPECT_TRUE(multiplies_shapes<float>({9, 10}, {2, 3, 10, 11}, {2, 3, 9, 11}));

@@ -38,15 +38,15 @@ std::string_view device_type_name(ScalarType type, DeviceKind kind);
 
 /// What can be checked of a type against a kernel's parameter.
 struct PlainType {
-  /// For a number or a `Vec`. A complex number is a vector of its parts.
+  /// For a number or a `Vec`. A complex number counts as a struct.
   std::optional<ScalarType> scalar;
   std::uint32_t size = 0;
 };
 
 template <class T>
 inline constexpr PlainType plain_type_of{.scalar = std::nullopt, .size = sizeof(T)};
-template <Element T>
-inline constexpr PlainType plain_type_of<T>{.scalar = scalar_type_of<PartOf<T>>, .size = sizeof(T)};
+template <RealElement T>
+inline constexpr PlainType plain_type_of<T>{.scalar = scalar_type_of<T>, .size = sizeof(T)};
 template <class T, std::size_t N>
 inline constexpr PlainType plain_type_of<Vec<T, N>>{.scalar = scalar_type_of<T>, .size = sizeof(Vec<T, N>)};
 
