@@ -101,14 +101,15 @@ DriverBuild build_with_driver(const Code& source, Device& device) {
   const CacheSlot slot = is_self_contained(source) ? Program::cache_slot(queue, "user's OpenCL binary",
                                                                          save_built_code({.source = source}))
                                                    : CacheSlot();
+  std::vector<ipc::Descriptor> folders;
+  const std::string options = options_for_driver(source, folders);
   if (const std::optional<std::string> saved = slot.find()) {
     BuiltCode cached = load_built_code(*saved);
-    if (std::optional<Program> program = Program::from_cached(queue, cached.program))
+    if (std::optional<Program> program = Program::from_cached(queue, cached.program, options))
       return {std::move(*program), std::move(cached.kernels)};
   }
-  std::vector<ipc::Descriptor> folders;
-  DriverBuild built{Program::from_text(queue, text_for_driver(source, device.target()),
-                                       options_for_driver(source, folders), source.file_name)};
+  DriverBuild built{
+      Program::from_text(queue, text_for_driver(source, device.target()), options, source.file_name)};
   for (const std::string& name : built.program.kernel_names())
     built.kernels.push_back({reported_signature(name, built.program.kernel(name).get(), queue)});
   if (std::string binary = slot ? built.program.binary_if_any() : ""; !binary.empty())
@@ -158,7 +159,7 @@ std::shared_ptr<Module> build_module(const Code& source, Device& device) {
 }
 
 std::shared_ptr<Module> load_module(BuiltCode binary, Device& device) {
-  Program program = Program::from_binary(queue_of(device), binary.program, binary.source.file_name);
+  Program program = Program::from_binary(queue_of(device), binary.program, "", binary.source.file_name);
   return std::make_shared<OpenClModule>(std::move(binary), std::move(program), device);
 }
 

@@ -28,20 +28,19 @@ void Release::operator()(cl_kernel kernel) const {
     loader.release_kernel(kernel);
 }
 
-Program Program::from_text(Queue& queue, const std::string& text, std::string options,
+Program Program::from_text(Queue& queue, const std::string& text, const std::string& options,
                            std::string_view title) {
   const char* source = text.c_str();
   cl_int status = CL_SUCCESS;
   Program program(queue,
                   queue.loader().create_program(queue.handles().context, 1, &source, nullptr, &status));
   queue.check(status, "create a program");
-  if (queue.query<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
-    options += " -cl-fp32-correctly-rounded-divide-sqrt";
   program.build(options, title);
   return program;
 }
 
-Program Program::from_binary(Queue& queue, std::string_view binary, std::string_view title) {
+Program Program::from_binary(Queue& queue, std::string_view binary, const std::string& options,
+                             std::string_view title) {
   const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
   const std::size_t size = binary.size();
   cl_device_id device = queue.device();
@@ -52,7 +51,7 @@ Program Program::from_binary(Queue& queue, std::string_view binary, std::string_
     throw CompileError(
         fmt::format("{} refused the binary of {} (OpenCL error {}); build it from source again", queue.name(),
                     title, status));
-  program.build("", title);
+  program.build(options, title);
   return program;
 }
 
@@ -64,9 +63,10 @@ CacheSlot Program::cache_slot(const Queue& queue, std::string_view kind, std::st
                     queue.query_text(CL_DRIVER_VERSION), input});
 }
 
-std::optional<Program> Program::from_cached(Queue& queue, std::string_view binary) {
+std::optional<Program> Program::from_cached(Queue& queue, std::string_view binary,
+                                            const std::string& options) {
   try {
-    return from_binary(queue, binary, "a cached program");
+    return from_binary(queue, binary, options, "a cached program");
   } catch (const CompileError&) {
     return std::nullopt;
   }
@@ -76,13 +76,15 @@ Program Program::from_text_or_cache(Queue& queue, const std::string& text, const
                                     std::string_view title) {
   const CacheSlot slot = cache_slot(queue, "OpenCL binary", options + '\n' + text);
   if (const std::optional<std::string> binary = slot.find())
-    if (std::optional<Program> program = from_cached(queue, *binary)) return std::move(*program);
+    if (std::optional<Program> program = from_cached(queue, *binary, options)) return std::move(*program);
   Program program = from_text(queue, text, options, title);
   if (const std::string binary = slot ? program.binary_if_any() : ""; !binary.empty()) slot.store(binary);
   return program;
 }
 
-void Program::build(const std::string& options, std::string_view title) {
+void Program::build(std::string options, std::string_view title) {
+  if (queue_->query<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
+    options += " -cl-fp32-correctly-rounded-divide-sqrt";
   const Loader& loader = queue_->loader();
   cl_device_id device = queue_->device();
   const cl_int status = loader.build_program(handle_.get(), 1, &device, options.c_str(), nullptr, nullptr);

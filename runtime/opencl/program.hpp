@@ -24,14 +24,17 @@ class Program {
  public:
   /// Both throw `CompileError` with the driver's log. `title` reads as "the kernel scale". Division and
   /// square root are correctly rounded where the device offers that.
-  static Program from_text(Queue& queue, const std::string& text, std::string options,
+  static Program from_text(Queue& queue, const std::string& text, const std::string& options,
                            std::string_view title);
-  static Program from_binary(Queue& queue, std::string_view binary, std::string_view title);
+  static Program from_binary(Queue& queue, std::string_view binary, const std::string& options,
+                             std::string_view title);
 
   /// The place on disk for what this device's driver makes of `input`. `kind` says what that is.
   static CacheSlot cache_slot(const Queue& queue, std::string_view kind, std::string_view input);
-  /// As `from_binary`, but nothing if the driver refuses it.
-  static std::optional<Program> from_cached(Queue& queue, std::string_view binary);
+  /// As `from_binary`, but nothing if the driver refuses it. A binary may be only half compiled, so the
+  /// options are those of its text.
+  static std::optional<Program> from_cached(Queue& queue, std::string_view binary,
+                                            const std::string& options);
   /// As `from_text`, by way of the disk cache. The text includes no file.
   static Program from_text_or_cache(Queue& queue, const std::string& text, const std::string& options,
                                     std::string_view title);
@@ -45,7 +48,7 @@ class Program {
 
  private:
   Program(Queue& queue, cl_program handle) : queue_(&queue), handle_(handle) {}
-  void build(const std::string& options, std::string_view title);
+  void build(std::string options, std::string_view title);
 
   Queue* queue_;
   std::unique_ptr<_cl_program, Release> handle_;
