@@ -61,12 +61,12 @@ Shape input_shape(Script& script) {
 }
 
 Value input(Script& script, const Operands& /*unused*/) {
-  const ScalarType type = script.form().type();
+  const ScalarType type = script.form().any_type();
   return script.data(type, input_shape(script));
 }
 
 Value constant(Script& script, const Operands& /*unused*/) {
-  const ScalarType type = script.form().type();
+  const ScalarType type = script.form().any_type();
   const Bits bits = script.numbers().scalar(type);
   const Shape shape = input_shape(script);
   return script.define(untyped::full("full", shape, type, bits, current_device()), type,
@@ -128,7 +128,7 @@ Value elementwise(Script& script, const Operands& operands) {
   }
   const Shape shape = script.has_room_for(shape_of(extents).size()) ? shape_of(extents) : x.shape();
   const std::array arrays{x, cropped(script, operands[1], shape), cropped(script, operands[2], shape)};
-  const ScalarType type = script.form().one_in(4) ? script.form().type() : x.type;
+  const ScalarType type = script.form().one_in(4) ? script.form().any_type() : x.type;
   return random_expression(script, type, arrays).record(script);
 }
 

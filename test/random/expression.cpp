@@ -11,6 +11,10 @@ namespace {
 using detail::Gives;
 using detail::Op;
 
+ScalarType complex_of(ScalarType part) {
+  return part == ScalarType::F32 ? ScalarType::C64 : ScalarType::C128;
+}
+
 /// Grows a tree from the root down, with any operation of the language's table.
 class Grower {
  public:
@@ -21,7 +25,7 @@ class Grower {
     if (depth == 0) return next_array().as(type);
     const Op op = form_.one_in(3) ? random_combiner(form_, type) : pick_op(type);
     const ScalarType operand = operand_type(op, type);
-    if (info(op).gives == Gives::Chosen) {
+    if (op == Op::Cast || op == Op::BitCast) {
       const Expression source = grow(operand, depth - 1);
       return (op == Op::BitCast ? without_nan(source) : source).as(type, op);
     }
@@ -41,7 +45,7 @@ class Grower {
  private:
   /// The sign and payload of a NaN may differ between devices.
   static Expression without_nan(const Expression& x) {
-    if (!is_float(x.type())) return x;
+    if (!accepts(Op::IsNan, x.type())) return x;
     return {Op::Select, {{Op::IsNan, {x}}, x.number(1), x}};
   }
 
@@ -52,24 +56,32 @@ class Grower {
     return script_.data(arrays_.front().type, shape);
   }
 
+  static bool can_give(Op op, ScalarType result) {
+    if (op == Op::MakeComplex) return is_complex(result);
+    if (info(op).gives == Gives::Part) return is_float(result);
+    return info(op).gives == Gives::Bool ? result == ScalarType::Bool : accepts(op, result);
+  }
+
   Op pick_op(ScalarType result) {
     std::vector<Op> fitting;
-    for (std::size_t row = 0; row < index_of(Op::MakeComplex); ++row) {
+    for (std::size_t row = 0; row < detail::op_table.size(); ++row) {
       const Op op = static_cast<Op>(row);
-      const bool is_costly = is_float(result) && info(op).cost > info(Op::Sqrt).cost;
-      const bool fits = info(op).gives == Gives::Bool ? result == ScalarType::Bool : accepts(op, result);
-      if (info(op).arity > 0 && fits && (!is_costly || script_.has_costly_math())) fitting.push_back(op);
+      const bool is_costly = accepts(Op::Sqrt, result) && cost_of(op, result) > info(Op::Sqrt).cost;
+      if (info(op).arity > 0 && can_give(op, result) && (!is_costly || script_.has_costly_math()))
+        fitting.push_back(op);
     }
     return form_.pick(fitting);
   }
 
   ScalarType operand_type(Op op, ScalarType result) {
     if (info(op).gives == Gives::Same) return result;
+    if (info(op).gives == Gives::Part) return complex_of(result);
+    if (op == Op::MakeComplex) return part_type(result);
     const auto fits = [&](ScalarType type) {
       return accepts(op, type) && (op != Op::BitCast || size_of(type) == size_of(result));
     };
-    ScalarType type = op == Op::Cast ? form_.type() : arrays_.front().type;
-    while (!fits(type)) type = form_.type();
+    ScalarType type = op == Op::Cast ? form_.any_type() : arrays_.front().type;
+    while (!fits(type)) type = form_.any_type();
     return type;
   }
 
@@ -94,7 +106,10 @@ std::string_view symbol_of(Op op) {
 
 std::string spelled(Op op, const std::vector<std::string>& operands) {
   const std::string_view symbol = symbol_of(op);
-  if (symbol.empty()) return fmt::format("{}({})", info(op).name, fmt::join(operands, ", "));
+  const std::string_view name = op == Op::MakeComplex ? "make_complex"
+                                : op == Op::Magnitude ? "abs"
+                                                      : info(op).name;
+  if (symbol.empty()) return fmt::format("{}({})", name, fmt::join(operands, ", "));
   if (operands.size() == 1) return fmt::format("({}{})", symbol, operands[0]);
   return fmt::format("({} {} {})", operands[0], symbol, operands[1]);
 }
@@ -115,20 +130,21 @@ Expression::Expression(Op op, const std::vector<Expression>& operands) {
     scalars_.insert(scalars_.end(), operand.scalars_.begin(), operand.scalars_.end());
   }
   text_ = spelled(op, texts);
-  tape_.push_back({op, info(op).gives == Gives::Bool ? ScalarType::Bool : operands.back().type()});
+  const ScalarType type = operands.back().type();
+  tape_.push_back({op, op == Op::MakeComplex ? complex_of(type) : result_type(op, type)});
 }
 
 Expression Expression::as(ScalarType type, Op op) const {
   Expression converted = *this;
   if (type == this->type()) return converted;
+  if (is_complex(this->type()) && !is_complex(type) && type != ScalarType::Bool)
+    return Expression(Op::Sub, {{Op::Real, {*this}}, {Op::Imag, {*this}}}).as(type);
   converted.tape_.push_back({op, type});
   converted.text_ = fmt::format("{}<{}>({})", info(op).name, cpp_name(type), text_);
   return converted;
 }
 
-Expression Expression::number(std::int64_t value) const {
-  return {type(), with_type(type(), [&]<class T>(T /*zero*/) { return to_bits(static_cast<T>(value)); })};
-}
+Expression Expression::number(std::int64_t value) const { return {type(), bits_of(type(), value)}; }
 
 Value Expression::record(Script& script) const {
   if (tape_.size() == 1) return arrays_.front();
@@ -153,7 +169,7 @@ Expression random_expression(Script& script, ScalarType type, std::span<const Va
 
 Op random_combiner(Random& random, ScalarType type) {
   if (type == ScalarType::Bool) return Op::Xor;
-  return random.pick({Op::Add, Op::Sub, is_float(type) ? Op::Mul : Op::Xor});
+  return random.pick({Op::Add, Op::Sub, is_integer(type) ? Op::Xor : Op::Mul});
 }
 
 Shape broadcastable_to(Random& random, const Shape& shape) {

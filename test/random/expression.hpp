@@ -17,7 +17,7 @@ class Expression {
   Expression(detail::Op op, const std::vector<Expression>& operands);
 
   ScalarType type() const { return tape_.back().type; }
-  /// `op` is `Cast` or `BitCast`.
+  /// `op` is `Cast` or `BitCast`. A complex number becomes real as the difference of its parts.
   Expression as(ScalarType type, detail::Op op = detail::Op::Cast) const;
   /// A scalar of the same type.
   Expression number(std::int64_t value) const;

@@ -72,7 +72,8 @@ Value scattered(Script& script, const Operands& operands) {
   };
   if (operands[0].rank() == 0) return operands[0];
   // The first operand gives the values, so that work fuses into the scatter.
-  const Value values = prepared(operands[0]);
+  const bool compares = scatter.record == untyped::scatter_min || scatter.record == untyped::scatter_max;
+  const Value values = compares ? as_ordered(script, operands[0]) : prepared(operands[0]);
   const std::int64_t count = values.shape()[0];
   Shape shape = values.shape();
   shape[0] = 1;
@@ -90,8 +91,8 @@ Value filtered(Script& script, const Operands& operands) {
   const Shape shape = x.rank() > 0 && script.form().one_in(3) ? Shape{x.shape()[0]} : x.shape();
   // A spoiled mask would throw at the call.
   const Value& model = operands[script.form().below(2)];
-  const Value source =
-      model.may_be_spoiled ? script.data(model.type, shape) : fitted(script, model, model.type, shape);
+  const ScalarType type = part_type(model.type);
+  const Value source = model.may_be_spoiled ? script.data(type, shape) : fitted(script, model, type, shape);
   const Op test = script.form().pick({Op::Less, Op::Greater, Op::Equal, Op::NotEqual});
   const Value mask = Expression(test, {source, scalar(script, source.type)}).record(script);
   if (script.form().one_in(3))
@@ -104,8 +105,8 @@ Value sort(Script& script, const Value& x, int axis) {
 }
 
 Value sorted(Script& script, const Operands& operands) {
-  const Value& x = operands[0];
-  if (x.rank() == 0) return x;
+  if (operands[0].rank() == 0) return operands[0];
+  const Value x = as_ordered(script, operands[0]);
   const int axis = random_axis(script, x.rank());
   if (script.form().one_in(2)) return sort(script, x, axis);
   return script.define(untyped::argsort(x, axis), ScalarType::I64,
@@ -117,9 +118,9 @@ std::int64_t random_bins(Script& script) {
 }
 
 Value binned(Script& script, const Operands& operands) {
-  const Value& x = operands[0];
+  const Value x = as_ordered(script, operands[0]);
   const std::int64_t bins = random_bins(script);
-  if (x.type == ScalarType::Bool || !script.has_room_for(bins)) return x;
+  if (x.type == ScalarType::Bool || !script.has_room_for(bins)) return operands[0];
   const std::int64_t low = script.numbers().between(-9, 2);
   const std::int64_t high = low + script.numbers().pick({1, 7, 16, 256, 1'000'000});
   const auto spelled = []<class T>(T bound) { return literal(detail::scalar_type_of<T>, to_bits(bound)); };

@@ -65,12 +65,30 @@ std::string Listing::text_of(const std::vector<Line>& block) {
 }
 
 std::string_view cpp_name(ScalarType type) {
-  constexpr std::array names{"bool",     "int8_t",   "int16_t",  "int",   "int64_t", "uint8_t",
-                             "uint16_t", "uint32_t", "uint64_t", "float", "double"};
+  constexpr std::array names{"bool",
+                             "int8_t",
+                             "int16_t",
+                             "int",
+                             "int64_t",
+                             "uint8_t",
+                             "uint16_t",
+                             "uint32_t",
+                             "uint64_t",
+                             "float",
+                             "double",
+                             "half",
+                             "bfloat16",
+                             "std::complex<float>",
+                             "std::complex<double>"};
   return names.at(static_cast<std::size_t>(type));
 }
 
 std::string literal(ScalarType type, Bits value) {
+  if (!is_built_in(type)) {
+    const Bits wide =
+        is_complex(type) ? value : format_of(ScalarType::F32).from_float(value, format_of(type));
+    return fmt::format("{}({})", cpp_name(type), literal(working_type(type), wide));
+  }
   std::string digits =
       with_type(type, [&]<class T>(T /*zero*/) { return fmt::format("{}", from_bits<T>(value)); });
   if (type == ScalarType::Bool) return digits;

@@ -74,7 +74,7 @@ Value call_some_text(Script& script, const Value& a, const Value& b, const Value
                 "typedef struct { T low, high; } Pair; "
                 "Pair func(T a, T b) { Pair p = {a < b ? a : b, a < b ? b : a}; return p; }",
                 {std::array{a.type, a.type}}, {each, each}, {a, b});
-  if (script.form().one_in(4) && script.may_evaluate() && table.size() > 0) {
+  if (script.form().one_in(4) && script.may_evaluate() && table.size() > 0 && is_built_in(table.type)) {
     const Value index = Expression(good_indices(script, b, table.size())).as(ScalarType::I64).record(script);
     return call(
         script,

@@ -39,10 +39,7 @@ ScalarType random_integer_type(Script& script) {
   return type;
 }
 
-Value number(ScalarType type, std::int64_t value) {
-  return host_scalar(type,
-                     with_type(type, [&]<class T>(T /*zero*/) { return to_bits(static_cast<T>(value)); }));
-}
+Value number(ScalarType type, std::int64_t value) { return host_scalar(type, bits_of(type, value)); }
 
 Value positions(Script& script, ScalarType type, const Shape& shape) {
   const std::int64_t size = shape.size();
@@ -103,17 +100,28 @@ Value reduce(Script& script, Reducer reducer, const Value& x, const Integers& ax
       fmt::format("{}({}, {}{})", reducer.name, x.name, braced(axes), keeps ? ", keepdims" : ""));
 }
 
+Value as_ordered(Script& script, const Value& x) {
+  return Expression(x).as(part_type(x.type)).record(script);
+}
+
+Value as_built_in(Script& script, const Value& x) {
+  return Expression(x).as(working_type(x.type)).record(script);
+}
+
 Expression clamped(const Expression& x, int limit) {
   return {Op::Minimum, {{Op::Maximum, {x, x.number(-limit)}}, x.number(limit)}};
 }
 
 Value as_terms(Script& script, const Value& x) {
   if (x.type == ScalarType::Bool) return Expression(x).as(ScalarType::I32).record(script);
-  return is_float(x.type) ? Expression(Op::Round, {clamped(x, 4)}).record(script) : x;
+  if (is_integer(x.type)) return x;
+  const auto whole = [](const Expression& part) { return Expression(Op::Round, {clamped(part, 4)}); };
+  if (!is_complex(x.type)) return whole(x).record(script);
+  return Expression(Op::MakeComplex, {whole({Op::Real, {x}}), whole({Op::Imag, {x}})}).record(script);
 }
 
 Value as_factors(Script& script, const Value& x) {
-  if (is_float(x.type)) return Expression(Op::Sign, {x}).record(script);
+  if (accepts(Op::Sqrt, x.type)) return Expression(Op::Sign, {as_ordered(script, x)}).record(script);
   const Expression integers = as_terms(script, x);
   // Odd integers never multiply to 0.
   return Expression(Op::Or, {integers, integers.number(1)}).record(script);
@@ -153,7 +161,7 @@ Value perhaps_bad(Script& script, const Value& indices, std::int64_t extent) {
 Value reduce_exactly(Script& script, const Value& x, const Integers& axes, bool keeps) {
   using enum Reduction;
   const bool has_none = std::ranges::any_of(axes, [&](int axis) { return x.shape()[axis] == 0; });
-  if (script.form().one_in(2) && !has_none) {
+  if (script.form().one_in(2) && !has_none && !is_complex(x.type)) {
     const auto extreme =
         script.form().pick<Reducer>({{"min", Min}, {"max", Max}, {"argmin", ArgMin}, {"argmax", ArgMax}});
     return reduce(script, extreme, x, axes, keeps);
@@ -163,7 +171,7 @@ Value reduce_exactly(Script& script, const Value& x, const Integers& axes, bool 
                   script.form().pick<Reducer>({{"count", Count}, {"all_of", AllOf}, {"any_of", AnyOf}}), x,
                   axes, keeps);
   if (script.form().one_in(5)) return reduce(script, {"prod", Prod}, as_factors(script, x), axes, keeps);
-  const bool averages = is_float(x.type) && script.form().one_in(2);
+  const bool averages = !is_integer(x.type) && script.form().one_in(2);
   return reduce(script, averages ? Reducer{"mean", Mean} : Reducer{"sum", Sum}, as_terms(script, x), axes,
                 keeps);
 }

@@ -54,6 +54,10 @@ Value reshaped(Script& script, const Value& x, const Shape& shape);
 /// With the type of `a`.
 Value combined(Script& script, const Value& a, const Value& b);
 
+/// `x`, converted if its elements have no order, or are not of a built-in type.
+Value as_ordered(Script& script, const Value& x);
+Value as_built_in(Script& script, const Value& x);
+
 Expression clamped(const Expression& x, int limit);
 /// Both make numbers such that no order of adding them, or of multiplying them, rounds.
 Value as_terms(Script& script, const Value& x);

@@ -37,6 +37,10 @@ T extreme_value(Random& random) {
     return random.pick<T>({Limits::min(), Limits::max(), static_cast<T>(-1), static_cast<T>(8 * sizeof(T))});
 }
 
+Bits narrowed(ScalarType type, float value) {
+  return type == ScalarType::F16 ? to_bits(half(value)) : to_bits(bfloat16(value));
+}
+
 }  // namespace
 
 std::uint64_t Random::next() {
@@ -58,16 +62,30 @@ ScalarType Random::type() {
   return static_cast<ScalarType>(below(detail::built_in_type_count));
 }
 
+ScalarType Random::any_type() {
+  return one_in(6) ? pick({ScalarType::F16, ScalarType::BF16, ScalarType::C64, ScalarType::C128}) : type();
+}
+
 Bits Random::scalar(ScalarType type) {
-  return with_type(type, [&]<class T>(T /*zero*/) {
+  if (is_narrow_float(type)) return narrowed(type, from_bits<float>(scalar(ScalarType::F32)));
+  return with_type(part_type(type), [&]<class T>(T /*zero*/) {
     if (one_in(16)) return to_bits(extreme_value<T>(*this));
     return to_bits(one_in(5) ? wide_value<T>(*this) : small_value<T>(*this));
   });
 }
 
 void Random::fill(ScalarType type, std::span<std::byte> elements) {
-  with_type(type, [&]<class T>(T /*zero*/) {
-    const std::int64_t count = std::ssize(elements) / size_of(type);
+  if (is_narrow_float(type)) {
+    std::vector<float> wide(elements.size() / 2);
+    fill(ScalarType::F32, std::as_writable_bytes(std::span(wide)));
+    for (std::size_t i = 0; i < wide.size(); ++i) {
+      const auto bits = static_cast<std::uint16_t>(narrowed(type, wide[i]));
+      std::memcpy(&elements[2 * i], &bits, sizeof bits);
+    }
+    return;
+  }
+  with_type(part_type(type), [&]<class T>(T /*zero*/) {
+    const std::int64_t count = std::ssize(elements) / size_of(part_type(type));
     const auto store = [&](std::int64_t i, T value) {
       std::memcpy(&elements[i * sizeof value], &value, sizeof value);
     };
@@ -79,6 +97,11 @@ void Random::fill(ScalarType type, std::span<std::byte> elements) {
       store(position, extreme_value<T>(*this));
     }
   });
+}
+
+Bits bits_of(ScalarType type, std::int64_t value) {
+  if (is_narrow_float(type)) return narrowed(type, static_cast<float>(value));
+  return with_type(part_type(type), [&]<class T>(T /*zero*/) { return to_bits(static_cast<T>(value)); });
 }
 
 }  // namespace skel::test

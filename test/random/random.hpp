@@ -34,7 +34,10 @@ class Random {
   }
   std::vector<int> permutation(int count);
 
+  /// A built-in one.
   ScalarType type();
+  /// Now and then a 16-bit float or a complex type.
+  ScalarType any_type();
   /// Mostly small, sometimes at an edge of the type.
   Bits scalar(ScalarType type);
   /// With many ties or with few, and in some arrays a sprinkling of NaNs, infinities and other extremes.
@@ -43,5 +46,8 @@ class Random {
  private:
   std::uint64_t state_;
 };
+
+/// `value`, converted to `type`. Of a complex number it is the real part.
+Bits bits_of(ScalarType type, std::int64_t value);
 
 }  // namespace skel::test

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <skel/matmul.hpp>
 #include <skel/scans.hpp>
+#include <skel/views.hpp>
 
 #include "test/random/pieces.hpp"
 
@@ -76,6 +78,23 @@ Value pairs_by_broadcast(Script& script, const Operands& operands) {
                                  : result;
 }
 
+Value matrix_product(Script& script, const Operands& operands) {
+  const PairExtents extents = random_pair_extents(script);
+  if (!script.has_room_for(extents.rows * extents.columns)) return operands[0];
+  const ScalarType type = operands[0].type;
+  const Value left = as_terms(script, fitted(script, operands[0], type, {extents.rows, extents.depth}));
+  const bool is_turned = script.form().one_in(2);
+  const Shape shape =
+      is_turned ? Shape{extents.columns, extents.depth} : Shape{extents.depth, extents.columns};
+  Value right = as_terms(script, fitted(script, operands[1], type, shape));
+  if (is_turned)
+    right = script.define(untyped::transpose(right), right.type, fmt::format("transpose({})", right.name));
+  const Expression product = script.define(untyped::matmul(left, right), left.type,
+                                           fmt::format("matmul({}, {})", left.name, right.name));
+  // A library may give a zero either sign.
+  return Expression(Op::Add, {product, product.number(0)}).record(script);
+}
+
 Value scan(Script& script, Reducer reducer, const Value& x, int axis) {
   return script.define(untyped::accumulate(reducer.name, reducer.reduction, x, axis), x.type,
                        fmt::format("{}({}, {})", reducer.name, x.name, axis));
@@ -87,7 +106,8 @@ Value scanned(Script& script, const Operands& operands) {
   if (x.rank() == 0) return x;
   const int axis = random_axis(script, x.rank());
   if (script.form().one_in(3))
-    return scan(script, script.form().pick<Reducer>({{"cummin", Min}, {"cummax", Max}}), x, axis);
+    return scan(script, script.form().pick<Reducer>({{"cummin", Min}, {"cummax", Max}}),
+                as_ordered(script, x), axis);
   if (script.form().one_in(4)) return scan(script, {"cumprod", Prod}, as_factors(script, x), axis);
   return scan(script, {"cumsum", Sum}, as_terms(script, x), axis);
 }
@@ -125,6 +145,7 @@ constexpr Operation table[] = {
     {row_wise, 9},
     {reduced_together, 3},
     {pairs_by_broadcast, 7},
+    {matrix_product, 2},
     {scanned, 9},
     {reduced_inexactly, 4, Role::Inexact},
     {scanned_inexactly, 2, Role::Inexact},

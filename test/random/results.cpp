@@ -24,7 +24,7 @@ Bits element(const std::vector<std::byte>& bytes, ScalarType type, std::size_t i
 
 template <class T>
 bool floats_agree(const Result& expected, Bits found_bits, std::size_t index) {
-  const T wanted = from_bits<T>(element(expected.elements, expected.type, index));
+  const T wanted = from_bits<T>(element(expected.elements, part_type(expected.type), index));
   const T found = from_bits<T>(found_bits);
   if (std::isnan(wanted) || std::isnan(found)) return std::isnan(wanted) && std::isnan(found);
   if (expected.magnitudes.empty()) return false;
@@ -33,13 +33,19 @@ bool floats_agree(const Result& expected, Bits found_bits, std::size_t index) {
   return std::abs(found - wanted) <= bound * expected.magnitudes[index] + std::numeric_limits<T>::min();
 }
 
+bool is_narrow_nan(ScalarType type, Bits bits) {
+  if (!is_narrow_float(type)) return false;
+  return std::isnan(from_bits<float>(format_of(ScalarType::F32).from_float(bits, format_of(type))));
+}
+
 /// Empty if there is none.
 std::string describe_difference(const Result& expected, const Result& actual) {
   if (actual.is_spoiled && (expected.is_spoiled || expected.may_throw_needlessly)) return {};
   if (actual.is_spoiled != expected.is_spoiled)
     return fmt::format("{} {} IndexError\n", expected.name, actual.is_spoiled ? "throws" : "does not throw");
-  const ScalarType type = expected.type;
-  if (actual.type != type || actual.elements.size() != expected.elements.size())
+  // The parts of a complex number count as two elements.
+  const ScalarType type = part_type(expected.type);
+  if (actual.type != expected.type || actual.elements.size() != expected.elements.size())
     return fmt::format("{} has {} bytes of {}\n", expected.name, actual.elements.size(),
                        name_of(actual.type));
   const std::size_t size = expected.elements.size() / size_of(type);
@@ -51,7 +57,8 @@ std::string describe_difference(const Result& expected, const Result& actual) {
   for (std::size_t i = 0; i < size; ++i) {
     const Bits wanted = element(expected.elements, type, i);
     const Bits found = element(actual.elements, type, i);
-    if (wanted == found || (type == ScalarType::F32 && floats_agree<float>(expected, found, i)) ||
+    if (wanted == found || (is_narrow_nan(type, wanted) && is_narrow_nan(type, found)) ||
+        (type == ScalarType::F32 && floats_agree<float>(expected, found, i)) ||
         (type == ScalarType::F64 && floats_agree<double>(expected, found, i)))
       continue;
     // A `bool` that is neither 0 nor 1 must show as such.

@@ -89,7 +89,7 @@ class Body {
     if (loops_left_ > 0 && form_.one_in(2))
       return combined(script_, result, form_.one_in(2) ? counted_loop() : conditional_loop());
     if (script_.has_costly_math() && form_.one_in(4)) return combined(script_, result, draw());
-    if (form_.one_in(4))
+    if (form_.one_in(4) && is_built_in(type))
       return call_some_text(script_, result, Expression(any()).as(type).record(script_), table_);
     return form_.one_in(3) ? combined(script_, result, read()) : result;
   }
@@ -225,7 +225,7 @@ class Body {
 Value random_body(Script& script, Values arguments, const Value& table) {
   // The reference device is slow over nested loops on large arrays.
   const int loops = !script.has_loops() ? 0 : std::min(script.depth(), script.is_large() ? 1 : 2);
-  const ScalarType type = script.form().one_in(3) ? script.form().type() : arguments.back().type;
+  const ScalarType type = script.form().one_in(3) ? script.form().any_type() : arguments.back().type;
   return Body(script, std::move(arguments), table, loops).compute(type);
 }
 
@@ -391,7 +391,7 @@ Value combine(Script& script, const Value& x, const std::string& skeleton, const
   Values operands;
   Values identities;
   for (int k = 0; k < script.depth(); ++k) {
-    monoids.push_back(random_monoid(script, x, skeleton == "reduce"));
+    monoids.push_back(random_monoid(script, as_built_in(script, x), skeleton == "reduce"));
     append(operands, monoids.back().operands);
     append(identities, monoids.back().identities);
   }
