@@ -178,7 +178,9 @@ class Comparison:
         if backend == "opencl" and row in self.cuda_ms:
             return target.opencl_over_cuda * self.cuda_ms[row]
         if backend == "cpu":
-            return peer_ms["hand"] / target.cpu_speed_up if target.cpu_speed_up and "hand" in peer_ms else target.cpu_ms
+            speed_ups = {"hand": target.cpu_speed_up, "halide": 1}
+            return min((peer_ms[peer] / speed_up for peer, speed_up in speed_ups.items() if speed_up and peer in peer_ms),
+                       default=target.cpu_ms)
         return None
 
     def speed_cells(self, backend, row, ms, peer_ms):
@@ -316,7 +318,7 @@ def parse_options():
     parser.add_argument("--device", action="append", dest="devices", metavar="DEVICE",
                         help="may be repeated; by default, the CPU and the first CUDA device")
     parser.add_argument("--peers", default=",".join(run_peers.NAMES), metavar="LIST",
-                        help="'none', or some of %(default)s (PyTorch and JAX); by default, all")
+                        help="'none', or some of %(default)s (the last is PyTorch and JAX); by default, all")
     parser.add_argument("--odd", action="store_true", help="also time each extent one smaller and one larger")
     parser.add_argument("--all-points", action="store_true", help="list every point of the sweep, not only those that miss")
     parser.add_argument("--shrink", type=int, default=1, metavar="N",

@@ -22,6 +22,8 @@ class Program:
     compiler: str | None
     # The program's own name for each row that it has, or None if it takes the rows as they are named.
     rows: dict | None = None
+    # What a program in Python imports.
+    modules: tuple = ("torch", "jax")
 
     def names_for(self, rows):
         """Maps the program's own names to those of `rows` that it has."""
@@ -31,7 +33,7 @@ class Program:
 
     def missing_tool(self):
         if self.compiler is None:
-            return next((name for name in ("torch", "jax") if not importlib.util.find_spec(name)), None)
+            return next((name for name in self.modules if not importlib.util.find_spec(name)), None)
         tool = self.compiler.split()[0]
         return None if shutil.which(tool) else tool
 
@@ -44,6 +46,7 @@ PROGRAMS = [
             {row: row for row in ("heat", "edges", "nbody", "nearest")}),
     Program("cub", "cub_peers.cu", ["cuda"], "nvcc -O3 -arch=sm_90 --extended-lambda",
             {"distance": "dot", "scan": "scan", "filter": "compact", "histogram": "histogram", "sort": "sort"}),
+    Program("halide", "halide_peers.py", ["cpu"], None, {"edges": "edges", "heat": "heat"}, ("halide", "numpy")),
     Program("python", "python_peers.py", ["cpu", "cuda"], None),
 ]
 NAMES = sorted({program.name for program in PROGRAMS})
