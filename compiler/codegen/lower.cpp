@@ -152,7 +152,8 @@ class Lowering {
       case Opcode::AtomicMax: check_atomic(instruction); [[fallthrough]];
       case Opcode::Prefetch:
       case Opcode::TakeTicket: operands[0] = address(instruction, operands[0]); break;
-      case Opcode::Transpose:
+      case Opcode::Deinterleave:
+      case Opcode::Interleave:
         operands[0] = element(instruction.memory, operands[0]);
         operands[2] = element(static_cast<ir::MemoryId>(instruction.immediate), operands[2]);
         break;

@@ -13,7 +13,8 @@ bool has_effect(Opcode opcode) {
   switch (opcode) {
     case Opcode::Store:
     case Opcode::StoreVector:
-    case Opcode::Transpose:
+    case Opcode::Deinterleave:
+    case Opcode::Interleave:
     case Opcode::Prefetch:
     case Opcode::Barrier:
     case Opcode::WarpBarrier:

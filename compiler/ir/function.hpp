@@ -56,10 +56,11 @@ inline constexpr int warp_size = 32;
   X(StoreVector)  /* index, then `width` values, aligned likewise. */                                        \
   X(Address)      /* CPU only: the address of a global memory, as u64. */                                    \
   X(Base)         /* An input, as the argument of a `Call` for an array. */                                  \
-  /* CPU only. Copies a square of `width` by `width` elements from `memory` to the shared memory */          \
-  /* `immediate`, transposed, for all lanes at once. Its operands are the same in every lane: the */         \
-  /* source's index and row stride, then the destination's. `width` is 4 or 8. */                            \
-  X(Transpose)                                                                                               \
+  /* CPU only. These copy from `memory` to the shared memory `immediate`, for all lanes at once. The */      \
+  /* operands are the same in every lane: the source's index and row stride, then the destination's. */      \
+  /* `width` is a power of two up to the lanes, or else the constant stride of the rows that it measures. */ \
+  X(Deinterleave) /* A row of `width` for each lane becomes `width` rows with an element for each. */        \
+  X(Interleave)   /* The reverse. Where the rows that it writes overlap, the later one wins. */              \
   X(Prefetch)     /* CPU only. index, the same in every lane, which may lie outside the memory. */           \
   X(GroupId) X(LaneId) /* i32 or i64. */                                                                     \
   X(Barrier)      /* All lanes of the group meet, and see each other's stores. */                            \
@@ -105,6 +106,8 @@ enum class Hint : std::uint8_t {
   /// On a CPU store: bypass the cache. All lanes store, to consecutive elements, and the first is
   /// aligned to their total size or to 64 bytes, whichever is less.
   Streaming,
+  /// On a `Prefetch`: the line is not needed soon, and may wait in the second-level cache.
+  Distant,
   /// On `If`: rarely taken, so keep the branch and move the arm out of the way.
   Unlikely,
 };

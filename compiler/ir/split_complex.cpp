@@ -48,6 +48,8 @@ class Splitter {
     instruction.type = part_type(instruction.type);
     for (ValueId& operand : instruction.operands) operand = parts_of(operand)[part];
     if (names_memory(instruction.opcode)) instruction.memory = memories_[index_of(instruction.memory)][part];
+    if (instruction.opcode == Opcode::Deinterleave || instruction.opcode == Opcode::Interleave)
+      instruction.immediate = index_of(memories_[instruction.immediate][part]);
     return instruction;
   }
 
@@ -79,7 +81,6 @@ class Splitter {
 
   Parts<ValueId> access_pairs(const Instruction& original) {
     Instruction access = on_part(original, 0);
-    if (access.opcode == Opcode::Transpose) return transpose(access);
     access.immediate *= 2;
     access.operands = {wide_sum(access.operands[0], access.operands[0])};
     if (access.opcode == Opcode::Prefetch) return both(add(access));
@@ -90,33 +91,6 @@ class Splitter {
     access.width *= 2;
     const ValueId vector = add(access);
     return original.opcode == Opcode::Load ? extract(vector, 0) : both(vector);
-  }
-
-  /// An element at a time.
-  Parts<ValueId> transpose(const Instruction& square) {
-    ValueId source_row = square.operands[0];
-    for (std::uint64_t row = 0; row < square.width; ++row) {
-      ValueId target_row = square.operands[2];
-      const ValueId first = wide_sum(source_row, source_row);
-      for (std::uint64_t column = 0; column < square.width; ++column) {
-        const Parts<ValueId> element = extract(add({.opcode = Opcode::LoadVector,
-                                                    .type = square.type,
-                                                    .width = 2,
-                                                    .memory = square.memory,
-                                                    .immediate = 2 * column,
-                                                    .operands = {first}}),
-                                               0);
-        for (const int part : {0, 1})
-          add({.opcode = Opcode::Store,
-               .type = square.type,
-               .memory = memories_[square.immediate][part],
-               .immediate = row,
-               .operands = {target_row, element[part]}});
-        target_row = wide_sum(target_row, square.operands[3]);
-      }
-      source_row = wide_sum(source_row, square.operands[1]);
-    }
-    return {};
   }
 
   Function& function_;

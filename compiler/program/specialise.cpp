@@ -25,6 +25,16 @@ void fix_short_extents(const Program& program, Facts& facts, Values& values) {
   }
 }
 
+void fix_short_steps(const Program& program, Facts& facts, Values& values) {
+  for (const Node& node : program.nodes) {
+    if (node.kind != Kind::View || node.axes.empty()) continue;
+    const Expr step = node.axes.back().step;
+    const Expr is_short = less(1, max(step, 0 - step)) * less(max(step, 0 - step), short_extent + 1);
+    if (!step.is_constant() && facts.holds(is_short) && facts.holds(equal(step, step.hint())))
+      values.emplace(step, step.hint());
+  }
+}
+
 void fix_cheap_exponents(const Program& program, Facts& facts, Values& values) {
   for (const Node& node : program.nodes) {
     if (node.op != Op::Pow || program[node.operands[1]].kind != Kind::Constant) continue;
@@ -70,6 +80,7 @@ void relate_offsets(const Program& program, Facts& facts, Values& values) {
 void specialise(Program& program, Facts& facts) {
   Values values;
   fix_short_extents(program, facts, values);
+  fix_short_steps(program, facts, values);
   fix_cheap_exponents(program, facts, values);
   relate_offsets(program, facts, values);
   transform_expressions(program, [&](Expr expr) {

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 
-#include "compiler/schedule/cpu_stores.hpp"
+#include "compiler/schedule/cpu_tiles.hpp"
+#include "compiler/schedule/loops.hpp"
 #include "compiler/schedule/strategies.hpp"
 
 namespace skel::schedule {
@@ -11,66 +13,66 @@ namespace {
 
 /// A group is worth some microseconds, so that a small kernel is one group and wakes no thread.
 constexpr int work_per_group = 1 << 18;
-/// The side of the squares that are transposed in registers.
-constexpr int square = 8;
-constexpr int staging_bytes = 64 << 10;
+/// Rows of fewer bytes spend much of their time on the lines that they share with their neighbours.
+constexpr int short_row_bytes = 1024;
+/// Smaller kernels, and smaller planes of their last two axes, do not repay tiles.
+constexpr int fewest_tiled_points = 1 << 12;
+constexpr int smallest_tiled_plane = 128;
 
-/// A rectangle of a transposed load, copied so that its rows lie along the kernel's innermost axis.
-class StagedLoad {
- public:
-  StagedLoad(Emitter& emitter, const Kernel& kernel, TermId load, int rows, int columns)
-      : emitter_(emitter),
-        kernel_(kernel),
-        load_(load),
-        pitch_(columns + cache_line / size_of(kernel[load].type)),
-        memory_(emitter.shared(kernel[load].type, rows * pitch_)) {}
-
-  /// Copies the square whose first element is at `corner`, and lands at (`row`, `column`).
-  void copy_square(const Coordinates& corner, Expr row, Expr column) const {
-    const fusion::Term& term = kernel_[load_];
-    const Expr source_pitch = *stride(term.index, std::ssize(corner) - 1);
-    const Expr source = symbolic::Substitution::of_variables(corner)(term.index);
-    ir::Instruction copy{.opcode = ir::Opcode::Transpose,
-                         .type = term.type,
-                         .width = square,
-                         .memory = emitter_.input(term.array),
-                         .immediate = index_of(memory_)};
-    for (const Expr operand : {source, source_pitch, row * pitch_ + column, Expr(pitch_)})
-      copy.operands.push_back(emitter_.lower(operand).id());
-    emitter_.emit(std::move(copy));
-  }
-
-  void provide(Point& point, Expr row, Expr column) const {
-    point.provide(load_, emitter_.read(memory_, row * pitch_ + column));
-  }
-
- private:
-  Emitter& emitter_;
-  const Kernel& kernel_;
-  TermId load_;
-  /// Padded, so that the rows do not compete for one set of the cache.
-  int pitch_;
-  ir::MemoryId memory_;
+struct TiledAxes {
+  int lanes;
+  int walk;
 };
 
-/// A tile's range along one axis. Squares overlap at the array's edge rather than leave it, so the staged
-/// range may start a little earlier.
-struct TileSide {
-  TileSide(Emitter& emitter, Expr tile, int length, Expr extent)
-      : begin(tile * length),
-        end(emitter.lesser(begin + length, extent)),
-        last_square(extent - square),
-        origin(emitter.lesser(begin, last_square)) {}
+/// The axis along which some load takes shorter steps than along the last.
+std::optional<int> find_transposed_axis(const Kernel& kernel) {
+  const int last = static_cast<int>(kernel.axes.size()) - 1;
+  for (const TermId id : regular_loads(kernel)) {
+    const int inner = std::abs(short_step(kernel[id].index, last).value_or(longest_short_step + 1));
+    for (int axis = last - 1; axis >= 0; --axis)
+      if (const int step = std::abs(short_step(kernel[id].index, axis).value_or(0));
+          step != 0 && step < inner)
+        return axis;
+  }
+  return std::nullopt;
+}
 
-  Expr begin;
-  Expr end;
-  Expr last_square;
-  Expr origin;
-};
+std::optional<TiledAxes> choose_tiles(const Kernel& kernel, symbolic::Facts& facts) {
+  const int last = static_cast<int>(kernel.axes.size()) - 1;
+  // A stack's stores interleave.
+  if (last < 1 || has_loops(kernel) || kernel.written_arrays().size() < kernel.stores.size())
+    return std::nullopt;
+  const std::optional<int> transposed = find_transposed_axis(kernel);
+  const int other = transposed.value_or(last - 1);
+  const Expr row = kernel.axes[last].extent;
+  const Expr column = kernel.axes[other].extent;
+  Expr repays = less(smallest_tiled_plane - 1, row * column);
+  if (!transposed)
+    repays *= less(row * widest_element(kernel), short_row_bytes) *
+              less(fewest_tiled_points, product(kernel.extents()));
+  if (!facts.prefers(repays)) return std::nullopt;
+  const int longest_turned_row = transposed ? cache_line - 1 : longest_short_step;
+  return facts.prefers(less(row, longest_turned_row + 1) * less(row, column)) ? TiledAxes{other, last}
+                                                                              : TiledAxes{last, other};
+}
+
+Schedule map_tiles(const Kernel& kernel, const Context& context) {
+  Emitter emitter(context, tile_lanes(kernel));
+  const int axis = static_cast<int>(kernel.axes.size()) - 2;
+  const Tiles tiles(emitter, kernel, axis, kernel.axes[axis].extent + cache_line);
+  // Finding a tile costs too much to do it for every small block.
+  const Expr blocks = max(4 * fewest_tiled_points / (tiles.depth() * tiles.width()), 1);
+  const Expr groups = tiles.for_each_tile(blocks * tiles.depth(), [&](const Tiles::Tile& tile) {
+    tiles.walk(tile, {}, [](const Tiles::Stretch& stretch) { stretch.run([](Point&, Expr) {}); });
+  });
+  return {tiles.description(), {emitter.launch(groups)}};
+}
 
 }  // namespace
 
 Schedule cpu_map(const Kernel& kernel, const Context& context) {
+  if (const std::optional<TiledAxes> axes = choose_tiles(kernel, context.facts))
+    return map_tiles(with_last_axes(kernel, axes->lanes, axes->walk, context.algebra), context);
   const int lanes = choose_lanes(kernel, context.target);
   const auto chunk =
       static_cast<int>(std::bit_floor<unsigned>(work_per_group / std::clamp(kernel.work(), 8, 256)));
@@ -86,53 +88,6 @@ Schedule cpu_map(const Kernel& kernel, const Context& context) {
       });
   return {fmt::format("{} elements a group, {} lanes{}", chunk, lanes, stores.description()),
           {emitter.launch(ceil_div(size, chunk))}};
-}
-
-Schedule cpu_tiled_map(const Kernel& kernel, const Transposition& transposition, const Context& context) {
-  int bytes = 0;
-  for (const TermId load : transposition.loads) bytes += size_of(kernel[load].type);
-  const int columns = 128;
-  const auto rows = static_cast<int>(std::bit_floor<unsigned>(staging_bytes / bytes / columns));
-  const int across = transposition.axis;
-  const std::vector<Expr> extents = kernel.extents();
-  std::vector<Expr> grid = extents;
-  grid[across] = ceil_div(grid[across], rows);
-  grid.back() = ceil_div(grid.back(), columns);
-
-  Emitter emitter(context, choose_lanes(kernel, context.target));
-  const Stores stores(emitter, kernel);
-  Coordinates here = unflatten(emitter.group(), grid);
-  for (Expr& coordinate : here) coordinate = emitter.bind(emitter.lower(coordinate));
-  const TileSide down(emitter, here[across], rows, extents[across]);
-  const TileSide along(emitter, here.back(), columns, extents.back());
-
-  std::vector<StagedLoad> staged;
-  staged.reserve(transposition.loads.size());
-  for (const TermId load : transposition.loads) staged.emplace_back(emitter, kernel, load, rows, columns);
-  emitter.count(along.begin, along.end, square, [&](Expr column) {
-    here.back() = emitter.lesser(column, along.last_square);
-    emitter.count(down.begin, down.end, square, [&](Expr row) {
-      here[across] = emitter.lesser(row, down.last_square);
-      for (const StagedLoad& load : staged)
-        load.copy_square(here, here[across] - down.origin, here.back() - along.origin);
-    });
-  });
-
-  const Sweep sweep(emitter, kernel, static_cast<int>(extents.size()) - 1, static_cast<int>(extents.size()));
-  emitter.count(down.begin, down.end, 1, [&](Expr row) {
-    here[across] = row;
-    here.back() = 0;
-    sweep.run_row({here.begin(), here.end() - 1}, flatten(here, extents), along.begin, along.end,
-                  stores.skew(), [&](const Sweep::Step& step) {
-                    Point point(emitter, step.kernel, step.coordinates);
-                    for (const StagedLoad& load : staged)
-                      load.provide(point, row - down.origin, step.coordinates.back() - along.origin);
-                    stores.make(point, step);
-                  });
-  });
-  return {fmt::format("transposing tiles of {} x {}, {} lanes{}", rows, columns, emitter.group_size(),
-                      stores.description()),
-          {emitter.launch(product(grid))}};
 }
 
 }  // namespace skel::schedule

@@ -5,6 +5,7 @@
 
 #include "compiler/schedule/bundle.hpp"
 #include "compiler/schedule/loops.hpp"
+#include "compiler/schedule/running.hpp"
 #include "compiler/schedule/splitting.hpp"
 #include "compiler/schedule/strategies.hpp"
 #include "compiler/schedule/sweep.hpp"
@@ -38,7 +39,9 @@ Tuple combine_lanes(const ReductionGroup& group, const Tuple& part) {
 void add_point(const ReductionGroup& group, const Kernel& body, Coordinates coordinates,
                const TupleArray& part) {
   Point point(group.emitter, body, std::move(coordinates));
-  part.set(group.monoid.add(part.get(), point));
+  const bool is_in_order = group.splitting.reduced_extents.size() == 1 && !group.monoid.gains_from_runs();
+  part.set(is_in_order ? group.monoid.combine_in_order(part.get(), group.monoid.lift(point))
+                       : group.monoid.add(part.get(), point));
   point.store(body.stores);
 }
 
@@ -102,19 +105,28 @@ void merge_along(const ReductionGroup& group) {
 }
 
 /// Gives `take` each output of the tile with its part for rows [begin, end).
-void sweep_rows(const ReductionGroup& group, Expr begin, Expr end,
+void sweep_rows(const ReductionGroup& group, Expr begin, Expr end, bool fetches_ahead,
                 const std::function<void(Expr, const Tuple&)>& take) {
   Emitter& emitter = group.emitter;
-  Sweep(emitter, group.kernel, 0, kept_rank(group.kernel))
-      .run({}, group.first_output, group.end_output, std::nullopt, [&](const Sweep::Step& step) {
-        const TupleArray part = TupleArray::variable(emitter, group.monoid.identity());
-        const auto in_column = [&](Expr row) {
-          return join(step.coordinates, unflatten(row, group.splitting.reduced_extents));
-        };
-        const Expr rest = add_runs(group, step.kernel, begin, end, 1, rows_per_part, in_column, part);
-        emitter.count(rest, end, 1, [&](Expr row) { add_point(group, step.kernel, in_column(row), part); });
-        take(step.position, part.get());
-      });
+  const int axis = kept_rank(group.kernel) - 1;
+  const Sweep sweep(emitter, group.kernel, 0, axis + 1);
+  std::vector<TermId> streams;
+  if (!sweep.packs_rows() && fetches_ahead)
+    streams = streams_along(group.kernel, regular_loads(group.kernel), axis);
+  sweep.run({}, group.first_output, group.end_output, std::nullopt, [&](const Sweep::Step& step) {
+    const TupleArray part = TupleArray::variable(emitter, group.monoid.identity());
+    const auto in_column = [&](Expr row) {
+      return join(step.coordinates, unflatten(row, group.splitting.reduced_extents));
+    };
+    const Expr rest = add_runs(group, step.kernel, begin, end, 1, rows_per_part, in_column, part);
+    emitter.count(rest, end, 1, [&](Expr row) {
+      Coordinates later = in_column(row + rows_per_part);
+      later[axis] = later[axis] - emitter.lane();
+      prefetch_loads(emitter, group.kernel, streams, axis, later);
+      add_point(group, step.kernel, in_column(row), part);
+    });
+    take(step.position, part.get());
+  });
 }
 
 /// Each lane has outputs of its own, and the tile's totals stay in the first-level cache.
@@ -122,14 +134,14 @@ void reduce_across(const ReductionGroup& group) {
   Emitter& emitter = group.emitter;
   const Monoid& monoid = group.monoid;
   if (emitter.context().facts.holds(less(group.splitting.length, rows_per_part + 1)))
-    return sweep_rows(group, group.begin, group.end,
+    return sweep_rows(group, group.begin, group.end, false,
                       [&](Expr output, const Tuple& part) { group.deliver(output, part); });
 
   const TupleArray totals(emitter, monoid.empty_total(), ir::Space::Shared, group.splitting.tile.hint());
   const auto slot = [&](Expr output) { return output - group.first_output; };
   for_each_lane_output(group, [&](Expr output) { totals.set(monoid.empty_total(), slot(output)); });
   emitter.count(group.begin, group.end, rows_per_part, [&](Expr begin) {
-    sweep_rows(group, begin, emitter.lesser(begin + rows_per_part, group.end),
+    sweep_rows(group, begin, emitter.lesser(begin + rows_per_part, group.end), true,
                [&](Expr output, const Tuple& part) {
                  totals.set(monoid.accumulate(totals.get(slot(output)), part), slot(output));
                });
@@ -138,12 +150,66 @@ void reduce_across(const ReductionGroup& group) {
                        [&](Expr output) { group.deliver(output, monoid.settle(totals.get(slot(output)))); });
 }
 
+/// Each lane has outputs of its own, and a group takes all those along the last kept axis.
+void reduce_narrow(const ReductionGroup& group) {
+  const Tiles tiles(group.emitter, group.kernel, kept_rank(group.kernel) - 1,
+                    Tiles::widest_for(group.kernel));
+  const Running running(group.emitter, group.kernel, group.monoid, tiles);
+  const Tiles::Tile tile =
+      tiles.spanning_tile(group.first_output / group.splitting.tile, group.begin, group.end);
+  running.start(tile, [&](Expr /*column*/) { return group.monoid.empty_total(); });
+  tiles.walk(tile, {}, [&](const Tiles::Stretch& stretch) { running.add(stretch); });
+  running.finish(tile,
+                 [&](Expr column, const Tuple& part) { group.deliver(group.first_output + column, part); });
+}
+
+bool is_narrow(const Kernel& kernel, symbolic::Facts& facts) {
+  constexpr int smallest_plane = 128;
+  const auto is_binned = [](const fusion::Reduction& reduction) {
+    return reduction.reducer == program::Reducer::Binned;
+  };
+  if (kernel.reduces_along_memory || kept_rank(kernel) == 0 || has_loops(kernel) ||
+      std::ranges::any_of(kernel.reductions, is_binned))
+    return false;
+  const int axis = kept_rank(kernel) - 1;
+  const auto runs_across = [&](TermId id) { return runs_along(kernel[id].index, axis + 1, axis); };
+  if (streams_along(kernel, regular_loads(kernel), axis).empty() ||
+      std::ranges::any_of(regular_loads(kernel), runs_across))
+    return false;
+  if (packed_steps(kernel, facts) > 1) return true;
+  const Expr width = kernel.axes[axis].extent;
+  const Expr length = product(kernel.extents(true));
+  return facts.holds(less(width, Tiles::widest_for(kernel) + 1) * less(rows_per_part, length) *
+                     less(smallest_plane, width * length) *
+                     less(few_outputs, product(kernel.extents(false))));
+}
+
+/// Whether each lane should take whole rows that lie along memory.
+bool has_short_rows(const Kernel& kernel, symbolic::Facts& facts) {
+  // Rows of a few coordinates need no turning, since their loads are shuffled.
+  if (kernel.axes.empty() || (kernel.axes.back().extent.is_constant() && kernel.stores.empty())) return false;
+  // Combining the lanes costs more where they carry positions.
+  const bool is_plain =
+      kernel.reductions.size() == 1 && kernel.reductions.front().reducer == program::Reducer::Sum;
+  return turns_rows(kernel, is_plain ? 32 : 64, facts);
+}
+
 }  // namespace
 
 Schedule cpu_reduce(const Kernel& kernel, const Context& context) {
+  if (has_short_rows(kernel, context.facts)) return cpu_own_rows(kernel, context);
   const Expr outputs = product(kernel.extents(false));
   const Expr length = product(kernel.extents(true));
   const int elements_per_group = points_per_group(kernel);
+  if (is_narrow(kernel, context.facts)) {
+    const Expr width = max(kernel.extents(false).back(), 1);
+    const Splitting splitting(kernel, width, max(elements_per_group / width, fewest_rows), rows_per_part,
+                              most_groups / max(outputs / width, 1));
+    const int count = tile_lanes(kernel);
+    return schedule_reduction(
+        kernel, context, splitting,
+        {fmt::format("each of {} lanes has its own results", count), count, reduce_narrow, merge_by_lane});
+  }
   if (lanes_share_results(kernel, context.facts)) {
     // Interleaved outputs share a group, so that their memory is read once.
     const Expr tile = !kernel.reduces_along_memory ? few_outputs

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/schedule/cpu_stores.hpp"
+#include "compiler/schedule/cpu_tiles.hpp"
 #include "compiler/schedule/phases.hpp"
 #include "compiler/schedule/strategies.hpp"
 #include "compiler/schedule/team.hpp"
@@ -16,6 +16,8 @@ constexpr int lanes_along = 16;
 constexpr int elements_per_group = 1 << 14;
 /// What a lane adds up plainly before it compensates.
 constexpr int part_length = 64;
+/// Shorter rows spend their time on combining the lanes.
+constexpr int shortest_shared_row = 64;
 /// Dear terms are kept on the stack between passes, for rows up to this length.
 constexpr int longest_carried_row = 1 << 14;
 
@@ -33,7 +35,7 @@ class SharedRow {
       carried_.clear();
     for (const Carried& carried : carried_)
       buffers_.push_back(emitter.shared(kernel[carried.term].type, longest_carried_row));
-    if (is_stored_in_order()) stores_.emplace(emitter, kernel);
+    if (is_stored_in_order(kernel, emitter.context().algebra)) stores_.emplace(emitter, kernel);
   }
 
   void run(Expr row) const {
@@ -48,16 +50,6 @@ class SharedRow {
   }
 
  private:
-  /// Whether the kernel's axes are in the order of the stores' memory, so that they can be streamed.
-  bool is_stored_in_order() const {
-    Coordinates variables;
-    for (int axis = 0; axis < std::ssize(kernel_.axes); ++axis)
-      variables.push_back(emitter_.context().algebra.variable(axis));
-    const Expr flat = flatten(variables, kernel_.extents());
-    return !kernel_.stores.empty() &&
-           std::ranges::count(kernel_.stores, flat, &fusion::Store::index) == std::ssize(kernel_.stores);
-  }
-
   Point point_for(const Sweep::Step& step, const Phases& phases) const {
     Point point(emitter_, step.kernel, step.coordinates);
     phases.inform(point);
@@ -130,51 +122,19 @@ class SharedRow {
   std::optional<Stores> stores_;
 };
 
-/// Each lane has a row of its own.
-void run_own_row(Emitter& emitter, const Kernel& kernel, const Coordinates& kept) {
-  const std::vector<Expr> extents = kernel.extents(true);
-  Phases phases(emitter, kernel);
-  const auto for_each_point = [&](Expr begin, Expr end, const std::function<void(Point&)>& visit) {
-    emitter.count(begin, end, 1, [&](Expr position) {
-      Point point(emitter, kernel, join(kept, unflatten(position, extents)));
-      visit(phases.inform(point));
-    });
-  };
-  while (!phases.are_done()) {
-    const Monoid& monoid = phases.monoid();
-    phases.advance(monoid.reduce_in_parts(
-        0, product(extents), part_length, [&](Expr begin, Expr end, const TupleArray& part) {
-          for_each_point(begin, end, [&](Point& point) { part.set(monoid.add(part.get(), point)); });
-        }));
-  }
-  if (!kernel.stores.empty())
-    for_each_point(0, product(extents), [&](Point& point) { point.store(kernel.stores); });
-  Point point(emitter, kernel, kept);
-  phases.inform(point).store(kernel.results);
-}
-
 }  // namespace
 
 Schedule cpu_rows(const Kernel& kernel, const Context& context) {
+  if (turns_rows(kernel, shortest_shared_row, context.facts) || !lanes_share_results(kernel, context.facts))
+    return cpu_own_rows(kernel, context);
   const Expr outputs = product(kernel.extents(false));
   const Expr length = product(kernel.extents(true));
-  const bool is_along = lanes_share_results(kernel, context.facts);
-  Emitter emitter(context, is_along ? lanes_along : choose_lanes(kernel, context.target));
-  const int rows_at_once = is_along ? 1 : emitter.group_size();
-  const Expr rows = max(elements_per_group / max(length * rows_at_once, 1), 1) * rows_at_once;
+  Emitter emitter(context, lanes_along);
+  const Expr rows = max(elements_per_group / max(length, 1), 1);
   const Expr begin = emitter.group() * rows;
-  const Expr end = emitter.lesser(begin + rows, outputs);
-  if (is_along) {
-    const SharedRow row(emitter, kernel);
-    emitter.count(begin, end, 1, [&](Expr number) { row.run(number); });
-  } else {
-    Sweep(emitter, kernel, 0, static_cast<int>(kernel.extents(false).size()))
-        .run({}, begin, end, std::nullopt,
-             [&](const Sweep::Step& step) { run_own_row(emitter, step.kernel, step.coordinates); });
-  }
-  return {fmt::format(fmt::runtime(is_along ? "{} lanes take each row, which stays in the cache"
-                                            : "each of {} lanes has its own rows"),
-                      emitter.group_size()),
+  const SharedRow row(emitter, kernel);
+  emitter.count(begin, emitter.lesser(begin + rows, outputs), 1, [&](Expr number) { row.run(number); });
+  return {fmt::format("{} lanes take each row, which stays in the cache", lanes_along),
           {emitter.launch(ceil_div(outputs, rows))}};
 }
 

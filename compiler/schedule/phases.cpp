@@ -34,8 +34,11 @@ bool varies_along_row(const Kernel& kernel, TermId id) {
 
 }  // namespace
 
-Phases::Phases(Emitter& emitter, const Kernel& kernel) {
-  for (int phase = 0; phase < reducing_passes(kernel); ++phase) monoids_.emplace_back(emitter, kernel, phase);
+std::vector<Monoid> phase_monoids(Emitter& emitter, const Kernel& kernel) {
+  std::vector<Monoid> monoids;
+  monoids.reserve(reducing_passes(kernel));
+  for (int phase = 0; phase < reducing_passes(kernel); ++phase) monoids.emplace_back(emitter, kernel, phase);
+  return monoids;
 }
 
 Point& Phases::inform(Point& point) const {

@@ -6,10 +6,13 @@
 
 namespace skel::schedule {
 
+/// The reductions of each pass that has any.
+std::vector<Monoid> phase_monoids(Emitter& emitter, const Kernel& kernel);
+
 /// The passes of a kernel of `Form::Rows` over one row, and the results that they have given so far.
 class Phases {
  public:
-  Phases(Emitter& emitter, const Kernel& kernel);
+  Phases(Emitter& emitter, const Kernel& kernel) : monoids_(phase_monoids(emitter, kernel)) {}
 
   /// Whether the passes that reduce are over. One more then makes the stores.
   bool are_done() const { return results_.size() == monoids_.size(); }

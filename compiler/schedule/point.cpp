@@ -61,7 +61,7 @@ void Point::bind(std::span<const TermId> variables, const std::vector<Value>& va
 Value Point::build(TermId id) {
   const Term& term = (*kernel_)[id];
   switch (term.kind) {
-    case TermKind::Load: return emitter_->read(emitter_->input(term.array), at(term.index));
+    case TermKind::Load: return build_load(term);
     case TermKind::Scalar: return emitter_->scalar(term.type, term.index);
     case TermKind::Index: return convert(term.type, emitter_->lower(at(term.index)));
     case TermKind::Choose:
@@ -87,6 +87,25 @@ Value Point::build(TermId id) {
   const std::vector<Value> operands = values(term.operands);
   const bool is_gpu = emitter_->context().target.backend != runtime::Backend::Cpu;
   return math::expand(term.op, term.type, operands, {term.math, is_gpu});
+}
+
+Value Point::build_load(const Term& term) {
+  const Expr index = at(term.index);
+  const auto read = [&](Expr where) { return emitter_->read(emitter_->input(term.array), where); };
+  if (emitter_->context().target.backend != runtime::Backend::Cpu) return read(index);
+  // Only the few lanes on which a border acts need a gather.
+  const std::int64_t lane = atoms_of(emitter_->lane()).front()->a.constant_term();
+  Value inside = emitter_->constant(ScalarType::Bool, true);
+  const Expr plain =
+      symbolic::Substitution([&](const symbolic::Atom& atom, Expr a, Expr b) -> std::optional<Expr> {
+        const std::optional<Expr> step = atom.is_border() ? stride(a, lane) : std::nullopt;
+        if (step != Expr(1) && step != Expr(-1)) return std::nullopt;
+        inside = inside & emitter_->within(a, b);
+        return a;
+      })(index);
+  const std::optional<Expr> step = plain == index ? std::nullopt : stride(plain, lane);
+  if (step != Expr(1) && step != Expr(-1)) return read(index);
+  return emitter_->choose(inside, term.type, [&] { return read(plain); }, [&] { return read(index); });
 }
 
 Value Point::build_position(const Term& term) {

@@ -43,6 +43,7 @@ class Point {
 
  private:
   Value build(TermId id);
+  Value build_load(const fusion::Term& term);
   Value build_position(const fusion::Term& term);
   Value build_choice(const fusion::Term& term);
 

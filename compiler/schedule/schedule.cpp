@@ -42,17 +42,16 @@ Schedule apply_strategy(const Kernel& kernel, const Context& context) {
   switch (kernel.form) {
     case fusion::Form::Map: break;
     case fusion::Form::Chain: return (is_cpu ? cpu_chain : gpu_chain)(kernel, context);
-    case fusion::Form::Scan:
-      if (!is_cpu) return gpu_scan(kernel, context);
-      return (kernel.reduces_along_memory ? cpu_scan_along : cpu_scan_across)(kernel, context);
+    case fusion::Form::Scan: return (is_cpu ? cpu_scan : gpu_scan)(kernel, context);
     case fusion::Form::Scatter: return (is_cpu ? cpu_scatter : gpu_scatter)(kernel, context);
     case fusion::Form::Reduce: return (is_cpu ? cpu_reduce : gpu_reduce)(kernel, context);
     case fusion::Form::Rows: return (is_cpu ? cpu_rows : gpu_rows)(kernel, context);
     case fusion::Form::Sort: return (is_cpu ? cpu_sort : gpu_sort)(kernel, context);
   }
+  if (is_cpu) return cpu_map(kernel, context);
   if (const std::optional<Transposition> transposition = find_transposition(kernel, context.facts))
-    return (is_cpu ? cpu_tiled_map : gpu_tiled_map)(kernel, *transposition, context);
-  return (is_cpu ? cpu_map : gpu_map)(kernel, context);
+    return gpu_tiled_map(kernel, *transposition, context);
+  return gpu_map(kernel, context);
 }
 
 }  // namespace

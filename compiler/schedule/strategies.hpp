@@ -17,12 +17,12 @@ struct Transposition {
 };
 
 Schedule cpu_map(const Kernel& kernel, const Context& context);
-Schedule cpu_tiled_map(const Kernel& kernel, const Transposition& transposition, const Context& context);
 Schedule cpu_chain(const Kernel& kernel, const Context& context);
 Schedule cpu_reduce(const Kernel& kernel, const Context& context);
 Schedule cpu_rows(const Kernel& kernel, const Context& context);
-Schedule cpu_scan_along(const Kernel& kernel, const Context& context);
-Schedule cpu_scan_across(const Kernel& kernel, const Context& context);
+/// Each lane takes whole rows of a reduction, or of passes over rows.
+Schedule cpu_own_rows(const Kernel& kernel, const Context& context);
+Schedule cpu_scan(const Kernel& kernel, const Context& context);
 Schedule cpu_scatter(const Kernel& kernel, const Context& context);
 Schedule cpu_sort(const Kernel& kernel, const Context& context);
 

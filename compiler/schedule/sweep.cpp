@@ -58,17 +58,17 @@ void Sweep::run(const Coordinates& outer, Expr begin, Expr end, std::optional<Ex
                 const Visitor& visit) const {
   if (row_extents_.empty()) return run_row(outer, 0, begin, end, skew, visit);
   const Expr width = lane_extents_.front();
-  const ir::Variable position(emitter_.lower(begin));
-  emitter_.loop([&] { return position.get() < emitter_.lower(end); },
+  const ir::Variable next(emitter_.lower(begin / width));
+  emitter_.loop([&] { return next.get() * emitter_.lower(width) < emitter_.lower(end); },
                 [&] {
-                  const Expr first = emitter_.bind(position.get());
-                  const Expr row = emitter_.bind(emitter_.lower(first / width));
+                  const Expr row = emitter_.bind(next.get());
                   Coordinates coordinates = unflatten(row, row_extents_);
                   for (Expr& coordinate : coordinates) coordinate = emitter_.bind(emitter_.lower(coordinate));
                   const Expr origin = row * width;
-                  run_row(join(outer, coordinates), origin, first - origin,
+                  run_row(join(outer, coordinates), origin,
+                          emitter_.bind(max(emitter_.lower(begin - origin), 0)),
                           emitter_.lesser(end - origin, width), skew, visit);
-                  position.set(emitter_.lower(origin + width));
+                  next.set(emitter_.lower(row + 1));
                 });
 }
 

@@ -29,6 +29,7 @@ target_sources(skel_tests PRIVATE
   spellings_test.cpp
   stencil_chains_test.cpp
   streaming_test.cpp
+  tiles_test.cpp
   views_test.cpp
   whole_programs_test.cpp
   ../support/scratch.cpp

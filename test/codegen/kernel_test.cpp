@@ -257,7 +257,7 @@ TEST_P(Kernels, SquaresAreTransposed) {
     // The source is the right-hand square of two, and the shared rows are padded.
     const auto transpose = [&](Kernel& kernel, ScalarType type, MemoryId from, MemoryId to) {
       const MemoryId tile = kernel.declare({.space = Space::Shared, .type = type, .length = 100});
-      kernel.emit({.opcode = Opcode::Transpose,
+      kernel.emit({.opcode = Opcode::Deinterleave,
                    .type = type,
                    .width = static_cast<std::uint8_t>(width),
                    .memory = from,
@@ -269,6 +269,30 @@ TEST_P(Kernels, SquaresAreTransposed) {
     };
     check_moves(width, 1, 2 * width * width, transpose,
                 [&](int i) { return i % width * 2 * width + width + i / width % width; });
+  }
+}
+
+TEST_P(Kernels, RowsAreInterleaved) {
+  if (is_gpu()) GTEST_SKIP() << "only the CPU transposes in registers";
+  constexpr int lanes = 16;
+  // Dense, apart, and overlapping.
+  for (const auto& widths : {std::pair{3, 3}, std::pair{2, 5}, std::pair{4, 3}}) {
+    const int width = widths.first;
+    const int pitch = widths.second;
+    const int kept = std::min(width, pitch);
+    const auto interleave = [&](Kernel& kernel, ScalarType type, MemoryId from, MemoryId to) {
+      const MemoryId tile = kernel.declare({.space = Space::Shared, .type = type, .length = 100});
+      kernel.emit({.opcode = Opcode::Interleave,
+                   .type = type,
+                   .width = static_cast<std::uint8_t>(width),
+                   .memory = from,
+                   .immediate = index_of(tile),
+                   .operands = {kernel.i32(0).id(), kernel.i32(lanes).id(), kernel.i32(0).id(),
+                                kernel.i32(pitch).id()}});
+      for (int row = 0; row < width; ++row)
+        kernel.store(to, kernel.lane(), kernel.load(tile, kernel.lane() * pitch, row % kept), row * lanes);
+    };
+    check_moves(lanes, 1, width * lanes, interleave, [&](int i) { return i % (kept * lanes); });
   }
 }
 

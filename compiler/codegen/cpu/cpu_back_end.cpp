@@ -155,10 +155,12 @@ class CpuBackEnd final : public BackEnd {
         return builder.CreateAtomicRMW(llvm::AtomicRMWInst::Add, operands[0], builder.getInt32(1),
                                        llvm::Align(4), llvm::AtomicOrdering::AcquireRelease);
       case Opcode::Address: return builder.CreatePtrToInt(operands[0], type);
-      case Opcode::Prefetch: return prefetch(builder, operands[0], kernel_[instruction.memory].space);
-      case Opcode::Transpose:
-        return emit_transpose(builder, memory_type(builder.getContext(), kernel_[instruction.memory].type),
-                              instruction.width, {operands[0], operands[1]}, {operands[2], operands[3]});
+      case Opcode::Prefetch: return prefetch(builder, operands[0], instruction);
+      case Opcode::Deinterleave:
+      case Opcode::Interleave:
+        return (instruction.opcode == Opcode::Interleave ? emit_interleave : emit_deinterleave)(
+            builder, memory_type(builder.getContext(), kernel_[instruction.memory].type), kernel_.group_size,
+            instruction.width, {operands[0], operands[1]}, {operands[2], operands[3]});
       case Opcode::FromHalf:
       case Opcode::ToHalf:
         return machine_.get().getMCSubtargetInfo()->checkFeatures("+f16c")
@@ -215,12 +217,12 @@ class CpuBackEnd final : public BackEnd {
         value->getType(), {value, selector}, llvm::MemoryEffects::none()));
   }
 
-  static Value* prefetch(IrBuilder& builder, Value* address, ir::Space space) {
-    Value* for_writing = builder.getInt32(space == ir::Space::Output ? 1 : 0);
-    Value* into_every_level = builder.getInt32(3);
+  Value* prefetch(IrBuilder& builder, Value* address, const ir::Instruction& instruction) const {
+    Value* for_writing = builder.getInt32(kernel_[instruction.memory].space == ir::Space::Output ? 1 : 0);
+    Value* locality = builder.getInt32(instruction.hint == ir::Hint::Distant ? 2 : 3);
     Value* as_data = builder.getInt32(1);
     return builder.CreateIntrinsic(llvm::Intrinsic::prefetch, {address->getType()},
-                                   {address, for_writing, into_every_level, as_data});
+                                   {address, for_writing, locality, as_data});
   }
 
   const ir::Function& kernel_;

@@ -10,7 +10,10 @@ struct Rows {
   llvm::Value* stride;
 };
 
-/// Copies a square of `width` by `width` elements, transposing it in vector registers. Gives the last store.
-llvm::Value* emit_transpose(IrBuilder& builder, llvm::Type* element, unsigned width, Rows from, Rows to);
+// As `ir::Opcode::Deinterleave` and `Interleave`, in vector registers. They give the last store.
+llvm::Value* emit_deinterleave(IrBuilder& builder, llvm::Type* element, unsigned lanes, unsigned width,
+                               Rows from, Rows to);
+llvm::Value* emit_interleave(IrBuilder& builder, llvm::Type* element, unsigned lanes, unsigned width,
+                             Rows from, Rows to);
 
 }  // namespace skel::codegen

@@ -3,16 +3,64 @@
 #include <algorithm>
 #include <bit>
 
+#include "compiler/schedule/cpu_stores.hpp"
 #include "compiler/schedule/scan/cpu_scan.hpp"
 #include "compiler/schedule/scan/mailboxes.hpp"
 #include "compiler/schedule/scan/scanner.hpp"
-#include "compiler/schedule/strategies.hpp"
+#include "compiler/schedule/scatters.hpp"
 
 namespace skel::schedule {
 namespace {
 
+constexpr int scan_lanes = 16;
+/// What a group keeps on its stack.
+constexpr int scan_buffer_bytes = 64 << 10;
 /// What is added up plainly before a compensation.
 constexpr int longest_part = 64 * scan_lanes;
+/// A group takes up to so many chunks, as long as that leaves `many_groups`.
+constexpr int most_chunks = 16;
+constexpr int many_groups = 128;
+
+/// Makes the stores and scatters of a part whose scans are known.
+class ScanSinks {
+ public:
+  ScanSinks(Emitter& emitter, const Kernel& kernel) : emitter_(emitter), kernel_(kernel) {
+    if (!is_stored_in_order(kernel, emitter.context().algebra)) return;
+    stores_.emplace(emitter, kernel);
+    // Rows end within lines, so their elements are collected first.
+    if (!stores_->skew() || kernel.axes.size() == 1) return;
+    for (const fusion::Store& store : kernel.stores)
+      buffers_.push_back(emitter.shared(kernel[store.value].type, longest_part));
+  }
+
+  std::optional<Expr> skew() const { return stores_ && buffers_.empty() ? stores_->skew() : std::nullopt; }
+  std::string_view description() const { return stores_ ? stores_->description() : ""; }
+
+  /// `begin` is the position at which the part starts.
+  void make(Point& point, const Sweep::Step& step, Expr begin) const {
+    for (std::size_t k = 0; k < buffers_.size(); ++k)
+      emitter_.write(buffers_[k], step.position - begin, point.value(kernel_.stores[k].value));
+    if (!stores_)
+      point.store(step.kernel.stores);
+    else if (buffers_.empty())
+      stores_->make(point, step);
+    for (const fusion::Scatter& scatter : step.kernel.scatters) scatter_directly(point, scatter);
+  }
+
+  void finish(Expr begin, Expr end) const {
+    if (!buffers_.empty()) emitter_.barrier();
+    for (std::size_t k = 0; k < buffers_.size(); ++k) {
+      stores_->expect_boundary(kernel_.stores[k].array, end + longest_part);
+      stores_->copy(buffers_[k], 0, kernel_.stores[k].array, begin, end - begin);
+    }
+  }
+
+ private:
+  Emitter& emitter_;
+  const Kernel& kernel_;
+  std::optional<Stores> stores_;
+  std::vector<ir::MemoryId> buffers_;
+};
 
 /// A range of the flat positions, with the rows one after another. It is scanned into a buffer that stays in
 /// the cache, and delivered once the total before it is known.
@@ -38,9 +86,11 @@ class Chunk {
     return scanner_.settle(total.get());
   }
 
-  void deliver(Expr number, const Tuple& initial, const ScanSinks& sinks) const {
+  /// Chunk `next` is fetched meanwhile.
+  void deliver(Expr number, Expr next, const Tuple& initial, const ScanSinks& sinks) const {
+    const Expr ahead = emitter_.bind(emitter_.lower((next - number) * length_));
     const TupleArray total = TupleArray::variable(emitter_, initial);
-    for_each_part(number, [&](const Part& part) { deliver(part, total, sinks); });
+    for_each_part(number, [&](const Part& part) { deliver(part, ahead, total, sinks); });
   }
 
   /// For a chunk that starts a row. Taking turns part by part lets reading overlap with writing.
@@ -49,7 +99,7 @@ class Chunk {
     for_each_part(number, [&](Part part) {
       part.origin = part.begin;
       scan(part);
-      deliver(part, total, sinks);
+      deliver(part, longest_part, total, sinks);
     });
   }
 
@@ -85,14 +135,22 @@ class Chunk {
     emitter_.barrier();
   }
 
-  void deliver(const Part& part, const TupleArray& total, const ScanSinks& sinks) const {
+  void deliver(const Part& part, Expr ahead, const TupleArray& total, const ScanSinks& sinks) const {
+    const int axis = static_cast<int>(kernel_.axes.size()) - 1;
+    const std::vector<TermId> streams =
+        sweep_.packs_rows() ? std::vector<TermId>() : streams_along(kernel_, regular_loads(kernel_), axis);
     const Tuple before = in_row_.settle(total.get());
     sweep_.run({}, part.begin, part.end, sinks.skew(), [&](const Sweep::Step& step) {
       Point point(emitter_, step.kernel, step.coordinates);
       const Tuple own = buffer_.get(step.position - part.origin);
       in_row_.provide(point, continued(before, own, step.coordinates.back() - (step.position - part.begin)));
-      sinks.make(point, step);
+      sinks.make(point, step, part.begin);
+      // This runs on into later rows, where they follow one another in memory.
+      Coordinates later = step.coordinates;
+      later.back() += ahead - emitter_.lane();
+      prefetch_loads(emitter_, kernel_, streams, axis, later);
     });
+    sinks.finish(part.begin, part.end);
     advance(total, part);
   }
 
@@ -214,11 +272,12 @@ Schedule cpu_scan_along(const Kernel& kernel, const Context& context) {
   const Expr length = capacity - less(row, capacity) * (capacity % row);
   const bool takes_whole_rows = context.facts.holds(less(row, capacity + 1));
   const Expr chunks = ceil_div(product(kernel.extents()), length);
+  const Expr share = takes_whole_rows ? 1 : max(min(chunks / many_groups, most_chunks), 1);
 
   Schedule schedule;
   Emitter emitter(context, scan_lanes);
   const Scanner scanner(emitter, kernel, kernel.axes.size() > 1);
-  const ScanSinks sinks(emitter, kernel, static_cast<int>(kernel.axes.size()) - 1);
+  const ScanSinks sinks(emitter, kernel);
   const Chunk chunk(emitter, kernel, scanner, takes_whole_rows ? longest_part : capacity, length);
   if (takes_whole_rows) {
     chunk.scan_and_deliver(emitter.group(), sinks);
@@ -226,15 +285,23 @@ Schedule cpu_scan_along(const Kernel& kernel, const Context& context) {
     // A try takes a few cycles, so this is many times what a chunk takes.
     const LookBack look_back(emitter, schedule, scanner, chunks,
                              std::int64_t{capacity} * std::max(kernel.work(), 4));
-    const Expr number = look_back.take_chunk();
-    chunk.deliver(number, look_back.run(chunk, number), sinks);
+    const ir::Variable taken(emitter.lower(look_back.take_chunk()));
+    emitter.count(0, share, 1, [&](Expr turn) {
+      const Expr number = emitter.bind(taken.get());
+      emitter.when(emitter.below(number, chunks), [&] {
+        const Tuple before = look_back.run(chunk, number);
+        emitter.when(emitter.below(turn + 1, share),
+                     [&] { taken.set(emitter.lower(look_back.take_chunk())); });
+        chunk.deliver(number, emitter.bind(taken.get()), before, sinks);
+      });
+    });
   }
   schedule.description =
       fmt::format("{} lanes scan {}{}", scan_lanes,
                   takes_whole_rows ? "whole rows"
                                    : fmt::format("chunks of {}, which look back at earlier ones", capacity),
                   sinks.description());
-  schedule.launches.push_back(emitter.launch(chunks));
+  schedule.launches.push_back(emitter.launch(ceil_div(chunks, share)));
   return schedule;
 }
 
