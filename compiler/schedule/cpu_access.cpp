@@ -38,6 +38,11 @@ std::vector<TermId> regular_loads(const Kernel& kernel) {
   return loads;
 }
 
+bool has_load_along(const Kernel& kernel, int axis, int other) {
+  return std::ranges::any_of(regular_loads(kernel),
+                             [&](TermId id) { return runs_along(kernel[id].index, axis, other); });
+}
+
 int widest_element(const Kernel& kernel) {
   int bytes = 1;
   for (const fusion::Term& term : kernel.terms)

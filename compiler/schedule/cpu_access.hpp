@@ -22,6 +22,9 @@ bool runs_along(Expr index, int axis, int other);
 /// The loads that every point makes from places that are known beforehand.
 std::vector<TermId> regular_loads(const Kernel& kernel);
 
+/// Whether one of those `runs_along` the axis.
+bool has_load_along(const Kernel& kernel, int axis, int other);
+
 /// Of the elements that it loads and stores.
 int widest_element(const Kernel& kernel);
 

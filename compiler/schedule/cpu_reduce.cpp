@@ -27,13 +27,16 @@ constexpr int widest_tile = 2048;
 /// Shorter splits would make the partial results a large share of the memory.
 constexpr int fewest_rows = 128;
 
+/// The fewest rows of a table that are transposed together.
+constexpr int crossed_rows = 64;
+
 /// Points that loop are so dear that far fewer are worth a thread.
 int points_per_group(const Kernel& kernel) { return has_loops(kernel) ? 1 << 10 : 1 << 15; }
 
 int kept_rank(const Kernel& kernel) { return static_cast<int>(kernel.extents(false).size()); }
 
 Tuple combine_lanes(const ReductionGroup& group, const Tuple& part) {
-  return Team(group.emitter, lanes, true).combine(group.monoid, {part}).front();
+  return Team(group.emitter, group.emitter.group_size(), true).combine(group.monoid, {part}).front();
 }
 
 void add_point(const ReductionGroup& group, const Kernel& body, Coordinates coordinates,
@@ -99,7 +102,7 @@ void reduce_along(const ReductionGroup& group) {
 void merge_along(const ReductionGroup& group) {
   Emitter& emitter = group.emitter;
   for_each_output(group, [&](Expr output) {
-    const Tuple result = combine_lanes(group, group.gather(output, emitter.lane(), lanes));
+    const Tuple result = combine_lanes(group, group.gather(output, emitter.lane(), emitter.group_size()));
     emitter.when(emitter.below(emitter.lane(), 1), [&] { group.complete(output, result); });
   });
 }
@@ -163,6 +166,42 @@ void reduce_narrow(const ReductionGroup& group) {
                  [&](Expr column, const Tuple& part) { group.deliver(group.first_output + column, part); });
 }
 
+/// The lanes share each output's elements, which lie in a table that some array holds transposed.
+void reduce_crossed(const ReductionGroup& group) {
+  Emitter& emitter = group.emitter;
+  const Monoid& monoid = group.monoid;
+  const int axis = kept_rank(group.kernel);
+  const Kernel kernel = with_last_axes(group.kernel, axis + 1, axis, emitter.context().algebra);
+  const Monoid turned(emitter, kernel);
+  const Expr width = kernel.axes[axis].extent;
+  const Tiles tiles(emitter, kernel, axis, Tiles::widest_for(kernel));
+  const Expr top = emitter.bind(emitter.lower(group.begin / width));
+  const Expr bottom = emitter.bind(emitter.lower(group.end / width));
+  const Coordinates kept = unflatten(group.first_output, group.splitting.kept_extents);
+  const auto block_at = [&](Expr left) {
+    return Block{kept, left, emitter.lesser(left + tiles.width(), width), top, bottom};
+  };
+
+  const TupleArray total = TupleArray::variable(emitter, monoid.empty_total());
+  emitter.count(0, width, tiles.width(), [&](Expr left) {
+    tiles.walk({block_at(left), 0, block_at(left + tiles.width())}, {}, [&](const Tiles::Stretch& stretch) {
+      const TupleArray part = TupleArray::variable(emitter, monoid.identity());
+      stretch.run([&](Point& point, Expr /*step*/) { part.set(turned.add(part.get(), point)); });
+      total.set(monoid.accumulate(total.get(), part.get()));
+    });
+  });
+  const Tuple result = combine_lanes(group, monoid.settle(total.get()));
+  emitter.when(emitter.below(emitter.lane(), 1), [&] { group.deliver(group.first_output, result); });
+}
+
+bool is_crossed(const Kernel& kernel, symbolic::Facts& facts) {
+  const int axis = kept_rank(kernel);
+  // Stores that stream would make the order of float sums depend on their alignment.
+  return std::ssize(kernel.axes) == axis + 2 && kernel.reduces_along_memory && kernel.stores.empty() &&
+         has_load_along(kernel, axis, axis + 1) &&
+         facts.prefers(less(crossed_rows - 1, min(kernel.axes[axis].extent, kernel.axes[axis + 1].extent)));
+}
+
 bool is_narrow(const Kernel& kernel, symbolic::Facts& facts) {
   constexpr int smallest_plane = 128;
   const auto is_binned = [](const fusion::Reduction& reduction) {
@@ -172,9 +211,7 @@ bool is_narrow(const Kernel& kernel, symbolic::Facts& facts) {
       std::ranges::any_of(kernel.reductions, is_binned))
     return false;
   const int axis = kept_rank(kernel) - 1;
-  const auto runs_across = [&](TermId id) { return runs_along(kernel[id].index, axis + 1, axis); };
-  if (streams_along(kernel, regular_loads(kernel), axis).empty() ||
-      std::ranges::any_of(regular_loads(kernel), runs_across))
+  if (streams_along(kernel, regular_loads(kernel), axis).empty() || has_load_along(kernel, axis + 1, axis))
     return false;
   if (packed_steps(kernel, facts) > 1) return true;
   const Expr width = kernel.axes[axis].extent;
@@ -201,6 +238,14 @@ Schedule cpu_reduce(const Kernel& kernel, const Context& context) {
   const Expr outputs = product(kernel.extents(false));
   const Expr length = product(kernel.extents(true));
   const int elements_per_group = points_per_group(kernel);
+  if (is_crossed(kernel, context.facts)) {
+    const Expr band = crossed_rows * max(kernel.axes.back().extent, 1);
+    const Splitting splitting(kernel, 1, elements_per_group, band, most_groups / max(outputs, 1));
+    const int count = tile_lanes(kernel);
+    return schedule_reduction(kernel, context, splitting,
+                              {fmt::format("{} lanes share each result, in transposing tiles", count), count,
+                               reduce_crossed, merge_along});
+  }
   if (is_narrow(kernel, context.facts)) {
     const Expr width = max(kernel.extents(false).back(), 1);
     const Splitting splitting(kernel, width, max(elements_per_group / width, fewest_rows), rows_per_part,

@@ -114,8 +114,11 @@ void TurnedBlock::load_densely(const fusion::Term& load, const Block& block, Exp
   };
   // Whole vectors and pieces overhang, so the array's end is copied first.
   const Expr reach = start + strip_walks_ * strip_pitch_ + piece_;
-  const Value has_room = is_complex(load.type) ? emitter.constant(ScalarType::Bool, false) : emitter.below(reach, emitter.context().program[load.array].size());
-  emitter.branch(has_room, [&] { turn_from(input, start); },
+  const Value has_room = is_complex(load.type)
+                             ? emitter.constant(ScalarType::Bool, false)
+                             : emitter.below(reach, emitter.context().program[load.array].size());
+  emitter.branch(
+      has_room, [&] { turn_from(input, start); },
       [&] {
         for_each_lane(emitter, 0, (right - left) * strip_pitch_, [&](Expr element) {
           emitter.write(strip_, element, emitter.read(input, start + element));

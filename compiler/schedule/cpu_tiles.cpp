@@ -60,11 +60,15 @@ bool turns_rows(const Kernel& kernel, int shortest_shared_row, symbolic::Facts& 
   constexpr int fewest_rows = 16;
   constexpr int fewest_crossed_rows = 256;
   const int walk = static_cast<int>(kernel.axes.size()) - 1;
-  if (!kernel.reduces_along_memory || walk < 1 || kernel.axes[walk - 1].is_reduced) return false;
-  const auto is_across = [&](Expr index) { return runs_along(index, walk - 1, walk); };
-  const bool is_crossed =
-      std::ranges::any_of(regular_loads(kernel), [&](TermId id) { return is_across(kernel[id].index); }) ||
-      std::ranges::any_of(kernel.stores, is_across, &fusion::Store::index);
+  if (walk < 1 || kernel.axes[walk - 1].is_reduced) return false;
+  const auto has_access = [&](int axis, int other) {
+    return has_load_along(kernel, axis, other) ||
+           std::ranges::any_of(kernel.stores, [&](const fusion::Store& store) {
+             return runs_along(store.index, axis, other);
+           });
+  };
+  if (!kernel.reduces_along_memory && !has_access(walk, walk - 1)) return false;
+  const bool is_crossed = has_access(walk - 1, walk);
   const Expr rows = kernel.axes[walk - 1].extent;
   const Expr are_short = less(fewest_rows - 1, rows) * less(kernel.axes[walk].extent, shortest_shared_row);
   return facts.prefers(is_crossed ? max(are_short, less(fewest_crossed_rows - 1, rows)) : are_short);

@@ -14,11 +14,12 @@ int choose_lanes(const Kernel& kernel, const runtime::Target& target) {
   std::vector<bool> is_argument(kernel.terms.size());
   int body = kernel.work();
   for (const fusion::Term& term : kernel.terms) {
+    // A loop's work allows for its trips.
+    if (term.kind == fusion::TermKind::Loop) body -= cost_of(term);
     if (term.kind != fusion::TermKind::Call || term.component != 0) continue;
     for (const TermId id : term.operands)
       is_argument[index_of(id)] =
           kernel[id].kind == fusion::TermKind::Index || kernel[id].kind == fusion::TermKind::Scalar;
-    // Its work allows for the trips of its loops.
     body -= cost_of(term) - term.callee->cost;
   }
   int widest = 1;

@@ -295,5 +295,30 @@ SKEL_TEST(Elementwise, ALongExpressionIsRecordedInParts) {
   EXPECT_TRUE(holds(long_one, {384, 768}));
 }
 
+template <class T>
+void expect_exact_division() {
+  // Each run of 64 has one magnitude, so that whole vectors lie on either side of what a `double` holds.
+  std::vector<T> dividends;
+  std::vector<T> divisors;
+  std::vector<T> quotients;
+  std::vector<T> remainders;
+  for (const int bits : {20, 50, 51, 52, 53, 54, 62}) {
+    for (int i = 0; i < 64; ++i) {
+      const T sign = std::is_signed_v<T> && i % 3 == 0 ? T(-1) : T(1);
+      dividends.push_back(sign * ((T{1} << bits) - 1 - i / 2));
+      divisors.push_back(i % 2 == 0 ? T(i / 4 + 1) : (T{1} << (bits - i % 16)) - 1 - i % 5);
+      quotients.push_back(dividends.back() / divisors.back());
+      remainders.push_back(dividends.back() % divisors.back());
+    }
+  }
+  EXPECT_TRUE(holds(array(dividends) / array(divisors), quotients));
+  EXPECT_TRUE(holds(array(dividends) % array(divisors), remainders));
+}
+
+SKEL_TEST(Elementwise, WideDivisionIsExactAtEveryMagnitude) {
+  expect_exact_division<std::int64_t>();
+  expect_exact_division<std::uint64_t>();
+}
+
 }  // namespace
 }  // namespace skel::test

@@ -134,6 +134,19 @@ SKEL_TEST(Tiles, ScanTransposedViews) {
                                [&](const Array<int>& x) { return cumsum(transpose(x), axis); });
 }
 
+SKEL_TEST(Tiles, ReduceWithATransposedRead) {
+  SKEL_ONLY_ON_CPU();
+  using Floats = Array<float>;
+  const auto crossed = [](const Floats& x) -> Floats { return x * swapaxes(x + 1, -1, -2); };
+  for (const int axis : {0, 1})
+    expect_like_reference<float>({300, 300}, "transposing",
+                                 [&](const Floats& x) { return sum(crossed(x), axis); });
+  expect_like_reference<float>(
+      {555, 555}, "transposing", [&](const Floats& x) { return sum(crossed(x)); }, 1e-6);
+  expect_like_reference<float, std::int64_t>({3, 70, 70}, "transposing",
+                                             [&](const Floats& x) { return argmax(crossed(x), {1, 2}); });
+}
+
 SKEL_TEST(Tiles, LongFloatSumsDownColumnsDoNotDrift) {
   SKEL_ONLY_ON_CPU();
   for (const int width : {3, 20}) {
