@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <complex>
 #include <cstdlib>
 #include <future>
 #include <locale>
@@ -132,6 +133,17 @@ SKEL_TEST(Printing, SmallArrays) {
   EXPECT_EQ(to_string(full({}, 2.0f)), "2.0");
   EXPECT_EQ(to_string(full({}, true)), "True");
   EXPECT_EQ(to_string(zeros<int>({2, 0})), "[]");
+}
+
+SKEL_TEST(Printing, NarrowAndComplexNumbers) {
+  using Complex = std::complex<float>;
+  EXPECT_EQ(to_string(Array<half>{0.1f, 3.14159f}), "[0.1  3.14]");
+  EXPECT_EQ(to_string(Array<half>{65504, 0.015625f}), "[6.550e+04 1.563e-02]");
+  EXPECT_EQ(to_string(array({bfloat16(0.1f)}, {})), "0.1");
+  EXPECT_EQ(to_string(Array<Complex>{{1, 2.5f}, {-3, -10}, {NAN, INFINITY}}),
+            "[ 1. +2.5j -3.-10.j  nan +infj]");
+  EXPECT_EQ(to_string(array({Complex(1, -0.1f)}, {})), "(1-0.1j)");
+  EXPECT_EQ(to_string(array({Complex(0, 2)}, {})), "2j");
 }
 
 SKEL_TEST(Printing, LongRowsWrapAndLargeArraysAreElided) {
