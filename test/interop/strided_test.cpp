@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <complex>
 #include <memory>
 #include <random>
 
@@ -123,6 +124,21 @@ SKEL_TEST(Strided, AnyDistinctStridesCanBeWritten) {
   copy_to(-counting<int>({700, 101}), large.at(0, {700, 101}, {300, 2}));
   const Array all_of_it = to_array(large.buffer, {700, 300});
   EXPECT_EQ(to_vector(all_of_it(all, range(0, 202, 2))), to_vector(-counting<int>({700, 101})));
+}
+
+SKEL_TEST(Strided, NarrowAndComplexElementsKeepTheirPlaces) {
+  SKEL_SKIP_WITHOUT_ONE_MEMORY();
+  using Complex = std::complex<double>;
+  const Foreign<double> pairs(10);
+  const Strided<Complex> odd{pairs.buffer.native(), {2}, {2}, sizeof(Complex), current_device()};
+  EXPECT_EQ(to_vector(conj(borrow(odd))), (std::vector<Complex>{{2, -3}, {6, -7}}));
+  copy_to(Array<Complex>{{-1, -2}, {-3, -4}}, odd);
+  EXPECT_EQ(pairs.buffer.read(), (std::vector<double>{0, 1, -1, -2, 4, 5, -3, -4, 8, 9}));
+
+  const Buffer<half> narrow(current_device(), std::vector<half>{1, 2, 3, 4});
+  const Strided<half> even{narrow.native(), {2}, {2}, 0, current_device()};
+  copy_to(borrow(even) * 10, even);
+  EXPECT_EQ(narrow.read(), (std::vector<half>{10, 2, 30, 4}));
 }
 
 SKEL_TEST(Strided, ACompactResultTakesNoOtherMemory) {

@@ -7,6 +7,8 @@
 #include <SkelCL/SkelCL.h>
 
 #include <iostream>
+#include <skel/dlpack.hpp>
+#include <skel/mdspan.hpp>
 #include <skel/runtime.hpp>
 #include <skel/skel.hpp>
 #include <skel/skelcl.hpp>
@@ -14,6 +16,12 @@
 using namespace skel;
 
 __global__ void own_kernel(float* values) { values[threadIdx.x] = sqrt(abs(values[threadIdx.x])); }
+
+DLManagedTensor* on_stream(float* values, cudaStream_t stream) {
+  const Strided<float> memory{.data = values, .shape = {8}, .device = "cuda", .stream = stream};
+  copy_to(borrow(memory) + 1.0f, memory);
+  return to_dlpack(from_dlpack<float>(to_dlpack(borrow(memory), stream), stream));
+}
 
 SKEL_FUNCTION float knee(float v) { return v < 0.5f ? v : 0.5f; }
 SKEL_EXPORT Array<float> tone(Input<float, 2> image, Input<float, 0> gain) { return map(knee, image * gain); }
