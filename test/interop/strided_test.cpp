@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <complex>
 #include <memory>
 #include <random>
@@ -101,6 +102,19 @@ SKEL_TEST(Strided, NothingPastTheLastElementIsRead) {
   const auto cross = [](auto w) { return w(-1, 0) + w(1, 0) + w(0, -1) + w(0, 1); };
   EXPECT_EQ(item(sum(stencil(cross, stencil(cross, x, 1, border::wrap), 1, border::clamp))), 16 * 7000);
   EXPECT_EQ(item(sum(max(transpose(x), 1))), 70);
+  // Kernels that read short strides by whole vectors must not take the gap after the last element.
+  for (const auto& [columns, pitch, step] :
+       {std::array{2, 3, 1}, {3, 4, 1}, {1, 4, 1}, {32, 64, 2}, {2, 8, 3}}) {
+    const int* const first = end - 1 - (1023 * pitch + (columns - 1) * step);
+    const auto thin = [&, shape = Shape{1024, columns}, strides = std::vector<Extent>{pitch, step}] {
+      return borrow(Strided<const int>{first, shape, strides, 0, {}, {}, mapping});
+    };
+    EXPECT_EQ(to_vector(thin() + 1), std::vector(1024UL * columns, 2));
+    EXPECT_EQ(to_vector(transpose(thin()) + 1), std::vector(1024UL * columns, 2));
+    EXPECT_EQ(to_vector(sum(thin(), 0)), std::vector<int>(columns, 1024));
+    EXPECT_EQ(to_vector(sum(thin(), 1)), std::vector(1024, columns));
+    EXPECT_EQ(item(max(cumsum(thin(), 1))), columns);
+  }
 }
 
 SKEL_CORE_TEST(Strided, ResultsGoToTheCallersMemory) {
