@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
-#include <ranges>
 
 #include "compiler/api/view.hpp"
 #include "compiler/graph/record.hpp"
@@ -58,42 +57,13 @@ Handle gather(const Handle& flat, const Region& region, std::int64_t origin) {
                        std::array{detail::Access::handle(positions)});
 }
 
-void take_shape(Region& region, const Shape& shape) {
-  region.extents.clear();
-  for (const Extent extent : shape) region.extents.push_back(extent.hint());
-  region.strides = runtime::row_major_strides(region.extents);
-}
-
-/// Moves from the layout of the node's operand to its own, if strides can say that.
-bool follow(Region& region, const graph::Node& node) {
-  const bool was_row_major = region.is_row_major();
-  const std::vector<std::int64_t> strides = region.strides;
-  take_shape(region, node.shape);
-  if (node.kind == Kind::Reshape) return was_row_major;
-  // An axis of one element keeps the usual stride, since its step may be of any size.
-  for (const int axis : region.axes_by_stride()) region.strides[axis] = 0;
-  for (auto stride = strides.begin(); const graph::AxisMap& map : node.axes) {
-    region.byte_offset += map.offset.hint() * *stride * size_of(node.type);
-    if (map.axis != graph::no_axis && region.extents[map.axis] > 1)
-      region.strides[map.axis] = map.step.hint() * *stride;
-    ++stride;
-  }
-  return true;
-}
-
-/// The stored node that `x` is a view of, with the layout of `x` in it. Otherwise, null.
-Handle find_stored_source(const Handle& x, Region& region) {
+/// In stored values if `x` is a view of some, and otherwise in itself.
+Layout layout_in_memory(const Handle& x) {
   const std::lock_guard lock(graph::graph_mutex());
-  std::vector<const graph::Node*> views;
-  graph::Node* source = x.get();
-  while (source->kind == Kind::Reshape ||
-         (source->kind == Kind::View && source->border == graph::Border::None))
-    views.push_back(std::exchange(source, source->operands.front().get()));
-  if (source->kind != Kind::Stored || source->is_on_host || source->status.size() != 0) return {};
-  take_shape(region, source->shape);
-  for (const graph::Node* view : views | std::views::reverse)
-    if (!follow(region, *view)) return {};
-  return graph::share(*source);
+  const Layout layout = layout_beneath_views(x);
+  const graph::Node& source = *layout.source;
+  const bool is_ready = source.kind == Kind::Stored && !source.is_on_host && source.status.size() == 0;
+  return is_ready ? layout : Layout(x);
 }
 
 }  // namespace
@@ -131,17 +101,45 @@ std::optional<Handle> in_memory_order(const Handle& x, const Region& region) {
   return ordered.of(x);
 }
 
-Located locate(const Handle& x) {
-  Located found{{x->device, x->type}};
-  Handle source = find_stored_source(x, found.region);
-  if (!source) {
-    source = x;
-    found.region.byte_offset = 0;
-    take_shape(found.region, x->shape);
+void Layout::set_dense_strides(const Shape& shape) {
+  strides = {};
+  for (std::int64_t axis = shape.rank() - 1, stride = 1; axis >= 0; --axis) {
+    const std::int64_t extent = shape[static_cast<int>(axis)];
+    strides[axis] = extent == 1 ? 0 : stride;
+    stride *= extent;
   }
-  found.buffer = jit::buffer_of(*source);
-  found.region.memory = found.buffer.native();
-  return found;
+}
+
+Layout layout_beneath_views(const Handle& x) {
+  if (x->kind != Kind::Reshape && (x->kind != Kind::View || x->border != graph::Border::None))
+    return Layout(x);
+  const Layout inner = layout_beneath_views(x->operands[0]);
+  Layout layout = inner;
+  if (x->kind == Kind::Reshape) {
+    layout.set_dense_strides(x->shape);
+    return inner.strides == Layout(x->operands[0]).strides ? layout : Layout(x);
+  }
+  layout.strides = {};
+  for (std::size_t axis = 0; const graph::AxisMap& map : x->axes) {
+    const std::int64_t stride = inner.strides[axis++];
+    layout.offset += map.offset.hint() * stride;
+    if (map.axis != graph::no_axis && x->shape[map.axis] != 1)
+      layout.strides[map.axis] = map.step.hint() * stride;
+  }
+  return layout;
+}
+
+Located locate(const Handle& x) {
+  Region region{.device = x->device, .type = x->type, .extents = {x->shape.begin(), x->shape.end()}};
+  region.strides = runtime::row_major_strides(region.extents);
+  if (region.is_empty()) return {region, {}};
+  const Layout layout = layout_in_memory(x);
+  const runtime::Buffer buffer = jit::buffer_of(*layout.source);
+  region.memory = buffer.native();
+  region.byte_offset = layout.offset * size_of(x->type);
+  // Some consumers tell a compact tensor by its strides on axes of one element too.
+  for (const int axis : region.axes_by_stride()) region.strides[axis] = layout.strides[axis];
+  return {region, buffer};
 }
 
 }  // namespace skel::api

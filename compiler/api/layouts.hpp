@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <memory>
 #include <optional>
 
@@ -14,6 +16,22 @@ Handle array_on(const runtime::Region& region, std::shared_ptr<void> owner);
 
 /// If the region has no gaps, the view of `x` whose row-major order is the order of that memory.
 std::optional<Handle> in_memory_order(const Handle& x, const runtime::Region& region);
+
+/// Where an array's elements lie among those of `source`.
+struct Layout {
+  /// That of an array, which is not empty, in itself.
+  explicit Layout(const Handle& dense) : source(dense) { set_dense_strides(dense->shape); }
+
+  void set_dense_strides(const Shape& shape);
+
+  Handle source;
+  std::int64_t offset = 0;
+  /// 0 on an axis of extent 1.
+  std::array<std::int64_t, max_rank> strides{};
+};
+
+/// Looks through pending views and reshapes. Needs the graph's lock.
+Layout layout_beneath_views(const Handle& x);
 
 struct Located {
   runtime::Region region;

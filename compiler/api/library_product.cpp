@@ -8,12 +8,14 @@
 
 #include "compiler/api/checks.hpp"
 #include "compiler/api/elements.hpp"
+#include "compiler/api/layouts.hpp"
 #include "compiler/graph/record.hpp"
 #include "compiler/jit/evaluate.hpp"
 #include "compiler/split/members.hpp"
 #include "compiler/split/residence.hpp"
 #include "runtime/blas/blas.hpp"
 #include "runtime/device/counters.hpp"
+#include "runtime/trace/span.hpp"
 
 namespace skel::api {
 namespace {
@@ -30,45 +32,6 @@ bool suits_library(std::int64_t rows, std::int64_t columns, std::int64_t depth) 
   const std::int64_t least_work = rows == 1 || columns == 1 ? 1 << 16 : 512;
   return rows * columns > few_coordinates && depth > few_coordinates &&
          rows * columns >= least_work / depth && std::max({rows, columns, depth}) <= largest_extent;
-}
-
-/// Where an array's elements lie among those of `source`.
-struct Layout {
-  explicit Layout(const Handle& dense) : source(dense) { set_dense_strides(dense->shape); }
-
-  void set_dense_strides(const Shape& shape) {
-    strides = {};
-    for (std::int64_t axis = shape.rank() - 1, stride = 1; axis >= 0; --axis) {
-      const std::int64_t extent = shape[static_cast<int>(axis)];
-      strides[axis] = extent == 1 ? 0 : stride;
-      stride *= extent;
-    }
-  }
-
-  Handle source;
-  std::int64_t offset = 0;
-  /// 0 on an axis of extent 1.
-  std::array<std::int64_t, max_rank> strides{};
-};
-
-/// Looks through pending views and reshapes. Needs the graph's lock.
-Layout layout_beneath_views(const Handle& x) {
-  if (x->kind != Kind::Reshape && (x->kind != Kind::View || x->border != graph::Border::None))
-    return Layout(x);
-  const Layout inner = layout_beneath_views(x->operands[0]);
-  Layout layout = inner;
-  if (x->kind == Kind::Reshape) {
-    layout.set_dense_strides(x->shape);
-    return inner.strides == Layout(x->operands[0]).strides ? layout : Layout(x);
-  }
-  layout.strides = {};
-  for (std::size_t axis = 0; const graph::AxisMap& map : x->axes) {
-    const std::int64_t stride = inner.strides[axis++];
-    layout.offset += map.offset.hint() * stride;
-    if (map.axis != graph::no_axis && x->shape[map.axis] != 1)
-      layout.strides[map.axis] = map.step.hint() * stride;
-  }
-  return layout;
 }
 
 /// An operand, as the library is to read it.
@@ -141,11 +104,12 @@ std::vector<Run> runs_of(const Factor& a, const Factor& b, const Shape& shape) {
 }
 
 /// The library takes the innermost run in one call.
-void multiply(blas::Library& library, blas::Products products, std::span<const Run> runs) {
+void multiply(runtime::Device& device, blas::Library& library, blas::Products products,
+              std::span<const Run> runs) {
   const Run& run = runs.back();
   if (runs.size() > 1) {
     for (std::int64_t k = 0; k < run.count; ++k) {
-      multiply(library, products, runs.first(runs.size() - 1));
+      multiply(device, library, products, runs.first(runs.size() - 1));
       products.left = products.left.advanced(run.left, products.type);
       products.right = products.right.advanced(run.right, products.type);
       products.result = products.result.advanced(run.result, products.type);
@@ -162,6 +126,7 @@ void multiply(blas::Library& library, blas::Products products, std::span<const R
     products.right.spacing = run.right;
     products.result.spacing = run.result;
   }
+  const runtime::trace::Span span(runtime::trace::Category::Kernel, "matmul by the BLAS", device);
   library.multiply(products);
   runtime::counters().launches.fetch_add(1, std::memory_order_relaxed);
 }
@@ -204,7 +169,7 @@ Handle library_product(const Handle& a, const Handle& b, const Shape& shape) {
 
   const split::Memory left_memory = split::memory_of(left.source());
   const split::Memory right_memory = split::memory_of(right.source());
-  multiply(*library,
+  multiply(device, *library,
            {.type = a->type,
             .count = 1,
             .rows = static_cast<int>(rows),

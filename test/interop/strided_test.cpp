@@ -90,6 +90,15 @@ SKEL_TEST(Strided, KernelsOfEveryKindReadAPitchedImage) {
   }
 }
 
+SKEL_TEST(Strided, AProductReadsPitchedMatrices) {
+  SKEL_SKIP_WITHOUT_ONE_MEMORY();
+  const Foreign<double> foreign(20 * 32);
+  const Array x = borrow(foreign.at(3, {20, 16}, {32, 1}));
+  const Array same = counting<double>({20, 32})(all, range(3, 19));
+  EXPECT_EQ(to_vector(matmul(transpose(x), x)),
+            to_vector(sum(same(all, all, newaxis) * same(all, newaxis), 0)));
+}
+
 SKEL_TEST(Strided, NothingPastTheLastElementIsRead) {
   const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   const std::size_t bytes = 64 * page;
