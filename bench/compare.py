@@ -6,10 +6,8 @@ A missed target is only reported. The status is non-zero if skel fails or comput
 
 import argparse
 import json
-import math
 import os
 import re
-import statistics
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -20,6 +18,8 @@ import run_peers
 import scaling
 import start_up
 import sweep
+import whole_programs
+from tables import duration, print_table, verdict
 
 
 @dataclass
@@ -89,9 +89,6 @@ ODD_OFFSETS = (-1, 1)
 ODD_SIZE_COST = 1.15
 AS_GOOD_AS = 1.02
 CPU_SHRINK = 4
-CPU_PROGRAM_SHRINK = 16
-# Monte Carlo with other random numbers, and clusters that break ties otherwise, agree about this well.
-SAME_ANSWER = 0.05
 MIB = 1 << 20
 COLD_CACHES = {"CUDA_CACHE_DISABLE": "1", "POCL_KERNEL_CACHE": "0"}
 
@@ -110,32 +107,13 @@ def backend_of(device):
     return re.match("[a-z]*", device)[0]
 
 
-def duration(ms):
-    if ms is None:
-        return ""
-    return f"{ms * 1000:.2f} us" if ms < 0.1 else f"{ms:.3f} ms"
-
-
-def verdict(met):
-    return "met" if met else "MISSED"
-
-
-def print_table(rows):
-    """Prints a list of dicts, leaving out the columns that are empty."""
-    columns = [name for name in dict.fromkeys(name for row in rows for name in row)
-               if any(row.get(name) for row in rows)]
-    lines = [columns] + [[row.get(name, "") for name in columns] for row in rows]
-    widths = [max(map(len, cells)) for cells in zip(*lines)]
-    for first, *rest in lines:
-        print(first.ljust(widths[0]), *map(str.rjust, rest, widths[1:]), sep="  ")
-    print(flush=True)
-
-
 class Comparison:
     def __init__(self, options, has_cuda):
         self.options = options
         self.has_cuda = has_cuda
         self.cuda_ms = {}
+        # By device, then by row, then by peer.
+        self.speed_ups = {}
         self.failed = False
 
     def is_gpu(self, backend):
@@ -225,56 +203,28 @@ class Comparison:
             if result and run.math == TARGETS[row].math:
                 speed[-1] |= self.speed_cells(backend, row, result["ms"], peer_times[row])
                 overhead.append(label | self.overhead_cells(device, run, results))
+                self.speed_ups.setdefault(device, {})[row] = {peer: ms / result["ms"] for peer, ms in peer_times[row].items()}
                 if backend == "cuda":
                     self.cuda_ms[row] = result["ms"]
         print_table(speed)
         if overhead:
             print_table(overhead)
 
-    def has_python_peers(self, backend):
-        return "python" in self.options.peers and self.options.shrink == 1 and backend in ("cpu", "cuda")
+    def python_peers_backend(self, backend):
+        """None if PyTorch and JAX are not to run beside this back end."""
+        is_wanted = "python" in self.options.peers and self.options.shrink == 1 and backend in ("cpu", "cuda")
+        return backend if is_wanted else None
 
     def report_programs(self, device):
         backend = backend_of(device)
-        print(f"== Whole programs on {device}; skel should win each", flush=True)
-        shrink = self.options.shrink * (1 if self.is_gpu(backend) else CPU_PROGRAM_SHRINK)
-        run = subprocess.run([f"{self.options.program}-programs", str(shrink)], stdout=subprocess.PIPE, text=True,
-                             env={**os.environ, "SKEL_DEVICE": device})
-        self.failed |= run.returncode != 0
-        peers = []
-        if self.has_python_peers(backend):
-            peers = run_peers.python_lines("program_peers.py", ["torch", "jax"], [backend], run.stdout)
-        rows = []
-        for name, size, ms, answer in map(str.split, run.stdout.splitlines()):
-            rows.append({"program": name, "size": size, "skel": duration(float(ms))})
-            for peer, peer_ms, peer_answer in (fields[2:] for fields in peers if fields[:2] == [name, size]):
-                speed_up = float(peer_ms) / float(ms)
-                rows[-1][peer] = f"{duration(float(peer_ms))} ({speed_up:.2f}x) {verdict(speed_up >= 1):6}"
-                if not math.isclose(float(answer), float(peer_answer), rel_tol=SAME_ANSWER):
-                    run_peers.note(f"{name} at size {size} gives {answer}, but {peer_answer} in {peer}")
-                    self.failed = True
-        if rows:
-            print_table(rows)
+        shrink = self.options.shrink * (1 if self.is_gpu(backend) else whole_programs.CPU_SHRINK)
+        self.failed |= not whole_programs.report(self.options.program, device, shrink, self.python_peers_backend(backend))
 
     def report_sweep(self, device):
         backend = backend_of(device)
         input_bytes = (sweep.GPU_BYTES if self.is_gpu(backend) else sweep.CPU_BYTES) // self.options.shrink
-        print(f"== The sweep on {device}; no point should take over {sweep.OVER_FLOOR} times its floor, or lose to eager",
-              flush=True)
-        results, is_good = sweep.measure(self.options.program, device, backend, input_bytes, self.has_python_peers(backend))
-        self.failed |= not is_good
-        if listed := [result for result in results if self.options.all_points or result.is_cliff() or result.loses()]:
-            print_table([{"point": point, "skel": duration(ms), "skel/floor": f"{ms / floor:.2f}" if floor else "",
-                          "skel/eager": f"{ms / eager:.2f}" if eager else ""} for _, point, ms, floor, eager in listed])
-        rows = []
-        for family in dict.fromkeys(result.family for result in results):
-            members = [result for result in results if result.family == family]
-            ratios = [result.ms / result.floor_ms for result in members if result.floor_ms] or [math.nan]
-            rows.append({"family": family, "points": str(len(members)), "median/floor": f"{statistics.median(ratios):.2f}",
-                         "worst/floor": f"{max(ratios):.2f}", "cliffs": str(sum(map(sweep.Result.is_cliff, members))),
-                         "lose to eager": str(sum(map(sweep.Result.loses, members))) if members[0].eager_ms else ""})
-        if rows:
-            print_table(rows)
+        self.failed |= not sweep.report(self.options.program, device, input_bytes, self.python_peers_backend(backend),
+                                        self.options.all_points)
 
     def report_first_calls(self, device):
         print(f"== First calls in a new process on {device}, at 1/{start_up.SHRINK} of full size", flush=True)
@@ -321,6 +271,7 @@ def parse_options():
                         help="'none', or some of %(default)s (the last is PyTorch and JAX); by default, all")
     parser.add_argument("--odd", action="store_true", help="also time each extent one smaller and one larger")
     parser.add_argument("--all-points", action="store_true", help="list every point of the sweep, not only those that miss")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the speed-ups over the peers; needs Matplotlib")
     parser.add_argument("--shrink", type=int, default=1, metavar="N",
                         help="a quick check on 1/N of the elements, with no peers and no time targets")
     parser.add_argument("--program", type=Path, default=Path("build/bench/skel-bench"), help=argparse.SUPPRESS)
@@ -343,6 +294,8 @@ def parse_options():
 
 def main():
     options = parse_options()
+    if options.chart:
+        import chart  # Before the runs, so that a missing Matplotlib wastes none.
     os.environ["SKEL_CACHE_SIZE"] = "0"  # No row finds kernels that an earlier run left.
     listing = subprocess.check_output([options.program, "--list-devices"], text=True)
     present = [line.split("\t")[0] for line in listing.splitlines()]
@@ -361,6 +314,8 @@ def main():
         for device, backend in zip(devices, backends):
             comparison.report(device, built.measure(backend))
         print("Beside each peer's time is skel's speed-up over it. CUDA's targets are for one H100.\n")
+    if options.chart:
+        chart.draw(comparison.speed_ups, options.chart)
     for row in options.programs:
         print(f"== {PROGRAMS[row].heading}", flush=True)
         command = [f"{options.program}-{row}", *map(str, PROGRAMS[row].arguments(options.shrink)), *devices]

@@ -5,15 +5,19 @@ A point is written as skel-bench-sweep takes it. Run this file to list them, for
 
 import math
 import os
+import statistics
 import subprocess
 import sys
 from typing import NamedTuple
 
 import run_peers
+from tables import duration, print_table
 
 GPU_BYTES = 1 << 29
 CPU_BYTES = 1 << 28
 ELEMENT_BYTES = {"u8": 1, "i16": 2, "f32": 4, "f64": 8}
+CACHE_BYTES = 1 << 25
+SECTOR_BYTES = 32
 OVER_FLOOR = 2
 # Many of PyTorch's single operations are at the floor themselves.
 OVER_EAGER = 1.02
@@ -81,7 +85,17 @@ class Result(NamedTuple):
         return self.eager_ms is not None and self.ms > OVER_EAGER * self.eager_ms
 
 
-def measure(program, device, backend, input_bytes, with_peer):
+def bytes_read_again(point):
+    """A softmax must read its input twice if the cache cannot hold a row, with the rows that share its sectors."""
+    operation, kind, extents, axis, _ = point.split(":")
+    if operation != "softmax":
+        return 0
+    shape = [int(extent) for extent in extents.split("x")]
+    row_bytes = shape[int(axis)] * min(math.prod(shape[int(axis) + 1:]) * ELEMENT_BYTES[kind], SECTOR_BYTES)
+    return math.prod(shape) * ELEMENT_BYTES[kind] if row_bytes >= CACHE_BYTES else 0
+
+
+def measure(program, device, input_bytes, peer_backend):
     """Returns the results, and whether every point ran and had the right values."""
     family_of = {point: family for family, points in reversed(families(input_bytes).items()) for point in points}
     points = list(dict.fromkeys(point for points in families(input_bytes).values() for point in points))
@@ -91,13 +105,34 @@ def measure(program, device, backend, input_bytes, with_peer):
     if points[0] not in own:
         return [], False
     eager = {}
-    if with_peer:
-        lines = run_peers.python_lines("sweep_peers.py", ["torch"], [backend], run.stdout)
+    if peer_backend:
+        lines = run_peers.python_lines("sweep_peers.py", ["torch"], [peer_backend], run.stdout)
         eager = {point: float(ms) for point, ms in lines}
     copy_ms, copy_bytes = own[points[0]]
     ms_a_byte = min(copy_ms, eager.get(points[0], copy_ms)) / copy_bytes
-    return [Result(family_of[point], point, ms, size * ms_a_byte if size >= input_bytes / 2 else None, eager.get(point))
-            for point, (ms, size) in own.items()], run.returncode == 0
+    floors = {point: (size + bytes_read_again(point)) * ms_a_byte for point, (_, size) in own.items() if size >= input_bytes / 2}
+    results = [Result(family_of[point], point, ms, floors.get(point), eager.get(point)) for point, (ms, _) in own.items()]
+    return results, run.returncode == 0
+
+
+def summary(family, results):
+    ratios = [result.ms / result.floor_ms for result in results if result.floor_ms] or [math.nan]
+    return {"family": family, "points": str(len(results)), "median/floor": f"{statistics.median(ratios):.2f}",
+            "worst/floor": f"{max(ratios):.2f}", "cliffs": str(sum(map(Result.is_cliff, results))),
+            "lose to eager": str(sum(map(Result.loses, results))) if results[0].eager_ms else ""}
+
+
+def report(program, device, input_bytes, peer_backend, all_points):
+    """Returns whether every point ran and had the right values."""
+    print(f"== The sweep on {device}; no point should take over {OVER_FLOOR} times its floor, or lose to eager", flush=True)
+    results, is_good = measure(program, device, input_bytes, peer_backend)
+    if listed := [result for result in results if all_points or result.is_cliff() or result.loses()]:
+        print_table([{"point": point, "skel": duration(ms), "skel/floor": f"{ms / floor:.2f}" if floor else "",
+                      "skel/eager": f"{ms / eager:.2f}" if eager else ""} for _, point, ms, floor, eager in listed])
+    if results:
+        print_table([summary(family, [result for result in results if result.family == family])
+                     for family in dict.fromkeys(result.family for result in results)])
+    return is_good
 
 
 if __name__ == "__main__":

@@ -12,7 +12,6 @@ import time
 DEVICE = sys.argv[1]
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 os.environ["JAX_PLATFORMS"] = DEVICE
-os.environ["JAX_ENABLE_X64"] = "1"
 os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
 SPOT, STRIKE, RATE, VOLATILITY, DAYS = 100, 105, 0.03, 0.2, 252
 DRIFT, SPREAD = (RATE - VOLATILITY ** 2 / 2) / DAYS, VOLATILITY / math.sqrt(DAYS)
@@ -85,6 +84,7 @@ class Jax:
 
     def __init__(self):
         import jax
+        jax.config.update("jax_enable_x64", True)
         self.jax, self.m, self.compile = jax, jax.numpy, jax.jit
 
     def input(self, shape, dtype):
@@ -160,31 +160,28 @@ def heat(peer, side):
     return run
 
 
-def measure(library, name, sizes, all_compiled, turn):
+def measure(library, name, size, all_compiled, turn):
     """Compiling takes far longer than running, so all compile side by side, and then take turns."""
     try:
         peer = library()
-        runs = {size: globals()[name.replace("-", "_")](peer, size) for size in sizes}
-        answers = {size: run() for size, run in runs.items()}
+        run = globals()[name.replace("-", "_")](peer, int(size))
+        answer = run()
     finally:
         all_compiled.wait()
     with turn:
-        for size, run in runs.items():
-            times = []
-            for _ in range(6):
-                start = time.perf_counter()
-                run()
-                times.append((time.perf_counter() - start) * 1e3)
-            print(name, size, peer.name, f"{sorted(times[1:])[2]:.6g} {answers[size]:.7g}", flush=True)
+        times = []
+        for _ in range(6):
+            start = time.perf_counter()
+            run()
+            times.append((time.perf_counter() - start) * 1e3)
+        print(name, size, peer.name, f"{sorted(times[1:])[2]:.6g} {answer:.7g}", flush=True)
 
 
 if __name__ == "__main__":
-    wanted = {}
-    for fields in map(str.split, sys.stdin):
-        wanted.setdefault(fields[0], []).append(int(fields[1]))
+    wanted = [line.split()[:2] for line in sys.stdin]
     barrier, lock = multiprocessing.Barrier(2 * len(wanted)), multiprocessing.Lock()
     workers = [multiprocessing.Process(target=measure, args=(library, *program, barrier, lock))
-               for program in wanted.items() for library in (Torch, Jax)]
+               for program in wanted for library in (Torch, Jax)]
     for worker in workers:
         worker.start()
     for worker in workers:

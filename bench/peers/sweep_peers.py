@@ -2,6 +2,7 @@
 
 Reads lines of "POINT SKEL_MILLISECONDS BYTES", and prints lines of "POINT MILLISECONDS". Some shapes take PyTorch
 minutes, so it first tries a part of the input, and prints that time if it is already twice skel's for the whole.
+A map's result is in row-major order, as skel's is, whatever the order of its input.
 """
 import sys
 import time
@@ -44,7 +45,7 @@ def work(operation, x, axis):
         line = make([extent if each == axis else 1 for each, extent in enumerate(x.shape)], x.dtype, "dense")
         return lambda: x + line
     return {
-        "map": lambda: x + 1,
+        "map": lambda: (x + 1).contiguous(),
         "sum": lambda: x.sum(axis, dtype=x.dtype),
         "argmax": lambda: x.argmax(axis),
         "cumsum": lambda: x.cumsum(axis, dtype=x.dtype),
