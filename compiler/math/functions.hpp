@@ -37,7 +37,7 @@ std::optional<Value> expand_complex(detail::Op op, Value first, Value last);
 
 // philox.cpp
 
-Value philox(Value counter_low, Value counter_high, Value key);
+Value philox(Value counter_low, Value counter_high, Value key, bool is_gpu);
 
 // algebraic.cpp
 
