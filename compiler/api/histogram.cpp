@@ -34,9 +34,10 @@ Handle histogram(const Argument& x, Extent bins, Number low, Number high) {
 
 Handle bincount(const Argument& x, Extent bins) {
   api::checked_bytes("bincount", {bins}, ScalarType::I64);
-  // Bad indices go to one more bin, so that finding them takes no second pass.
   const Elements values = api::flattened(x.handle());
   const Elements index = values.as(api::position_type(bins));
+  if (api::is_surely_inside(*x, bins)) return count_into(bins, index).as(ScalarType::I64).handle();
+  // Bad indices go to one more bin, so that finding them takes no second pass.
   const Elements counts =
       count_into(bins + 1, select(api::is_outside(values, bins), index.like(bins), index));
   api::View good;

@@ -25,6 +25,10 @@ ScalarType position_type(Extent largest) {
   return is_small ? ScalarType::I32 : ScalarType::I64;
 }
 
+bool is_surely_inside(const graph::Node& index, Extent extent) {
+  return index.position_limit != 0 && !extent.is_symbolic() && index.position_limit <= extent.hint();
+}
+
 Elements is_outside(const Elements& index, Extent extent) {
   const Elements wide = widened(index, extent);
   return wide.reinterpreted(scalar_type(TypeClass::Unsigned, size_of(wide.type()))) >= extent;

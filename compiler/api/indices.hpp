@@ -9,6 +9,9 @@ namespace skel::api {
 /// `int32_t` if it holds `largest` for every input, since narrow indices are faster. Otherwise `int64_t`.
 ScalarType position_type(Extent largest);
 
+/// Whether it is known that no element is outside [0, `extent`), as for the positions that `argmin` gives.
+bool is_surely_inside(const graph::Node& index, Extent extent);
+
 /// Where `index` is not in [0, `extent`).
 Elements is_outside(const Elements& index, Extent extent);
 

@@ -28,7 +28,8 @@ Handle checked_rows(const char* operation, const Argument& x, const Argument& in
 }
 
 Handle spoiled_by_bad_indices(const Elements& result, const Argument& indices) {
-  if (api::identical(indices->shape[0], 0)) return result.handle();
+  if (api::identical(indices->shape[0], 0) || api::is_surely_inside(*indices, result.shape()[0]))
+    return result.handle();
   const Elements is_bad = api::is_outside(indices.handle(), result.shape()[0]);
   return graph::check(result.handle(), graph::reduce(Reducer::Max, is_bad.handle(), 1));
 }

@@ -15,8 +15,8 @@ constexpr int depth_limit = 200;
 /// other arrays come to rest on its steps, and would compute them all again.
 constexpr int depth_of_reduction = 35;
 constexpr int depth_of_call = 8;
-/// Stored arrays that nothing but pending graphs keep alive.
-constexpr int pin_limit = 6;
+/// New stored arrays that nothing but pending graphs keep alive.
+constexpr int pin_limit = 4;
 constexpr int node_limit = 1000;
 /// A node too large to store lightly may go this many times over the limits.
 constexpr int leeway = 8;
@@ -25,7 +25,10 @@ constexpr int saturation = 60000;
 thread_local int unflushed_scopes = 0;
 
 int depth_of(const Node& node) { return node.depth.load(std::memory_order_relaxed); }
-int pins_of(const Node& node) { return node.pins.load(std::memory_order_relaxed); }
+std::uint32_t unchecked_stores(const Node& node) {
+  return store_count.load(std::memory_order_relaxed) - node.pins_from.load(std::memory_order_relaxed);
+}
+std::uint32_t pins_of(const Node& node) { return depth_of(node) == 0 ? 0 : unchecked_stores(node); }
 
 /// A single view adds nothing, so that the array beneath a stencil's views is flushed rather than the views.
 int depth_through(const Node& reader, const Node& operand) {
@@ -42,23 +45,38 @@ bool is_pinned(const Walk& walk, const Node& node) {
                                                     node.readers.load(std::memory_order_relaxed));
 }
 
+/// Those that are older than all the work on them do not count. They are the state that a loop started from,
+/// and storing one of its many coupled arrays at a time would repeat their shared work for each.
+int count_pins(const Walk& walk, const Node& root, std::uint32_t now) {
+  // Storing the root frees little if the pinned array is far smaller.
+  const auto is_pin = [&](const Node& node) {
+    return node.kind == Kind::Stored && is_pinned(walk, node) &&
+           element_count(node) >= element_count(root) / 16;
+  };
+  std::uint32_t age_of_work = 0;
+  for (const Node* node : walk.nodes())
+    if (std::ranges::any_of(node->operands, is_pin, &Handle::operator*))
+      age_of_work = std::max(age_of_work, now - node->born);
+  return static_cast<int>(std::ranges::count_if(
+      walk.nodes(), [&](const Node* node) { return is_pin(*node) && now - node->born < age_of_work; }));
+}
+
 /// The node's own figures are upper bounds, so this counts exactly, and corrects them.
 bool is_overgrown(Node& root) {
   const std::lock_guard lock(graph_mutex());
-  Walk walk;
+  // Never destroyed, because global arrays may be used at exit.
+  static Walk& walk = *new Walk;
   walk.start_from(std::array{&root});
-  int pins = 0;
   std::int64_t largest_source = 0;
   for (Node* node : walk.nodes()) {
     int depth = 0;
     for (const Handle& operand : node->operands) depth = std::max(depth, depth_through(*node, *operand));
     node->depth.store(depth, std::memory_order_relaxed);
     largest_source = std::max(largest_source, source_size(*node));
-    if (node->kind != Kind::Stored) continue;
-    // Storing the root frees little if the pinned array is far smaller.
-    if (is_pinned(walk, *node) && element_count(*node) >= element_count(root) / 16) ++pins;
   }
-  root.pins.store(std::clamp(pins, 1, pin_limit), std::memory_order_relaxed);
+  const std::uint32_t now = store_count.load(std::memory_order_relaxed);
+  const int pins = count_pins(walk, root, now);
+  root.pins_from.store(now - std::min(pins, pin_limit), std::memory_order_relaxed);
   const int factor = is_modest(element_count(root), largest_source) ? 1 : leeway;
   return pins >= factor * pin_limit || depth_of(root) > factor * depth_limit ||
          std::ssize(walk.nodes()) > factor * node_limit;
@@ -85,8 +103,8 @@ void attach(Node& reader, Handle handle) {
   if (may_be_overgrown && operand.free_scopes == 0 && unflushed_scopes == 0 && !Trace::active() &&
       is_overgrown(operand))
     flush(operand);
-  const int pins = pins_of(operand) + (reader.operands.empty() ? 0 : pins_of(reader));
-  reader.pins.store(std::min(pins, saturation), std::memory_order_relaxed);
+  if (pins_of(operand) > unchecked_stores(reader))
+    reader.pins_from.store(operand.pins_from.load(std::memory_order_relaxed), std::memory_order_relaxed);
   reader.depth.store(std::max(depth_of(reader), depth_through(reader, operand)), std::memory_order_relaxed);
   count_reader(operand, 1);
   reader.free_scopes |= operand.free_scopes;

@@ -41,6 +41,12 @@ void recycle(Node* node) {
   node->next = std::exchange(list.head, node);
 }
 
+void note_birth(Node& node) {
+  node.born = node.kind == Kind::Stored ? store_count.fetch_add(1, std::memory_order_relaxed) + 1
+                                        : store_count.load(std::memory_order_relaxed);
+  node.pins_from.store(node.born, std::memory_order_relaxed);
+}
+
 bool drop_reference(Node& node) { return node.references.fetch_sub(1, std::memory_order_acq_rel) == 1; }
 
 /// Frees a chain of any length without recursion.
@@ -85,13 +91,14 @@ Handle make_node(Kind kind, ScalarType type, const Shape& shape, runtime::Device
   node->is_sequential = false;
   node->is_borrowed = false;
   node->is_view = kind == Kind::View;
+  node->position_limit = 0;
   node->times_computed = 0;
   node->readers.store(0, std::memory_order_relaxed);
   node->in_flight = false;
   node->has_fallible_parts = false;
   node->is_on_host = false;
   node->depth.store(0, std::memory_order_relaxed);
-  node->pins.store(1, std::memory_order_relaxed);
+  note_birth(*node);
   node->device = &device;
   node->shape = shape;
   return Handle::adopt(node);
@@ -126,7 +133,7 @@ void store(Node& node, runtime::Buffer buffer, runtime::Buffer status) {
   node.buffer = std::move(buffer);
   node.status = std::move(status);
   node.depth.store(0, std::memory_order_relaxed);
-  node.pins.store(1, std::memory_order_relaxed);
+  note_birth(node);
   for (const Handle& operand : node.operands) count_reader(*operand, -1);
   node.operands.clear();
 }

@@ -59,6 +59,8 @@ struct Node {
   /// How it was recorded. Unlike `kind`, these can be read without the lock.
   bool is_borrowed;
   bool is_view;
+  /// Unless it is 0, every element is a position below this, and needs no check as an index.
+  std::uint32_t position_limit;
 
   /// How many earlier evaluations computed this node without storing it. It stops counting at a few.
   std::uint8_t times_computed;
@@ -70,9 +72,12 @@ struct Node {
   bool has_fallible_parts;
   /// Whether a stored node's `buffer` is the host's memory, because its device had no room.
   bool is_on_host;
-  /// Upper bounds on the longest chain of pending operations, and on the arrays that they keep alive.
+  /// An upper bound on the longest chain of pending operations.
   std::atomic<std::uint16_t> depth;
-  std::atomic<std::uint16_t> pins;
+  /// `store_count` when it was recorded, or stored.
+  std::uint32_t born;
+  /// Its pending operations keep at most so many new arrays alive as `store_count` is beyond this.
+  std::atomic<std::uint32_t> pins_from;
   /// How many of its references are from other nodes. Threads may lose each other's counts, so it is a hint.
   std::atomic<std::int32_t> readers;
   /// Its position in the walk that last reached it.
@@ -113,6 +118,9 @@ inline void count_reader(Node& node, int change) {
 
 /// The present number of elements, which makes no traced plan depend on it.
 std::int64_t element_count(const Node& node);
+
+/// Counts the arrays that have been stored. It wraps, so only differences mean anything.
+inline std::atomic<std::uint32_t> store_count;
 
 /// Guards all that changes in nodes.
 std::mutex& graph_mutex();

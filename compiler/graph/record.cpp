@@ -187,10 +187,19 @@ std::vector<Handle> record_tuple(Kind kind, const Scope& scope, const Shape& sha
   return nodes;
 }
 
+std::uint32_t position_limit(Reducer reducer, const Node& operand, AxisSet axes) {
+  if ((reducer != Reducer::ArgMin && reducer != Reducer::ArgMax) || Trace::active()) return 0;
+  std::uint64_t count = 1;
+  for (int axis = 0; axis < operand.shape.rank(); ++axis)
+    if (contains(axes, axis)) count *= operand.shape[axis].hint();
+  return std::in_range<std::uint32_t>(count) ? static_cast<std::uint32_t>(count) : 0;
+}
+
 Handle along(Kind kind, Reducer reducer, const Handle& operand, int axis) {
   return record(kind, type_from(reducer, operand), operand->shape, std::array{operand}, [&](Node& node) {
     node.reducer = reducer;
     node.reduced = only(axis);
+    node.position_limit = position_limit(reducer, *operand, node.reduced);
   });
 }
 
@@ -238,6 +247,7 @@ Handle view(const Handle& operand, const Shape& shape, std::span<const AxisMap> 
   return record(Kind::View, operand->type, shape, std::array{operand}, [&](Node& node) {
     node.axes.assign(axes.begin(), axes.end());
     node.border = border;
+    node.position_limit = operand->position_limit;
   });
 }
 
@@ -249,11 +259,13 @@ Handle reshape(const Handle& operand, const Shape& shape) {
       lock.unlock();
       Handle same = stored(operand->type, shape, *operand->device, std::move(buffer));
       same->is_on_host = operand->is_on_host;
+      same->position_limit = operand->position_limit;
       return same;
     }
   }
   if (const auto axes = match_long_axes(operand->shape, shape)) return view(operand, shape, *axes);
-  return record(Kind::Reshape, operand->type, shape, std::array{operand}, [](Node&) {});
+  return record(Kind::Reshape, operand->type, shape, std::array{operand},
+                [&](Node& node) { node.position_limit = operand->position_limit; });
 }
 
 Handle concat(std::span<const Handle> parts, int axis) {
@@ -282,6 +294,7 @@ Handle reduce(Reducer reducer, const Handle& operand, AxisSet axes) {
   return record(Kind::Reduce, type, shape, std::array{operand}, [&](Node& node) {
     node.reducer = reducer;
     node.reduced = axes;
+    node.position_limit = position_limit(reducer, *operand, axes);
     node.is_serial = suits_serial_order({&operand, 1}, shape);
   });
 }

@@ -34,6 +34,34 @@ SKEL_TEST(BadIndices, ExplainDoesNotShowChecksAsTheUsersWork) {
   EXPECT_TRUE(mentions(text, {"map_add", "fuses add, checks for bad indices, gather\n"}));
 }
 
+SKEL_TEST(BadIndices, PositionsThatSkelFoundNeedNoChecks) {
+  const Array x = array({3, 1, 2, 0, 5, 9}, {2, 3});
+  const Array labels = argmax(x, 1);
+  eval(labels);
+  const Array taken = take(Array<int>{7, 8, 9}, labels);
+  const Array counts = bincount(labels, 3);
+  const Array added = scatter_add(zeros<int>({3}), argsort(x(0)), x(1));
+  if (!on("reference")) {
+    EXPECT_FALSE(mentions(explain(taken, counts, added), {"bad indices"}));
+  }
+  EXPECT_TRUE(holds(taken, {7, 9}));
+  EXPECT_TRUE(holds(counts, {1, 0, 1}));
+  EXPECT_TRUE(holds(added, {9, 0, 5}));
+  EXPECT_THROW(to_vector(take(Array<int>{7, 8}, labels)), IndexError);
+  EXPECT_THROW(to_vector(bincount(labels, 2)), IndexError);
+}
+
+SKEL_TEST(BadIndices, SpoiledPositionsStillSpoilWhatTheyIndex) {
+  const Array<int> x{4, 5, 6};
+  const Array order = argsort(take(x, Array<int>{0, 7, 1}));
+  for (int turn = 0; turn < 2; ++turn) {
+    EXPECT_THROW(to_vector(take(x, order)), IndexError);
+    EXPECT_THROW(to_vector(bincount(order, 3)), IndexError);
+    EXPECT_THROW(to_vector(scatter(x, order, x)), IndexError);
+    EXPECT_THROW(to_vector(scatter_add(x, order, x)), IndexError);
+  }
+}
+
 SKEL_TEST(BadIndices, TheHostForgetsAStatusThatIsGood) {
   if (!on("cpu")) GTEST_SKIP() << "elsewhere a status is known only once its array is read";
   const Array x = take(counting<float>({9}), Array<int>{1, 2, 4});

@@ -147,6 +147,23 @@ SKEL_TEST(Limits, AccumulatorsThatShareInputsHoldFewArrays) {
   EXPECT_LE(stats().peak_bytes - before, 12 * std::ssize(fresh) * std::int64_t{sizeof(float)});
 }
 
+SKEL_TEST(Limits, ManyCoupledArraysAreStoredTogether) {
+  SKEL_SKIP_ON_REFERENCE();
+  SKEL_SKIP_ON_GROUP();
+  constexpr int steps = 200;
+  std::vector<Array<int>> state(9, counting<int>({100}));
+  for (Array<int>& part : state) part = part + 1;
+  eval(state);
+  reset_stats();
+  for (int step = 0; step < steps; ++step) {
+    Array total = state.front();
+    for (const Array<int>& part : state) total = maximum(total, part);
+    for (Array<int>& part : state) part = part + total / total;
+  }
+  EXPECT_EQ(item(state.back()(0)), steps + 1);
+  EXPECT_LT(stats().launches, steps / 2);
+}
+
 SKEL_TEST(Limits, ALargeStateWithNoStoredSourceSettles) {
   SKEL_SKIP_ON_REFERENCE();
   const Array side = iota<std::uint8_t>(4100);
