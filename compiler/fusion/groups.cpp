@@ -15,6 +15,8 @@ constexpr std::size_t search_limit = 16;
 constexpr std::int64_t longest_lone_row = 1 << 13;
 constexpr std::int64_t longest_of_few_rows = 1 << 16;
 constexpr std::int64_t fewest_long_rows = 256;
+/// Rows that lie side by side in memory go so many to a group.
+constexpr std::int64_t neighbouring_rows = 32;
 
 /// When the rest of its kernel can use a sink's value.
 enum class Known : std::uint8_t {
@@ -191,7 +193,9 @@ class Grouper {
     if (place.form != Form::Rows || group.form == Form::Rows) return std::nullopt;
     const std::int64_t longest = extents(group, false).empty() ? longest_lone_row : longest_of_few_rows;
     const Expr are_short = less(product(extents(group, true)), longest + 1);
-    const Expr are_many = less(fewest_long_rows - 1, product(extents(group, false)));
+    const bool are_side_by_side = !graph::contains(group.reduced, static_cast<int>(group.domain.size()) - 1);
+    const Expr are_many = less(fewest_long_rows * (are_side_by_side ? neighbouring_rows : 1) - 1,
+                               product(extents(group, false)));
     if (facts_.prefers(max(are_short, are_many))) return std::nullopt;
     const auto reduces = [&](const Group::Member& member) { return is_collective(program_[member.node]); };
     return Boundary{Refusal::RowsTooLong, place.group, std::ranges::find_if(group.body, reduces)->node};

@@ -25,6 +25,8 @@ constexpr int largest_narrow_size = 1 << 20;
 /// With fewer taps an input, or fewer reads in all, a GPU's cache serves a single stencil as well.
 constexpr int fewest_lone_taps = 4;
 constexpr int fewest_lone_reads = 1 << 26;
+/// Small elements are read several to a word, so for them a window pays only with many more taps.
+constexpr int fewest_lone_small_taps = 10;
 
 bool is_shifted(const program::Node& node) {
   for (int axis = 0; const program::AxisMap& map : node.axes)
@@ -98,7 +100,11 @@ bool is_dense_stencil(const ChainDraft& draft, symbolic::Facts& facts) {
   const Stage& stage = draft.stages().back();
   const auto taps = std::ssize(stage.taps);
   const auto inputs = std::ssize(draft.inputs());
-  return std::ssize(draft.stages()) == inputs + 1 && inputs > 0 && taps >= fewest_lone_taps * inputs &&
+  const auto is_small = [&](TermId id) { return size_of(stage.kernel[id].type) < 4; };
+  const bool are_small = std::ranges::all_of(stage.taps, is_small, &Tap::term) &&
+                         std::ranges::all_of(stage.kernel.stores, is_small, &Store::value);
+  const int fewest_taps = are_small ? fewest_lone_small_taps : fewest_lone_taps;
+  return std::ssize(draft.stages()) == inputs + 1 && inputs > 0 && taps >= fewest_taps * inputs &&
          facts.knowledge() == symbolic::Knowledge::All &&
          facts.prefers(less(fewest_lone_reads / taps, product(stage.kernel.extents())));
 }

@@ -4,10 +4,10 @@ skel_add_stage(schedule schedule.cpp
   sweep.cpp team.cpp binned.cpp
   cpu_access.cpp cpu_staging.cpp cpu_tiles.cpp running.cpp
   # The schedules.
-  cpu_map.cpp gpu_map.cpp
+  cpu_map.cpp gpu_map.cpp gpu_packed_map.cpp gpu_tiled_map.cpp
   cpu_chain.cpp gpu_chain.cpp series.cpp stages.cpp
   cpu_reduce.cpp gpu_reduce.cpp
-  cpu_rows.cpp cpu_own_rows.cpp gpu_rows.cpp
+  cpu_rows.cpp cpu_own_rows.cpp gpu_rows.cpp shared_rows.cpp
   scan/cpu_across.cpp scan/cpu_along.cpp scan/gpu_group.cpp scan/gpu_scan.cpp scan/gpu_tile.cpp scan/mailboxes.cpp
   scan/scanner.cpp
   cpu_scatter.cpp gpu_scatter.cpp scatters.cpp

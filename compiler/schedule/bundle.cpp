@@ -98,6 +98,15 @@ void Bundle::compute() {
   for (Point& point : points_) point.compute(kernel_->stores);
 }
 
+void Bundle::move_to(Coordinates first) {
+  for (Point& point : points_) {
+    Point moved(*emitter_, *kernel_, first);
+    for (const fusion::Store& store : kernel_->stores) moved.provide(store.value, point.value(store.value));
+    point = std::move(moved);
+    first[axis_] += 1;
+  }
+}
+
 void Bundle::store() {
   compute();
   for (const fusion::Store& store : kernel_->stores) {

@@ -34,6 +34,8 @@ class Bundle {
   /// Emits the values of the kernel's stores.
   void compute();
   void store();
+  /// Keeps the values of the stores, and nothing else, for points that start at `first`.
+  void move_to(Coordinates first);
 
  private:
   bool is_vector(Expr index) const;

@@ -24,11 +24,18 @@ constexpr int staging_bytes = 28 << 10;
 constexpr int straight_line_work = 1024;
 constexpr int shortest_split = 1024;
 constexpr int most_groups = 1024;
+/// A lane takes so many steps of a fold at once if each has no more than this work.
+constexpr int steps_at_once = 2;
+constexpr int light_step = 128;
+/// Up to this many columns that are left over take narrow tiles of their own.
+constexpr int widest_remainder = 2 * team_size;
 
 /// Index 0 is for the rows, and 1 for the columns.
 struct Shape {
   std::array<int, 2> lanes;
   std::array<int, 2> per_lane;
+  /// Whether shared memory also holds a narrower tile.
+  bool has_room_for_remainder = false;
 
   int length(int side) const { return lanes[side] * per_lane[side]; }
   /// Padded, so that neighbouring steps fall in different banks.
@@ -61,6 +68,7 @@ std::optional<Shape> choose_shape(const Kernel& kernel, std::span<const PairFold
         for (const TermId id : pairs.sides[side])
           bytes += chunk * shape.pitch(side) * size_of(kernel[id].type);
     }
+    shape.has_room_for_remainder = 2 * bytes <= staging_bytes;
     return bytes <= staging_bytes && shape.pairs_per_lane() * work <= straight_line_work;
   };
   while (!fits()) {
@@ -92,15 +100,26 @@ class Tile {
   /// Gives every point the results of the fold.
   void compute(const PairFold& pairs) {
     const Monoid monoid(emitter_, kernel_, *pairs.fold);
+    const bool is_unrolled = shape_.pairs_per_lane() * pairs.work <= light_step;
     const auto add_range = [&](Expr begin, Expr end, std::span<const TupleArray> parts) {
       emitter_.count(begin, end, chunk, [&](Expr first) {
         const std::array staged{stage(pairs, 0, first), stage(pairs, 1, first)};
         emitter_.barrier();
-        emitter_.count(0, emitter_.lesser(end - first, chunk), 1, [&](Expr step) {
-          for (Point& point : points_) point.bind({&pairs.fold->counter, 1}, {emitter_.lower(first + step)});
-          for (const int side : {0, 1}) provide(pairs.sides[side], staged[side], side, step);
-          for (std::size_t i = 0; i < parts.size(); ++i) parts[i].set(monoid.add(parts[i].get(), points_[i]));
-        });
+        const auto take_steps = [&](Expr from, Expr to, int count) {
+          emitter_.count(from, to, count, [&](Expr step) {
+            for (int k = 0; k < count; ++k, step += 1) {
+              for (Point& point : points_)
+                point.bind({&pairs.fold->counter, 1}, {emitter_.lower(first + step)});
+              for (const int side : {0, 1}) provide(pairs.sides[side], staged[side], side, step);
+              for (std::size_t i = 0; i < parts.size(); ++i)
+                parts[i].set(monoid.add(parts[i].get(), points_[i]));
+            }
+          });
+        };
+        const Expr steps = emitter_.lesser(end - first, chunk);
+        const Expr unrolled = is_unrolled ? steps - steps % steps_at_once : 0;
+        if (is_unrolled) take_steps(0, unrolled, steps_at_once);
+        take_steps(unrolled, steps, 1);
         emitter_.barrier();
       });
     };
@@ -211,20 +230,43 @@ void reduce_tiles(const ReductionGroup& group, std::span<const PairFold> folds, 
   Emitter& emitter = group.emitter;
   const Monoid& monoid = group.monoid;
   const Team team(emitter, team_size, true);
+  // With more registers than this leaves, no group would compute while another waits for its loads.
+  if (shape.per_lane[1] > quad) emitter.set_resident_groups(2);
   const int rows = shape.per_lane[0];
   const std::vector<TupleArray> totals = TupleArray::variables(emitter, monoid.empty_total(), rows);
-  emitter.count(group.begin, group.end, shape.length(1), [&](Expr first_column) {
-    Tile tile(emitter, group.kernel, shape, team, {group.first_output, first_column});
-    for (const PairFold& pairs : folds) tile.compute(pairs);
-    for (int row = 0; row < rows; ++row) {
-      Tuple part = monoid.identity();
-      for (int column = 0; column < shape.per_lane[1]; ++column)
-        part = select(tile.is_real(1, column),
-                      monoid.combine_in_order(part, monoid.lift(tile.point(row, column))), part);
-      totals[row].set(monoid.accumulate(totals[row].get(), part));
-    }
-    tile.store();
-  });
+  // Columns beyond the edge repeat the last, which changes no extreme.
+  const bool ignores_repeats =
+      std::ranges::all_of(group.kernel.reductions, [](const fusion::Reduction& reduction) {
+        using enum program::Reducer;
+        return reduction.reducer == Min || reduction.reducer == Max || reduction.reducer == ArgMin ||
+               reduction.reducer == ArgMax;
+      });
+  const auto take_columns = [&](Expr begin, Expr end, const Shape& each) {
+    emitter.count(begin, end, each.length(1), [&](Expr first_column) {
+      Tile tile(emitter, group.kernel, each, team, {group.first_output, first_column});
+      for (const PairFold& pairs : folds) tile.compute(pairs);
+      for (int row = 0; row < rows; ++row) {
+        Tuple part = monoid.lift(tile.point(row, 0));
+        if (!ignores_repeats) part = select(tile.is_real(1, 0), part, monoid.identity());
+        for (int column = 1; column < each.per_lane[1]; ++column) {
+          const Tuple more = monoid.combine_in_order(part, monoid.lift(tile.point(row, column)));
+          part = ignores_repeats ? more : select(tile.is_real(1, column), more, part);
+        }
+        totals[row].set(monoid.accumulate(totals[row].get(), part));
+      }
+      tile.store();
+    });
+  };
+  const Expr columns = group.splitting.length;
+  const Expr left_over = columns % shape.length(1);
+  if (shape.has_room_for_remainder && shape.length(1) > widest_remainder &&
+      emitter.context().facts.prefers(less(0, left_over) * less(left_over, widest_remainder + 1))) {
+    const Expr end_of_whole = emitter.lesser(group.end, columns - left_over);
+    take_columns(group.begin, end_of_whole, shape);
+    take_columns(end_of_whole, group.end, {shape.lanes, {rows, 1}});
+  } else {
+    take_columns(group.begin, group.end, shape);
+  }
   std::vector<Tuple> parts(rows);
   std::ranges::transform(totals, parts.begin(),
                          [&](const TupleArray& total) { return monoid.settle(total.get()); });

@@ -22,6 +22,8 @@ constexpr int loads_in_flight = 16;
 constexpr int shortest_split = 256;
 /// With fewer outputs or elements, sharing reads is not worth having fewer lanes at work.
 constexpr int fewest_shared = 256;
+/// With fewer outputs, wider tiles would be mostly empty.
+constexpr int fewest_for_wide_tiles = 512;
 
 struct Layout {
   /// Whether neighbouring lanes are in one team, rather than at neighbouring outputs.
@@ -32,11 +34,14 @@ struct Layout {
   int axis;
   int run;
   int width;
-  /// The outputs that a lane takes at once along the reduced axis, so that they share what it reads.
+  /// The outputs that a lane takes at once, other than in a vector: along the reduced axis so that they share
+  /// what it reads, and across it so that as many loads are in flight as with vectors.
   int rows = 1;
 
   int teams() const { return lanes / team; }
-  int outputs_per_lane() const { return is_along ? rows : width; }
+  int outputs_per_lane() const { return is_along ? rows : width * rows; }
+  /// The distance between a lane's outputs.
+  int output_step() const { return is_along || rows == 1 ? 1 : teams(); }
   /// How far a lane and its team move along the reduced positions in one step.
   int lane_step() const { return is_along ? run : 1; }
   int team_step() const { return team * lane_step(); }
@@ -48,7 +53,7 @@ int choose_team(bool is_along, Expr outputs, Expr length, symbolic::Facts& facts
     return facts.prefers(less(length, 129)) ? 8 : facts.prefers(less(length, 2049)) ? ir::warp_size : 256;
   // A lane works alone where there is little to share, or where the outputs fill the GPU by themselves.
   if (facts.prefers(max(less(length, 17), less(1 << 19, outputs)))) return 1;
-  return facts.prefers(less(outputs, 17)) ? 64 : 8;
+  return facts.prefers(less(outputs, 3)) ? 128 : facts.prefers(less(outputs, 17)) ? 64 : 8;
 }
 
 Layout choose_layout(const Kernel& kernel, const Context& context) {
@@ -73,6 +78,11 @@ Layout choose_layout(const Kernel& kernel, const Context& context) {
   const Expr runs_are_whole = may_end_short ? 1 : equal(kernel.axes[layout.axis].extent % layout.run, 0);
   const Expr is_aligned = alignment_condition(kernel, layout.axis, layout.run) * runs_are_whole;
   layout.width = context.facts.holds(is_aligned) ? layout.run : 1;
+  // Lanes that each read a longer row of their own would push each other's out of the first-level cache.
+  const Expr suits_wide_tiles =
+      less(fewest_for_wide_tiles - 1, product(kept)) * (kernel.reduces_along_memory ? less(length, 5) : 1);
+  if (!layout.is_along && layout.width == 1 && context.facts.prefers(suits_wide_tiles))
+    layout.rows = layout.run > 1 ? layout.run : bundle_count(kernel, 1, 4);
   return layout;
 }
 
@@ -85,7 +95,8 @@ class Lane {
         monoid_(group.monoid),
         layout_(layout),
         team_(emitter_, layout.team, layout.is_along) {
-    output_ = emitter_.bind(emitter_.lower(group.first_output + team_.number() * layout.outputs_per_lane()));
+    const int spacing = layout.output_step() == 1 ? layout.outputs_per_lane() : 1;
+    output_ = emitter_.bind(emitter_.lower(group.first_output + team_.number() * spacing));
     has_output_ = emitter_.below(output_, group.splitting.outputs);
   }
 
@@ -129,7 +140,8 @@ class Lane {
 
   /// Rows beyond the last repeat it.
   Expr output(Expr i) const {
-    return layout_.rows == 1 ? output_ + i : emitter_.lesser(output_ + i, group_.splitting.outputs - 1);
+    const Expr own = output_ + i * layout_.output_step();
+    return layout_.rows == 1 ? own : emitter_.lesser(own, group_.splitting.outputs - 1);
   }
 
   Bundle bundle_at(int row, Expr position, int width) const {
@@ -145,7 +157,7 @@ class Lane {
     for (std::size_t count = 0; Bundle & bundle : bundles) {
       const std::size_t row = count++ % layout_.rows;
       for (std::size_t i = 0; i < bundle.points().size(); ++i)
-        runs[layout_.is_along ? row : i].add(bundle.points()[i]);
+        runs[layout_.is_along ? row : row + i].add(bundle.points()[i]);
       bundle.compute();
     }
     for (std::size_t i = 0; i < parts.size(); ++i) parts[i].set(runs[i].part());
@@ -192,10 +204,9 @@ class Lane {
                 void (ReductionGroup::*hand_over)(Expr, const Tuple&) const) const {
     const auto conclude_one = [&](Expr i) {
       const Tuple part = team_.combine(monoid_, {part_of(i)}).front();
-      const Value is_real =
-          layout_.rows == 1 ? has_output_ : emitter_.below(output_ + i, group_.splitting.outputs);
-      emitter_.when(is_real & emitter_.below(team_.member(), 1),
-                    [&] { (group_.*hand_over)(output_ + i, part); });
+      const Expr own = output_ + i * layout_.output_step();
+      const Value is_real = layout_.rows == 1 ? has_output_ : emitter_.below(own, group_.splitting.outputs);
+      emitter_.when(is_real & emitter_.below(team_.member(), 1), [&] { (group_.*hand_over)(own, part); });
     };
     const int count = layout_.outputs_per_lane();
     if (layout_.team > 1 && count > 1) {
@@ -221,7 +232,8 @@ class Lane {
 Schedule gpu_reduce(const Kernel& kernel, const Context& context) {
   const Layout layout = choose_layout(kernel, context);
   const Expr widest_tiles =
-      ceil_div(product(kernel.extents(false)), layout.teams() * (layout.is_along ? layout.rows : layout.run));
+      ceil_div(product(kernel.extents(false)),
+               layout.teams() * (layout.is_along ? layout.rows : std::max(layout.run, layout.rows)));
   const Splitting splitting(kernel, layout.teams() * layout.outputs_per_lane(),
                             std::max(shortest_split, (has_loops(kernel) ? 1 : loads_in_flight) * layout.team),
                             layout.team_step(), most_groups / max(widest_tiles, 1));

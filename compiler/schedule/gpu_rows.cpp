@@ -4,6 +4,7 @@
 
 #include "compiler/schedule/bundle.hpp"
 #include "compiler/schedule/phases.hpp"
+#include "compiler/schedule/shared_rows.hpp"
 #include "compiler/schedule/strategies.hpp"
 #include "compiler/schedule/team.hpp"
 
@@ -22,18 +23,37 @@ constexpr int most_held_work = 4096;
 /// What a lane adds up plainly before it compensates.
 constexpr int part_length = 128;
 constexpr int loads_in_flight = 8;
+/// The most groups that share a row. Even a small GPU runs so many at once.
+constexpr int most_splits = 32;
+/// Fewer neighbouring rows in a group waste more of each memory access, but make more groups.
+constexpr int fewest_neighbours = 8;
+/// Long rows are held in a multiple of so many elements a lane, so that there are few kernels.
+constexpr int coarse_elements = 4;
 
 struct Layout {
   bool is_along;
+  int lanes;
   int team = 1;
   /// The consecutive elements that a lane takes in a step, and how many of them in one access.
   int run = 1;
   int width = 1;
-  /// The steps that cover a row, if it stays in registers.
+  /// The steps that cover a split of a row, if it stays in registers, and how many are sure to be whole.
   std::optional<int> held_steps;
+  int whole_steps = 0;
+  /// The groups that share a row.
+  Expr splits = 1;
+
+  int teams() const { return lanes / team; }
 };
 
-int choose_team(bool is_along, Expr outputs, Expr length, const Context& context) {
+/// How many rows that lie side by side in memory a group should take, up to `most`.
+int count_neighbours(const Kernel& kernel, int most, symbolic::Facts& facts) {
+  int count = 4;
+  while (count < most && facts.prefers(less(count, kernel.extents(false).back()))) count *= 2;
+  return count;
+}
+
+int choose_team(const Kernel& kernel, bool is_along, Expr outputs, Expr length, const Context& context) {
   symbolic::Facts& facts = context.facts;
   const int lanes = gpu_group_size(context.target);
   int team = 1;
@@ -43,11 +63,27 @@ int choose_team(bool is_along, Expr outputs, Expr length, const Context& context
     return team;
   }
   if (facts.prefers(less(length, 17))) return team;
-  // Fewer neighbouring rows in a group waste more of each memory access, but make more groups.
-  const int teams = facts.prefers(less(outputs, 5))      ? 4
-                    : facts.prefers(less(outputs, 8192)) ? 8
-                                                         : ir::warp_size;
-  return std::max(lanes / teams, 1);
+  const int most = facts.prefers(less(outputs, 8192)) ? fewest_neighbours : ir::warp_size;
+  return std::max(lanes / count_neighbours(kernel, most, facts), 1);
+}
+
+/// Holds long rows in the widest groups, and in several of those if need be.
+std::optional<Layout> spread(const Kernel& kernel, Layout layout, int most_steps, symbolic::Facts& facts) {
+  const Expr length = product(kernel.extents(true));
+  const int grain = coarse_elements / layout.run;
+  most_steps -= most_steps % grain;
+  if (most_steps == 0) return std::nullopt;
+  layout.lanes = widest_cuda_team;
+  int teams = layout.is_along ? 1 : count_neighbours(kernel, ir::warp_size, facts);
+  const auto splits = [&] { return ceil_div(length, layout.lanes / teams * layout.run * most_steps); };
+  for (; !facts.holds(less(splits(), most_splits + 1)); teams /= 2)
+    if (teams <= fewest_neighbours) return std::nullopt;
+  layout.team = layout.lanes / teams;
+  const Expr steps = ceil_div(length, max(splits(), 1) * layout.team * layout.run * grain) * grain;
+  if (!facts.holds(equal(steps, steps.hint()))) return std::nullopt;
+  layout.held_steps = steps.hint();
+  if (!facts.holds(equal(splits(), 1))) layout.splits = splits();
+  return layout;
 }
 
 Layout choose_layout(const Kernel& kernel, const Context& context) {
@@ -56,7 +92,8 @@ Layout choose_layout(const Kernel& kernel, const Context& context) {
   const Expr length = product(kernel.extents(true));
   const int axis = static_cast<int>(kernel.axes.size()) - 1;
   Layout layout{.is_along = outputs == 1 || kernel.reduces_along_memory};
-  layout.team = choose_team(layout.is_along, outputs, length, context);
+  layout.team = choose_team(kernel, layout.is_along, outputs, length, context);
+  layout.lanes = std::max(layout.team, gpu_group_size(context.target));
   const int run = layout.is_along ? std::min(bundle_width(kernel, axis), 4) : 1;
   if (facts.prefers(equal(kernel.axes.back().extent % run, 0))) layout.run = run;
   // A general plan may meet rows that runs do not divide.
@@ -67,14 +104,22 @@ Layout choose_layout(const Kernel& kernel, const Context& context) {
   for (const fusion::Term& term : kernel.terms) widest = std::max(widest, size_of(term.type));
   const int most_steps = std::min(most_held_bytes / widest, most_held_work / kernel.work()) / layout.run;
   const Expr steps = ceil_div(length, layout.team * layout.run);
-  if (facts.holds(less(steps, most_steps + 1)) && facts.holds(equal(steps, steps.hint())))
+  if (facts.holds(less(steps, most_steps + 1)) && facts.holds(equal(steps, steps.hint()))) {
     layout.held_steps = steps.hint();
-  return layout;
+    layout.whole_steps = static_cast<int>(steps.hint()) - 1;
+    return layout;
+  }
+  if (context.target.backend != runtime::Backend::Cuda || layout.team == 1) return layout;
+  return spread(kernel, layout, most_steps, facts).value_or(layout);
+}
+
+Expr count_groups(const Kernel& kernel, const Layout& layout) {
+  return ceil_div(product(kernel.extents(false)), layout.teams()) * layout.splits;
 }
 
 class Lane {
  public:
-  Lane(Emitter& emitter, const Kernel& kernel, const Layout& layout)
+  Lane(Emitter& emitter, Schedule& schedule, const Kernel& kernel, const Layout& layout)
       : emitter_(emitter),
         kernel_(kernel),
         layout_(layout),
@@ -82,7 +127,9 @@ class Lane {
         phases_(emitter, kernel),
         length_(product(kernel.extents(true))) {
     const std::vector<Expr> extents = kernel.extents(false);
-    const Expr row = emitter.group() * (emitter.group_size() / layout.team) + team_.number();
+    if (layout.splits != 1)
+      shared_.emplace(emitter, schedule, team_, layout.splits, count_groups(kernel, layout));
+    const Expr row = (shared_ ? shared_->tile() : emitter.group()) * layout.teams() + team_.number();
     has_row_ = emitter.below(row, product(extents));
     // Teams beyond the end repeat the last row, so that every lane reaches every barrier.
     kept_ = unflatten(emitter.lesser(row, product(extents) - 1), extents);
@@ -93,7 +140,7 @@ class Lane {
       hold_row(*layout_.held_steps);
     else
       stream_row();
-    emitter_.when(has_row_ & emitter_.below(team_.member(), 1), [&] {
+    emitter_.when(has_row_ & emitter_.below(team_.member() + split(), 1), [&] {
       Point point(emitter_, kernel_, kept_);
       phases_.inform(point).store(kernel_.results);
     });
@@ -103,22 +150,31 @@ class Lane {
   /// One run of a lane. Beyond the row's end it repeats the last, so that no load waits behind a branch.
   struct Run {
     std::vector<Bundle> bundles;
+    Expr first;
     Value is_real;
   };
 
+  Expr split() const { return shared_ ? shared_->split() : 0; }
+  Coordinates coordinates(Expr position) const {
+    return join(kept_, unflatten(position, kernel_.extents(true)));
+  }
   int step_length() const { return layout_.team * layout_.run; }
 
   /// Only steps from `whole_steps` on may pass the row's end.
   std::vector<Run> runs_from(Expr begin, int steps, int whole_steps) {
     std::vector<Run> runs(steps);
+    const Expr own = emitter_.bind(emitter_.lower(begin + team_.member() * layout_.run));
+    // Tests of constants against this one value keep no position in a register.
+    const Expr room = emitter_.bind(emitter_.lower(length_ - layout_.run - own));
     for (int step = 0; step < steps; ++step) {
-      Expr first = begin + step * step_length() + team_.member() * layout_.run;
+      const int offset = step * step_length();
+      const bool is_whole = step < whole_steps;
+      runs[step].first = own + offset;
       runs[step].is_real =
-          step < whole_steps ? emitter_.constant(ScalarType::Bool, true) : emitter_.below(first, length_);
-      if (step >= whole_steps) first = emitter_.lesser(first, length_ - layout_.run);
+          is_whole ? emitter_.constant(ScalarType::Bool, true) : emitter_.below(offset - 1, room);
+      const Expr first = own + (is_whole ? offset : emitter_.lesser(offset, room));
       for (int i = 0; i < layout_.run; i += layout_.width) {
-        runs[step].bundles.emplace_back(emitter_, kernel_,
-                                        join(kept_, unflatten(first + i, kernel_.extents(true))),
+        runs[step].bundles.emplace_back(emitter_, kernel_, coordinates(first + i),
                                         static_cast<int>(kernel_.axes.size()) - 1, layout_.width);
       }
     }
@@ -138,9 +194,11 @@ class Lane {
 
   void store(std::span<Run> runs) const {
     for (Run& run : runs) {
-      for (Bundle& bundle : run.bundles) {
+      for (Expr first = run.first; Bundle & bundle : run.bundles) {
         for (Point& point : bundle.points()) phases_.inform(point);
-        bundle.compute();
+        // Where it was read is the same if it is real, but remembering that would take a register.
+        bundle.move_to(coordinates(first));
+        first += layout_.width;
         emitter_.when(has_row_ & run.is_real, [&] { bundle.store(); });
       }
     }
@@ -149,8 +207,23 @@ class Lane {
   void conclude_pass(const Tuple& part) { phases_.advance(team_.combine(phases_.monoid(), {part}).front()); }
 
   void hold_row(int steps) {
-    std::vector<Run> runs = runs_from(0, steps, steps - 1);
-    while (!phases_.are_done()) conclude_pass(add(runs, phases_.monoid().identity()));
+    const int span = steps * step_length();
+    const auto read_again = [&](Expr split) {
+      const TupleArray part = TupleArray::variable(emitter_, phases_.monoid().identity());
+      emitter_.count(split * span, (split + 1) * span, step_length(), [&](Expr first) {
+        std::vector<Run> one = runs_from(first, 1, 0);
+        part.set(add(one, part.get()));
+      });
+      return part.get();
+    };
+    std::vector<Run> runs = runs_from(split() * span, steps, layout_.whole_steps);
+    while (!phases_.are_done()) {
+      const Tuple part = add(runs, phases_.monoid().identity());
+      if (shared_)
+        phases_.advance(shared_->combine(phases_.monoid(), part, read_again));
+      else
+        conclude_pass(part);
+    }
     store(runs);
   }
 
@@ -174,6 +247,7 @@ class Lane {
   const Kernel& kernel_;
   const Layout& layout_;
   Team team_;
+  std::optional<SharedRows> shared_;
   Phases phases_;
   Expr length_;
   Value has_row_;
@@ -184,11 +258,17 @@ class Lane {
 
 Schedule gpu_rows(const Kernel& kernel, const Context& context) {
   const Layout layout = choose_layout(kernel, context);
-  Emitter emitter(context, std::max(layout.team, gpu_group_size(context.target)));
-  Lane(emitter, kernel, layout).run();
-  return {fmt::format("{} lanes take each row, {}", layout.team,
-                      layout.held_steps ? "which stays in their registers" : "reading it in each pass"),
-          {emitter.launch(ceil_div(product(kernel.extents(false)), emitter.group_size() / layout.team))}};
+  Schedule schedule{
+      fmt::format("{} lanes{} take each row, {}", layout.team,
+                  layout.splits == 1 ? "" : fmt::format(" in each of {} groups", layout.splits.hint()),
+                  layout.held_steps ? "which stays in their registers" : "reading it in each pass")};
+  Emitter emitter(context, layout.lanes);
+  // One group can then load while the other waits for its neighbours.
+  if (layout.held_steps && layout.whole_steps == 0 && layout.lanes == widest_cuda_team)
+    emitter.set_resident_groups(2);
+  Lane(emitter, schedule, kernel, layout).run();
+  schedule.launches.push_back(emitter.launch(count_groups(kernel, layout)));
+  return schedule;
 }
 
 }  // namespace skel::schedule

@@ -11,28 +11,6 @@ namespace {
 
 /// Half of what 31 bits hold, which leaves room for a tile's overhang and for a mirror's period.
 constexpr std::int64_t narrow_limit = std::int64_t{1} << 30;
-/// Across fewer elements than this, the cache keeps the rows that a transposed read visits in turn.
-constexpr int shortest_tiled_extent = 16;
-constexpr std::size_t staged_load_limit = 4;
-
-std::optional<Transposition> find_transposition(const Kernel& kernel, symbolic::Facts& facts) {
-  const int inner = static_cast<int>(kernel.axes.size()) - 1;
-  if (inner < 1) return std::nullopt;
-  std::optional<Transposition> found;
-  for (const fusion::TermId id : body_terms(kernel, fusion::Reach::Always)) {
-    if (kernel[id].kind != fusion::TermKind::Load || kernel[id].index.is_indirect()) continue;
-    const std::optional<Expr> inner_stride = stride(kernel[id].index, inner);
-    if (!inner_stride || inner_stride->is_constant()) continue;
-    for (int axis = 0; axis < inner; ++axis) {
-      if (stride(kernel[id].index, axis) != Expr(1)) continue;
-      if (!found) found = Transposition{axis};
-      if (found->axis == axis && found->loads.size() < staged_load_limit) found->loads.push_back(id);
-    }
-  }
-  if (!found) return std::nullopt;
-  const Expr shorter = min(kernel.axes[found->axis].extent, kernel.axes[inner].extent);
-  return facts.holds(less(shortest_tiled_extent - 1, shorter)) ? found : std::nullopt;
-}
 
 Schedule apply_strategy(const Kernel& kernel, const Context& context) {
   const bool is_cpu = context.target.backend == runtime::Backend::Cpu;
@@ -48,10 +26,7 @@ Schedule apply_strategy(const Kernel& kernel, const Context& context) {
     case fusion::Form::Rows: return (is_cpu ? cpu_rows : gpu_rows)(kernel, context);
     case fusion::Form::Sort: return (is_cpu ? cpu_sort : gpu_sort)(kernel, context);
   }
-  if (is_cpu) return cpu_map(kernel, context);
-  if (const std::optional<Transposition> transposition = find_transposition(kernel, context.facts))
-    return gpu_tiled_map(kernel, *transposition, context);
-  return gpu_map(kernel, context);
+  return (is_cpu ? cpu_map : gpu_map)(kernel, context);
 }
 
 }  // namespace

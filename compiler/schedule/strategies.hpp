@@ -9,13 +9,6 @@ namespace skel::schedule {
 
 using fusion::Kernel;
 
-/// The loads of an element-wise kernel that run across its innermost axis, and so need staging in tiles.
-struct Transposition {
-  /// The axis along which they are consecutive.
-  int axis;
-  std::vector<fusion::TermId> loads;
-};
-
 Schedule cpu_map(const Kernel& kernel, const Context& context);
 Schedule cpu_chain(const Kernel& kernel, const Context& context);
 Schedule cpu_reduce(const Kernel& kernel, const Context& context);
@@ -27,13 +20,17 @@ Schedule cpu_scatter(const Kernel& kernel, const Context& context);
 Schedule cpu_sort(const Kernel& kernel, const Context& context);
 
 Schedule gpu_map(const Kernel& kernel, const Context& context);
-Schedule gpu_tiled_map(const Kernel& kernel, const Transposition& transposition, const Context& context);
 Schedule gpu_chain(const Kernel& kernel, const Context& context);
 Schedule gpu_reduce(const Kernel& kernel, const Context& context);
 Schedule gpu_rows(const Kernel& kernel, const Context& context);
 Schedule gpu_scan(const Kernel& kernel, const Context& context);
 Schedule gpu_scatter(const Kernel& kernel, const Context& context);
 Schedule gpu_sort(const Kernel& kernel, const Context& context);
+
+/// Maps with transposed reads, and with elements smaller than a word that vectors cannot take. They decline
+/// all else.
+std::optional<Schedule> gpu_tiled_map(const Kernel& kernel, const Context& context);
+std::optional<Schedule> gpu_packed_map(const Kernel& kernel, const Context& context);
 
 /// These decline shapes that would leave their tiles mostly empty.
 std::optional<Schedule> cpu_pairs(const Kernel& kernel, std::span<const PairFold> folds,

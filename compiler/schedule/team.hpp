@@ -10,6 +10,7 @@ class Team {
   /// With `is_along`, a team's lanes are neighbours. Otherwise neighbours are in different teams.
   Team(Emitter& emitter, int size, bool is_along);
 
+  int size() const { return size_; }
   /// This lane's team among the group's, and its place in that team.
   Expr number() const { return number_; }
   Expr member() const { return member_; }

@@ -1,6 +1,7 @@
 target_sources(skel_tests PRIVATE
   aliasing_test.cpp
   arrays_test.cpp
+  awkward_shapes_test.cpp
   bad_indices_test.cpp
   complex_test.cpp
   devices_test.cpp

@@ -15,9 +15,9 @@ constexpr int widest_exchange = 8;
 constexpr int smallest_team = 8;
 /// A lane works alone in rows up to this length, or where there are more columns than this.
 constexpr int short_row = 64;
-constexpr int plenty_of_columns = 1 << 17;
+constexpr int plenty_of_columns = 1 << 21;
 /// From this many columns on, even the widest tiles occupy a large GPU.
-constexpr int many_columns = 12'800;
+constexpr int many_columns = 8'000;
 
 /// Large groups make fewer tiles to look back at, and wider tiles waste less at their unaligned edges. They
 /// need CUDA, and a light body.

@@ -14,6 +14,8 @@ constexpr int most_look_back_columns = 4;
 /// Enough lanes to occupy a large GPU, and enough groups that the last to run leave little of it idle.
 constexpr int enough_lanes = 100 << 10;
 constexpr int most_groups = 4096;
+/// Across memory, sharing rows takes a second pass, so fewer lanes are still better than that.
+constexpr int enough_lanes_across = 60'000;
 /// So many tiles in a row take no longer than sharing them would.
 constexpr int few_tiles = 4;
 /// Shorter splits would make their aggregates a large share of the memory.
@@ -142,7 +144,8 @@ Schedule scan_in_two_passes(const Kernel& kernel, const Context& context, const 
 
 Schedule gpu_scan(const Kernel& kernel, const Context& context) {
   ScanLayout layout(kernel, context, kernel.reduces_along_memory && kernel.axes.size() > 1);
-  const Expr fair_share = layout.positions * layout.column_tiles() / (enough_lanes / layout.lanes);
+  const int enough = layout.width > most_look_back_columns ? enough_lanes_across : enough_lanes;
+  const Expr fair_share = layout.positions * layout.column_tiles() / (enough / layout.lanes);
   const Expr longest_whole_row = max(fair_share, std::max(few_tiles * layout.tile(), shortest_split));
   auto* strategy = scan_whole_rows;
   if (context.facts.prefers(less(longest_whole_row, layout.length))) {

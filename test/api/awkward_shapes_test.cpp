@@ -1,0 +1,86 @@
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "test/support/checks.hpp"
+#include "test/support/device_test.hpp"
+
+// Shapes and element types at which a GPU's schedules change: thin, long, unaligned and small.
+namespace skel::test {
+namespace {
+
+/// Whole numbers below 13, whose sums are exact in any order.
+template <class T>
+Array<T> small_numbers(const Shape& shape) {
+  std::vector<T> values(static_cast<std::size_t>(shape.size()));
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<T>(i * (i + 7919) % 1021 % 13);
+  return array(values, shape);
+}
+
+template <class T>
+void expect_as_on_reference(const Shape& shape, const std::function<Array<T>(const Array<T>&)>& program) {
+  SCOPED_TRACE(to_string(shape));
+  const Array x = small_numbers<T>(shape);
+  const Array expected = program(to(x, device("reference")));
+  EXPECT_TRUE(holds(program(x), expected.shape(), to_vector(expected)));
+}
+
+template <class T>
+void expect_two_passes_over_rows(const Shape& shape, int axis) {
+  expect_as_on_reference<T>(shape, [&](const Array<T>& x) -> Array<T> {
+    const Array gaps = max(x, axis, keepdims) - x;
+    return sum(gaps, axis, keepdims) - gaps;
+  });
+}
+
+SKEL_TEST(AwkwardShapes, RowsBeyondOneGroupsRegisters) {
+  SKEL_SKIP_ON_REFERENCE();
+  expect_two_passes_over_rows<float>({3, 40'001}, 1);
+  expect_two_passes_over_rows<double>({2, 65'536}, 1);
+  expect_two_passes_over_rows<float>({1100, 70}, 0);
+  expect_two_passes_over_rows<float>({17'000, 33}, 0);
+  expect_two_passes_over_rows<std::int32_t>({20'001, 3}, 0);
+}
+
+SKEL_TEST(AwkwardShapes, TransposesOfFewColumns) {
+  SKEL_SKIP_ON_REFERENCE();
+  expect_as_on_reference<float>({20'001, 3}, [](const auto& x) { return transpose(x); });
+  expect_as_on_reference<std::int16_t>({17'000, 13}, [](const auto& x) { return transpose(x); });
+  expect_as_on_reference<double>({2, 16'400, 2}, [](const auto& x) { return swapaxes(x, 1, 2); });
+  expect_as_on_reference<float>({1000, 29}, [](const auto& x) { return transpose(x); });
+}
+
+SKEL_TEST(AwkwardShapes, TransposesOfSteppedViews) {
+  SKEL_SKIP_ON_REFERENCE();
+  expect_as_on_reference<float>({130, 201},
+                                [](const auto& x) { return transpose(x(all, range(1, last, 2))); });
+  expect_as_on_reference<float>({130, 201}, [](const auto& x) { return transpose(reverse(x, 1)); });
+}
+
+SKEL_TEST(AwkwardShapes, ReductionsToManyUnalignedResults) {
+  SKEL_SKIP_ON_REFERENCE();
+  expect_as_on_reference<float>({3, 1001}, [](const auto& x) { return sum(x, 0); });
+  expect_as_on_reference<double>({701, 515}, [](const auto& x) { return sum(x, 0); });
+  expect_as_on_reference<std::uint8_t>({1001, 3},
+                                       [](const auto& x) { return cast<std::uint8_t>(argmax(x, 1)); });
+  expect_as_on_reference<float>({70'001, 2}, [](const auto& x) { return sum(x, 0); });
+}
+
+SKEL_TEST(AwkwardShapes, StencilsOfSmallElements) {
+  SKEL_SKIP_ON_REFERENCE();
+  const auto three_taps = []<class T>(const Array<T>& x) -> Array<T> {
+    return x(all, range(0, -2)) * 3 - x(all, range(1, -1)) * 5 + x(all, range(2, last));
+  };
+  expect_as_on_reference<std::uint8_t>({5, 303}, three_taps);
+  expect_as_on_reference<std::int16_t>({1, 3001}, three_taps);
+  for (const border::Rule rule : {border::clamp, border::wrap}) {
+    expect_as_on_reference<std::int8_t>({9, 261}, [&](const auto& x) {
+      return stencil([](auto w) { return w(-1, -1) - w(0, 1) * 7 + w(1, 0); }, x, 1, rule);
+    });
+  }
+  expect_as_on_reference<bool>(
+      {4, 517}, [](const auto& x) -> Array<bool> { return x(all, range(1, last)) ^ x(all, range(0, -1)); });
+}
+
+}  // namespace
+}  // namespace skel::test
