@@ -10,7 +10,9 @@ namespace skel::ir {
 namespace {
 
 constexpr std::array space_names{"input", "output", "exchange", "shared", "private", "table"};
-constexpr std::array hint_names{"", " contract", " streaming", " unlikely"};
+constexpr std::array hint_names{"", " contract", " streaming", " distant", " unlikely"};
+static_assert(space_names.size() == index_of(Space::Table) + 1);
+static_assert(hint_names.size() == index_of(Hint::Unlikely) + 1);
 
 std::string to_string(const Instruction& instruction) {
   std::string text = fmt::format("{}{}", name_of(instruction.opcode), hint_names[index_of(instruction.hint)]);
