@@ -79,9 +79,16 @@ Handle broadcast_model(const char* operation, const Node& left, const Node& righ
   return graph::constant(right.type, 0, shape, *left.device);
 }
 
+bool are_plainly_equal(const Shape& left, const Shape& right) {
+  return std::ranges::equal(left, right, [](Extent a, Extent b) {
+    return !a.is_symbolic() && !b.is_symbolic() && a.hint() == b.hint();
+  });
+}
+
 /// Widens `frame` to cover `next`. Returns whether `next` is now its model.
 bool join(const char* operation, Frame& frame, const Node& next) {
   if (frame.model != nullptr) {
+    if (frame.model->device == next.device && are_plainly_equal(frame.model->shape, next.shape)) return false;
     api::check_same_device(operation, *frame.model, next);
     const Stretched stretched = compare_shapes(operation, frame.model->shape, next.shape);
     if (!stretched.left) return false;

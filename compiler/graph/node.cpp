@@ -47,7 +47,11 @@ void note_birth(Node& node) {
   node.pins_from.store(node.born, std::memory_order_relaxed);
 }
 
-bool drop_reference(Node& node) { return node.references.fetch_sub(1, std::memory_order_acq_rel) == 1; }
+bool drop_reference(Node& node) {
+  // The last owner needs no locked instruction.
+  return node.references.load(std::memory_order_acquire) == 1 ||
+         node.references.fetch_sub(1, std::memory_order_acq_rel) == 1;
+}
 
 /// Frees a chain of any length without recursion.
 void destroy(Node* first) {
