@@ -14,7 +14,12 @@ Processor host_processor() {
   llvm::SubtargetFeatures features;
   for (const auto& feature : llvm::sys::getHostCPUFeatures())
     features.AddFeature(feature.first(), feature.second);
-  return {llvm::sys::getProcessTriple(), llvm::sys::getHostCPUName().str(), features.getString()};
+  const llvm::StringRef name = llvm::sys::getHostCPUName();
+  // Zen's gathers and scatters are microcoded, take as long however few lanes are active, and defeat its
+  // prefetcher.
+  if (name.starts_with("znver"))
+    for (const char* feature : {"prefer-no-gather", "prefer-no-scatter"}) features.AddFeature(feature);
+  return {llvm::sys::getProcessTriple(), name.str(), features.getString()};
 }
 
 }  // namespace

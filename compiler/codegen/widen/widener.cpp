@@ -108,6 +108,15 @@ Value* Widener::splat(Value* value) {
 
 Value* Widener::in_lane(Value* original, Value* lane) {
   const Variation variation = divergence_.of(original);
+  // An addressing mode adds the index for nothing. Zen also mistakes whole addresses that come out of a
+  // vector for one another, and then takes five times as long to update them.
+  if (auto* element = dyn_cast<GetElementPtrInst>(original);
+      element && variation.is_varying() && element->getType()->isPointerTy() &&
+      divergence_.of(element->getPointerOperand()).is_uniform()) {
+    Instruction* copy = element->clone();
+    for (Use& operand : copy->operands()) operand = in_lane(operand, lane);
+    return builder_.Insert(copy);
+  }
   if (variation.is_varying()) {
     Parts parts = vectors(original);
     for (Value*& part : parts) part = builder_.CreateExtractElement(part, lane);
