@@ -214,6 +214,7 @@ class RollingRows {
                                      : emitter_.bind(max(emitter_.lower(origin + first), 0));
     const Expr end = emitter_.lesser(is_last ? left + tiling_.width() : origin + stop, extent);
     const Expr skew = is_last ? output_skew(stage, join(outer, {0})) : 0 - origin;
+    if (is_last && streams_) expect_next_row(turn, stage, end - begin);
     Sweep(emitter_, stage.kernel, axis, axis + 1, regular)
         .run_row(outer, 0, begin, end, skew, [&](const Sweep::Step& step) {
           make_vector(turn, step.kernel, step.coordinates, step.is_whole);
@@ -228,12 +229,17 @@ class RollingRows {
   /// Aligns whole vectors in the stage's first output.
   Expr output_skew(const Stage& stage, const Coordinates& row_start) {
     const fusion::Store& store = stage.written.front();
-    const ir::MemoryId output = emitter_.output(store.array);
-    const Value address =
-        emitter_.emit({.opcode = ir::Opcode::Address, .type = ScalarType::U64, .memory = output});
-    const Value elements = address % cache_line / size_of(emitter_.function()[output].type);
-    return emitter_.bind(convert(ScalarType::I64, elements)) +
+    return line_skew(emitter_, emitter_.output(store.array)) +
            symbolic::Substitution::of_variables(row_start)(store.index);
+  }
+
+  void expect_next_row(const Turn& turn, const Stage& stage, Expr length) {
+    auto next = symbolic::Substitution::of_variables(tiling_.at(turn.row + 1, 0));
+    for (const fusion::Store& store : stage.written) {
+      const ir::MemoryId output = emitter_.output(store.array);
+      for (const Expr column : {Expr(0), length})
+        expect_boundary(emitter_, output, line_skew(emitter_, output), next(store.index) + column);
+    }
   }
 
   void make_vector(const Turn& turn, const Kernel& body, const Coordinates& here, bool is_whole) {

@@ -22,12 +22,15 @@ class OwnRows {
       running_.emplace_back(emitter, kernel, monoid, tiles);
       results_.emplace_back(emitter, monoid.identity(), ir::Space::Shared, tiles.capacity());
     }
-    const int resident = resident_bytes / widest_element(kernel);
+    if (kernel.form == fusion::Form::Rows) carried_ = find_carried_terms(kernel);
+    int widest = widest_element(kernel);
+    for (const Carried& carried : carried_) widest = std::max(widest, size_of(kernel[carried.term].type));
+    const int resident = resident_bytes / widest;
     is_resident_ =
         kernel.form == fusion::Form::Rows &&
         emitter.context().facts.holds(less(product(kernel.extents(true)) * tiles.width(), resident + 1));
     is_one_block_ = emitter.context().facts.holds(less(product(kernel.extents(true)), tiles.depth() + 1));
-    if (is_resident_) carried_ = find_carried_terms(kernel);
+    if (!is_resident_) carried_.clear();
     for (const Carried& carried : carried_)
       buffers_.push_back(emitter.shared(kernel[carried.term].type, resident));
   }
@@ -93,10 +96,7 @@ class OwnRows {
   std::vector<ir::MemoryId> buffers_;
 };
 
-}  // namespace
-
-Schedule cpu_own_rows(const Kernel& given, const Context& context) {
-  const Kernel kernel = with_room_for_lanes(given, context);
+Schedule in_tiles(const Kernel& kernel, const Context& context) {
   const int axis = static_cast<int>(kernel.extents(false).size()) - 1;
   const Expr length = product(kernel.extents(true));
   const int bytes = widest_element(kernel);
@@ -107,6 +107,12 @@ Schedule cpu_own_rows(const Kernel& given, const Context& context) {
   const OwnRows rows(emitter, kernel, tiles);
   const Expr groups = tiles.for_each_tile(length, [&](const Tiles::Tile& tile) { rows.run(tile); });
   return {"each lane has its own rows, in " + tiles.description(), {emitter.launch(groups)}};
+}
+
+}  // namespace
+
+Schedule cpu_own_rows(const Kernel& kernel, const Context& context) {
+  return in_tiles(with_room_for_lanes(kernel, context), context);
 }
 
 }  // namespace skel::schedule

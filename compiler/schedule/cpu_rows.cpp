@@ -101,7 +101,11 @@ class SharedRow {
 
   void store(Expr row, const Coordinates& kept, const Phases& phases) const {
     std::optional<Expr> skew = stores_ ? stores_->skew() : std::nullopt;
-    if (skew) *skew += row * length_;
+    if (skew) {
+      *skew += row * length_;
+      for (const fusion::Store& store : kernel_.stores)
+        stores_->expect_boundary(store.array, (row + 2) * length_);
+    }
     sweep_.run(kept, 0, length_, skew, [&](const Sweep::Step& step) {
       start_step(step, phases);
       Point point = point_for(step, phases);

@@ -5,6 +5,23 @@
 
 namespace skel::schedule {
 
+Expr line_skew(Emitter& emitter, ir::MemoryId output) {
+  const Value address =
+      emitter.emit({.opcode = ir::Opcode::Address, .type = ScalarType::U64, .memory = output});
+  return emitter.bind(
+      convert(ScalarType::I64, address % cache_line / size_of(emitter.function()[output].type)));
+}
+
+void expect_boundary(Emitter& emitter, ir::MemoryId output, Expr skew, Expr index) {
+  const int line = cache_line / size_of(emitter.function()[output].type);
+  const int unit = std::max(emitter.group_size(), line);
+  const Value excess = emitter.lower(skew + index) & (unit - 1);
+  emitter.when(not_equal(excess, 0), [&] {
+    for (int element = 0; element < unit; element += line)
+      prefetch(emitter, output, index - emitter.bind(excess) + element);
+  });
+}
+
 bool is_stored_in_order(const Kernel& kernel, symbolic::Algebra& algebra) {
   Coordinates variables;
   for (int axis = 0; axis < std::ssize(kernel.axes); ++axis) variables.push_back(algebra.variable(axis));
@@ -17,8 +34,7 @@ Stores::Stores(Emitter& emitter, const Kernel& kernel) : emitter_(&emitter) {
   const Context& context = emitter.context();
   std::set<NodeId> arrays;
   for (const fusion::Store& store : kernel.stores) arrays.insert(store.array);
-  // A stack's stores interleave.
-  if (arrays.empty() || arrays.size() < kernel.stores.size()) return;
+  if (arrays.empty()) return;
   for (const fusion::Term& term : kernel.terms)
     if (term.kind == fusion::TermKind::Load) arrays.insert(term.array);
   Expr traffic = 0;
@@ -28,11 +44,7 @@ Stores::Stores(Emitter& emitter, const Kernel& kernel) : emitter_(&emitter) {
   // Only one output that is aligned in its own way can be followed.
   if (context.has_foreign_output && kernel.stores.size() > 1) return;
   if (!context.facts.holds(less(context.target.cache_bytes, traffic))) return;
-  const ir::MemoryId output = emitter.output(kernel.stores.front().array);
-  const Value address =
-      emitter.emit({.opcode = ir::Opcode::Address, .type = ScalarType::U64, .memory = output});
-  skew_ =
-      emitter.bind(convert(ScalarType::I64, address % cache_line / size_of(emitter.function()[output].type)));
+  skew_ = line_skew(emitter, emitter.output(kernel.stores.front().array));
 }
 
 void Stores::copy(ir::MemoryId buffer, Expr from, NodeId array, Expr to, Expr count) const {
@@ -58,11 +70,7 @@ void Stores::copy(ir::MemoryId buffer, Expr from, NodeId array, Expr to, Expr co
 }
 
 void Stores::expect_boundary(NodeId array, Expr index) const {
-  if (!skew_) return;
-  const ir::MemoryId output = emitter_->output(array);
-  const int line = cache_line / size_of(emitter_->function()[output].type);
-  emitter_->when(not_equal(emitter_->lower(*skew_ + index) & (line - 1), 0),
-                 [&] { prefetch(*emitter_, output, index); });
+  if (skew_) schedule::expect_boundary(*emitter_, emitter_->output(array), *skew_, index);
 }
 
 }  // namespace skel::schedule

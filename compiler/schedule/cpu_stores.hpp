@@ -8,6 +8,13 @@
 
 namespace skel::schedule {
 
+/// How many elements into a cache line the output starts.
+Expr line_skew(Emitter& emitter, ir::MemoryId output);
+
+/// Where a run of streaming stores starts or ends within a vector, that vector is stored through the cache,
+/// and would hold up all later stores while its lines are read. This asks for them beforehand.
+void expect_boundary(Emitter& emitter, ir::MemoryId output, Expr skew, Expr index);
+
 /// Whether the kernel has stores, and its axes are in the order of their memory.
 bool is_stored_in_order(const Kernel& kernel, symbolic::Algebra& algebra);
 
@@ -27,7 +34,6 @@ class Stores {
 
   /// Stores `count` elements of a shared buffer, from its position `from`, to an output from `to`.
   void copy(ir::MemoryId buffer, Expr from, NodeId array, Expr to, Expr count) const;
-  /// Asks for the line in which a run of stores will start or end, if it fills only part of that.
   void expect_boundary(NodeId array, Expr index) const;
 
  private:

@@ -89,6 +89,30 @@ SKEL_TEST(Tiles, MapShortRows) {
   }
 }
 
+template <class T>
+void expect_stack(int count) {
+  expect_like_reference<T>({7, 301}, "lanes", [&](const Array<T>& x) {
+    std::vector<Array<T>> layers(count, x);
+    for (int k = 1; k < count; ++k) layers[k] = layers[k - 1] + x(0);
+    return stack(layers, 2);
+  });
+}
+
+SKEL_TEST(Tiles, StacksAreInterleaved) {
+  SKEL_ONLY_ON_CPU();
+  for (const int count : {3, 7, 16}) {
+    expect_stack<std::uint8_t>(count);
+    expect_stack<float>(count);
+  }
+}
+
+SKEL_TEST(Tiles, ScanLongRowsOfSmallElements) {
+  SKEL_ONLY_ON_CPU();
+  using Bytes = Array<std::uint8_t>;
+  for (const Shape& shape : {Shape{37, 333}, Shape{2, 70'001}})
+    expect_like_reference<std::uint8_t>(shape, "64 lanes scan", [](const Bytes& x) { return cumsum(x); });
+}
+
 SKEL_TEST(Tiles, ReduceAndScanShortRows) {
   SKEL_ONLY_ON_CPU();
   using Floats = Array<float>;

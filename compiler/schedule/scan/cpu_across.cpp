@@ -18,10 +18,7 @@ constexpr int shortest_split = 128;
 /// Shorter rows leave too many lanes idle.
 constexpr int shortest_shared_row = 64;
 
-}  // namespace
-
-Schedule cpu_scan_across(const Kernel& given, const Context& context) {
-  const Kernel kernel = with_room_for_lanes(given, context);
+Schedule in_tiles(const Kernel& kernel, const Context& context) {
   const int axis = static_cast<int>(kernel.axes.size()) - 2;
   const std::vector<Expr> kept = kernel.extents(false);
   const Expr rows = product(kept);
@@ -75,6 +72,12 @@ Schedule cpu_scan_across(const Kernel& given, const Context& context) {
     schedule.description +=
         fmt::format("; one launch reduces {} splits, and a second scans them", splits.hint());
   return schedule;
+}
+
+}  // namespace
+
+Schedule cpu_scan_across(const Kernel& kernel, const Context& context) {
+  return in_tiles(with_room_for_lanes(kernel, context), context);
 }
 
 Schedule cpu_scan(const Kernel& kernel, const Context& context) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "compiler/schedule/cpu_stores.hpp"
+#include "compiler/schedule/cpu_tiles.hpp"
 #include "compiler/schedule/scan/cpu_scan.hpp"
 #include "compiler/schedule/scan/mailboxes.hpp"
 #include "compiler/schedule/scan/scanner.hpp"
@@ -12,11 +12,10 @@
 namespace skel::schedule {
 namespace {
 
-constexpr int scan_lanes = 16;
 /// What a group keeps on its stack.
 constexpr int scan_buffer_bytes = 64 << 10;
 /// What is added up plainly before a compensation.
-constexpr int longest_part = 64 * scan_lanes;
+constexpr int longest_part = 1024;
 /// A group takes up to so many chunks, as long as that leaves `many_groups`.
 constexpr int most_chunks = 16;
 constexpr int many_groups = 128;
@@ -124,11 +123,11 @@ class Chunk {
       const Expr place = step.coordinates.back();
       const Expr reach = sweep_.packs_rows() ? emitter_.lesser(place, emitter_.lane()) : emitter_.lane();
       Point point(emitter_, step.kernel, step.coordinates);
-      const Tuple own = in_row_.scan_warp(in_row_.lift(point, place), 1, scan_lanes, reach);
+      const Tuple own = in_row_.scan_warp(in_row_.lift(point, place), 1, emitter_.group_size(), reach);
       const Expr lead = place - emitter_.lane();
       buffer_.set(continued(carry.get(), own, lead), step.position - part.origin);
       // If the last lane is idle, a row or the part ends here, and nothing uses the carry.
-      const Value last = emitter_.lower(scan_lanes - 1);
+      const Value last = emitter_.lower(emitter_.group_size() - 1);
       carry.set(continued(carry.get(), shuffle_from(own, last),
                           emitter_.bind(shuffle_from(emitter_.lower(lead), last))));
     });
@@ -275,7 +274,7 @@ Schedule cpu_scan_along(const Kernel& kernel, const Context& context) {
   const Expr share = takes_whole_rows ? 1 : max(min(chunks / many_groups, most_chunks), 1);
 
   Schedule schedule;
-  Emitter emitter(context, scan_lanes);
+  Emitter emitter(context, tile_lanes(kernel));
   const Scanner scanner(emitter, kernel, kernel.axes.size() > 1);
   const ScanSinks sinks(emitter, kernel);
   const Chunk chunk(emitter, kernel, scanner, takes_whole_rows ? longest_part : capacity, length);
@@ -297,7 +296,7 @@ Schedule cpu_scan_along(const Kernel& kernel, const Context& context) {
     });
   }
   schedule.description =
-      fmt::format("{} lanes scan {}{}", scan_lanes,
+      fmt::format("{} lanes scan {}{}", emitter.group_size(),
                   takes_whole_rows ? "whole rows"
                                    : fmt::format("chunks of {}, which look back at earlier ones", capacity),
                   sinks.description());
