@@ -51,6 +51,10 @@ Region region_of(std::string_view operation, ScalarType type, const Strided<void
       throw DeviceError(fmt::format("memory is on one device, but {} is a group", region.device->name()));
     if (memory.stream && !memory.device)
       throw ArgumentError("it has a stream but no device, so it would be taken for the host's memory");
+    if (memory.data.is_pointer() && !has_addresses(*region.device))
+      throw ArgumentError(
+          fmt::format("its data is a pointer, but {} takes a cl_mem; for the host's memory, name no device",
+                      region.device->name()));
     if (region.strides.empty()) region.strides = runtime::row_major_strides(region.extents);
     check(region);
     return region;
@@ -69,7 +73,8 @@ void check_distinct(const Region& region) {
   for (const int axis : axes | std::views::reverse) {
     const std::int64_t stride = std::abs(region.strides[axis]);
     if (stride <= reach)
-      api::fail<ArgumentError>("copy_to", "with shape {{{}}} and strides {{{}}}, the axes overlap in memory",
+      api::fail<ArgumentError>("copy_to",
+                               "with shape {{{}}} and strides {{{}}}, the axes overlap or interleave",
                                fmt::join(region.extents, ", "), fmt::join(region.strides, ", "));
     reach += (region.extents[axis] - 1) * stride;
   }

@@ -144,6 +144,12 @@ class Window {
     }
   }
 
+  template <class Offset>
+  auto operator[](const Offset& /*offset*/) const {
+    static_assert(detail::never<Offset>, "skel: a window is read with parentheses, as in w(0, -1).");
+    return Val<T>();
+  }
+
  private:
   friend detail::Access;
   template <class>

@@ -17,10 +17,15 @@ template <class T>
 class Address : public NativeHandle {
  public:
   Address() = default;
-  Address(T* pointer) : NativeHandle(pointer) {}
+  Address(T* pointer) : NativeHandle(pointer), is_pointer_(true) {}
   Address(NativeHandle handle) : NativeHandle(handle) {}
 
   T* get() const { return as<T*>(); }
+  /// Whether it was made from a pointer, and so is no `cl_mem`.
+  bool is_pointer() const { return is_pointer_; }
+
+ private:
+  bool is_pointer_ = false;
 };
 
 /// Says where elements lie in memory. Element (i, j) is `i * strides[0] + j * strides[1]` elements from the
@@ -45,7 +50,8 @@ namespace detail {
 
 template <class To, class From>
 Strided<To> retyped(const Strided<From>& memory) {
-  return {NativeHandle(memory.data),
+  return {memory.data.is_pointer() ? Address<To>(memory.data.template as<To*>())
+                                   : Address<To>(NativeHandle(memory.data)),
           memory.shape,
           memory.strides,
           memory.byte_offset,

@@ -263,6 +263,11 @@ SKEL_TEST(Strided, MistakesAreNamed) {
   EXPECT_TRUE(throws<ShapeError>([&] { copy_to(x, foreign.at(0, {4})); }, {"copy_to: ", "{2, 2}", "{4}"}));
   EXPECT_TRUE(throws<ArgumentError>([&] { copy_to(x, foreign.at(0, {2, 2}, {1, 1})); }, {"overlap"}));
   EXPECT_TRUE(throws<ArgumentError>([&] { copy_to(x, foreign.at(0, {2, 2}, {0, 1})); }, {"overlap"}));
+  if (on("opencl") && !on_group()) {
+    float host = 0;
+    const Strided<float> misplaced{.data = &host, .shape = {}, .device = current_device()};
+    EXPECT_TRUE(throws<ArgumentError>([&] { borrow(misplaced); }, {"pointer", "cl_mem"}));
+  }
   Strided<int> memory = foreign.at(0, {2});
   memory.byte_offset = 2;
   EXPECT_TRUE(throws<ArgumentError>([&] { borrow(memory); }, {"multiple of 4"}));

@@ -30,6 +30,8 @@ void indices(const Array<float>& f, const Array<int>& i) {
   Array positive = f(f > 0);
   // CHECK: error: {{.*}}skel: x(i) takes host indices; to read at a Val, use at(x, i).
   Array gathered = map([&](auto k) { return f(k); }, i);
+  // CHECK: error: {{.*}}skel: a window is read with parentheses, as in w(0, -1).
+  Array centre = stencil([](auto w) { return w[0]; }, f, 1, border::clamp);
 }
 
 void functions(const Array<float>& f) {
