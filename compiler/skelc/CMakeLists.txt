@@ -1,7 +1,7 @@
 # skelc holds the whole compiler itself, rather than load libskel, so that the two share one Clang.
 add_executable(skelc
-  c_math.cpp declarations.cpp device_check.cpp diagnostics.cpp driver.cpp editions.cpp examples.cpp files.cpp
-  functions.cpp header.cpp main.cpp object.cpp options.cpp parse.cpp)
+  c_math.cpp commands.cpp declarations.cpp device_check.cpp diagnostics.cpp driver.cpp editions.cpp examples.cpp
+  files.cpp functions.cpp header.cpp main.cpp object.cpp options.cpp parse.cpp)
 add_executable(skel::skelc ALIAS skelc)
 list(TRANSFORM stages PREPEND skel_ OUTPUT_VARIABLE stage_libraries)
 target_link_libraries(skelc PRIVATE ${stage_libraries} skel_runtime skel_settings
@@ -15,7 +15,7 @@ set_target_properties(skelc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
 function(skel_give_skelc macro source installed)
   cmake_path(ABSOLUTE_PATH installed BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX})
   file(RELATIVE_PATH from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${installed})
-  set_property(SOURCE parse.cpp APPEND PROPERTY COMPILE_DEFINITIONS ${macro}="${from_programs}")
+  set_property(SOURCE commands.cpp APPEND PROPERTY COMPILE_DEFINITIONS ${macro}="${from_programs}")
   cmake_path(SET link NORMALIZE ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR}/${from_programs})
   if(NOT link STREQUAL source)
     cmake_path(GET link PARENT_PATH parent)

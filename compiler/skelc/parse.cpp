@@ -6,13 +6,13 @@
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
-#include <clang/Tooling/JSONCompilationDatabase.h>
 #include <clang/Tooling/Tooling.h>
 #include <fmt/core.h>
 #include <llvm/Linker/Linker.h>
 
 #include <filesystem>
 
+#include "compiler/skelc/commands.hpp"
 #include "compiler/skelc/declarations.hpp"
 #include "compiler/skelc/files.hpp"
 #include "skel/error.hpp"
@@ -102,65 +102,6 @@ class AddToProgram final : public clang::ASTFrontendAction {
   clang::CodeGenerator* generator_ = nullptr;
 };
 
-std::vector<tooling::CompileCommand> commands_for(const Options& options) {
-  std::vector<tooling::CompileCommand> commands;
-  if (options.database.empty()) {
-    for (const std::string& file : options.files)
-      commands.push_back({fs::current_path().string(), file, {"c++", "-x", "c++", file}, ""});
-    return commands;
-  }
-  std::string error;
-  const auto database = tooling::JSONCompilationDatabase::loadFromBuffer(read_file(options.database), error,
-                                                                         tooling::JSONCommandLineSyntax::Gnu);
-  if (!database) throw FileError(fmt::format("cannot read {}: {}", options.database, error));
-  std::vector<std::string> files = options.files;
-  if (files.empty()) {
-    for (const std::string& file : database->getAllFiles())
-      if (const auto text = llvm::MemoryBuffer::getFile(file))
-        if ((*text)->getBuffer().contains("SKEL_EXPORT") || (*text)->getBuffer().contains("SKEL_FUNCTION"))
-          files.push_back(file);
-    if (files.empty())
-      throw FileError(options.database + " has no file with a SKEL_EXPORT or a SKEL_FUNCTION");
-    llvm::sort(files);
-  }
-  for (const std::string& file : files) {
-    const auto found = database->getCompileCommands(fs::absolute(file).lexically_normal().string());
-    if (found.empty()) throw FileError(fmt::format("{} has no command for {}", options.database, file));
-    commands.push_back(found.front());
-  }
-  return commands;
-}
-
-std::vector<std::string> adjusted(const tooling::CompileCommand& command, const Options& options) {
-  const fs::path programs = fs::canonical("/proc/self/exe").parent_path();
-  // Device code is cut from the host's, so it must have no faster arithmetic, nor calls that a device lacks.
-  const std::vector<std::string> ours{"-D__SKELC__",
-                                      "-w",
-                                      "-O0",
-                                      "-fPIC",
-                                      "-fwrapv",
-                                      "-fno-fast-math",
-                                      "-ffp-contract=off",
-                                      "-fno-math-errno",
-                                      "-fcx-fortran-rules",
-                                      "-fno-sanitize=all",
-                                      "-fno-stack-protector",
-                                      "-fno-lto",
-                                      "-fsyntax-only",
-                                      "-resource-dir",
-                                      programs / SKEL_CLANG_FROM_PROGRAMS,
-                                      "-isystem",
-                                      programs / SKEL_HEADERS_FROM_PROGRAMS};
-  std::vector<std::string> words = command.CommandLine;
-  for (const tooling::ArgumentsAdjuster& adjust :
-       {tooling::getClangStripOutputAdjuster(), tooling::getClangStripDependencyFileAdjuster(),
-        tooling::getInsertArgumentAdjuster("-std=c++20", tooling::ArgumentInsertPosition::BEGIN),
-        tooling::getInsertArgumentAdjuster(options.flags, tooling::ArgumentInsertPosition::END),
-        tooling::getInsertArgumentAdjuster(ours, tooling::ArgumentInsertPosition::END)})
-    words = adjust(words, command.Filename);
-  return words;
-}
-
 }  // namespace
 
 Program parse(const Options& options) {
@@ -176,7 +117,7 @@ Program parse(const Options& options) {
       throw FileError(fmt::format("cannot enter {}: {}", command.Directory, error.message()));
     const auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions(), system);
     auto action = std::make_unique<AddToProgram>(program, text + ending);
-    is_sound &= tooling::ToolInvocation(adjusted(command, options), std::move(action), files.get()).run();
+    is_sound &= tooling::ToolInvocation(command.CommandLine, std::move(action), files.get()).run();
   }
   if (!is_sound) throw Reported();
   return program;

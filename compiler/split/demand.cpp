@@ -2,7 +2,7 @@
 
 #include "compiler/graph/backlog.hpp"
 #include "compiler/split/nodes.hpp"
-#include "compiler/split/regions.hpp"
+#include "compiler/split/reads.hpp"
 
 namespace skel::split {
 namespace {

@@ -1,19 +1,12 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <vector>
 
 #include "compiler/split/steps.hpp"
 
-// The heart of the rewrite: for each kind of step, what a box of it reads, and the node that computes it.
+// For each kind of step, the node that computes a box of it on one member.
 namespace skel::split {
-
-/// Whether the box can be had from boxes of the operands. One that wraps round the array may not.
-bool can_compute(const Step& step, const Box& box);
-
-/// What the member reads of operand `k` to compute the box, if anything.
-std::optional<Box> box_read(const Step& step, std::size_t k, std::size_t member, const Box& box);
 
 /// A node on one member, with the values of a box of a step.
 struct Region {
