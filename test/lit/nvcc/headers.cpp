@@ -5,6 +5,7 @@
 // RUN: %nvcc -Werror all-warnings -Xcompiler -Wall,-Wextra,-Werror -c %s -o %t.o
 
 #include <SkelCL/SkelCL.h>
+#include <cuda_fp16.h>
 
 #include <iostream>
 #include <skel/dlpack.hpp>
@@ -57,6 +58,18 @@ void kernels(const Array<float>& x, std::vector<float>& host) {
   const Buffer<float> buffer = to_buffer(x * 2);
   Program("").kernel("scale", 2.5f, buffer, local<float>(4)).launch({.global = buffer.size()});
   Environment().submit("scale", {.global = host.size()}, 3, input(host), output(host)).wait();
+}
+
+void further_types(const Array<float>& x) {
+  const Array narrow = cast<skel::half>(x) * 2 + cast<skel::half>(cast<bfloat16>(x) / bfloat16(3));
+  const Array z = exp(make_complex(x, 1)) * std::complex(0.0f, 2.0f);
+  std::cout << item(sum(matmul(narrow, narrow))) << item(sum(conj(z))) << abs(z);
+}
+
+void shared_memory(float* on_device, cudaStream_t stream) {
+  const Strided<float> memory{.data = on_device, .shape = {32}, .device = "cuda", .stream = stream};
+  own_kernel<<<1, 32, 0, stream>>>(on_device);
+  copy_to(from_dlpack<float>(to_dlpack(borrow(memory) + 1)), memory);
 }
 
 void skelcl_skeletons(const Array<float>& x, const char* text) {
