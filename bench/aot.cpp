@@ -6,9 +6,9 @@
 #include <skel/runtime.hpp>
 #include <tuple>
 
+#include "bench/command.hpp"
 #include "bench/timing.hpp"
 #include "examples/aot/kernels.hpp"
-#include "runtime/support/parse.hpp"
 
 using namespace skel;
 using namespace skel::bench;
@@ -73,29 +73,21 @@ void run_rows(std::int64_t height, std::int64_t width, int calls) {
   compare("  beside a lambda", calls, escape, [&] { return map(traced, re, im(all, newaxis)); });
 }
 
-}  // namespace
-
-int main(int argc, char** argv) {
-  const std::optional<unsigned> shrink = argc > 2 ? runtime::parse_unsigned(argv[1]) : std::nullopt;
-  if (!shrink || *shrink == 0) {
-    std::fputs("usage: skel-bench-aot SHRINK DEVICE...\n", stderr);
-    return 2;
-  }
-  try {
-    first_call();
-    fmt::print("{:36}{:>14}{:>14}{:>8}\n", "", "skelc", "JIT", "ratio");
-    for (const char* name : std::span(argv + 2, argv + argc)) {
-      const DeviceScope scope{name};
-      const MathScope precise{Math::precise};
-      const bool is_gpu = current_device().info().device_class == DeviceClass::gpu;
-      const double scale = std::sqrt(*shrink) * (is_gpu ? 1 : 2);
-      const auto scaled = [&](double extent) { return std::llround(extent / scale) + 2; };
-      run_rows(scaled(5998), scaled(7998), 4);
-      run_rows(scaled(1077), scaled(1917), 10);
-      run_rows(90, 150, 200);
-    }
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "skel-bench-aot: %s\n", error.what());
-    return 1;
+void report(unsigned shrink, DeviceNames names) {
+  first_call();
+  print_heading("skelc", "JIT");
+  for (const char* name : names) {
+    const DeviceScope scope{name};
+    const MathScope precise{Math::precise};
+    const bool is_gpu = current_device().info().device_class == DeviceClass::gpu;
+    const double scale = std::sqrt(shrink) * (is_gpu ? 1 : 2);
+    const auto scaled = [&](double extent) { return std::llround(extent / scale) + 2; };
+    run_rows(scaled(5998), scaled(7998), 4);
+    run_rows(scaled(1077), scaled(1917), 10);
+    run_rows(90, 150, 200);
   }
 }
+
+}  // namespace
+
+int main(int argc, char** argv) { return run_command({"skel-bench-aot"}, argc, argv, report); }

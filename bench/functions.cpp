@@ -5,19 +5,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <cstdlib>
 #include <functional>
-#include <optional>
 #include <skel/device_info.hpp>
 #include <skel/skel.hpp>
 #include <skel/skelcl.hpp>
-#include <span>
 #include <string>
 #include <tuple>
 
+#include "bench/command.hpp"
 #include "bench/timing.hpp"
-#include "runtime/support/parse.hpp"
 
 using namespace skel;
 
@@ -147,24 +144,16 @@ void run_rows(std::int64_t shrink) {
   skelcl::terminate();
 }
 
-}  // namespace
-
-int main(int argc, char** argv) {
-  const std::optional<unsigned> shrink = argc > 2 ? runtime::parse_unsigned(argv[1]) : std::nullopt;
-  if (!shrink || *shrink == 0) {
-    std::fputs("usage: skel-bench-functions SHRINK DEVICE...\n", stderr);
-    return 2;
-  }
-  try {
-    fmt::print("{:36}{:>14}{:>14}{:>8}\n", "", "OpenCL C", "arrays", "ratio");
-    for (const char* name : std::span(argv + 2, argv + argc)) {
-      const DeviceScope scope{name};
-      const MathScope precise{Math::precise};
-      constexpr std::int64_t cpu_shrink = 4;
-      run_rows(*shrink * (current_device().info().device_class == DeviceClass::gpu ? 1 : cpu_shrink));
-    }
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "skel-bench-functions: %s\n", error.what());
-    return 1;
+void report(unsigned shrink, bench::DeviceNames names) {
+  bench::print_heading("OpenCL C", "arrays");
+  for (const char* name : names) {
+    const DeviceScope scope{name};
+    const MathScope precise{Math::precise};
+    constexpr std::int64_t cpu_shrink = 4;
+    run_rows(shrink * (current_device().info().device_class == DeviceClass::gpu ? 1 : cpu_shrink));
   }
 }
+
+}  // namespace
+
+int main(int argc, char** argv) { return bench::run_command({"skel-bench-functions"}, argc, argv, report); }

@@ -6,16 +6,15 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <bit>
-#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <skel/runtime.hpp>
 
+#include "bench/timing.hpp"
+
 using namespace skel;
 
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 /// Inputs are small whole numbers, so results are exact unless `is_exact` says otherwise.
 struct Workload {
@@ -176,17 +175,11 @@ Result measure(const Workload& workload, Device device, int n) {
   const std::size_t size = std::size_t{1} * n * n;
   const Buffer<float> out(device, size);
   const Kernel kernel = program.kernel("run", out, input(device, size, 1), input(device, size, 2), n);
-  const auto time = [&](int launches) {
-    const Clock::time_point start = Clock::now();
-    for (int launch = 0; launch < launches; ++launch) kernel.launch(workload.shape);
-    device.synchronize();
-    return std::chrono::duration<double, std::micro>(Clock::now() - start).count() / launches;
-  };
-  time(1);
-  double best = time(1);
-  const int launches = static_cast<int>(std::clamp(3000 / best, 1.0, 1000.0));
-  for (int batch = 0; batch < 4; ++batch) best = std::min(best, time(launches));
-  return {best, out.read()};
+  const auto launch = [&] { kernel.launch(workload.shape); };
+  bench::milliseconds(launch, 1, device);
+  const double once = bench::milliseconds(launch, 1, device);
+  const int launches = static_cast<int>(std::clamp(3 / once, 1.0, 1000.0));
+  return {1000 * std::min(once, bench::least_milliseconds<4>(launch, launches, device)), out.read()};
 }
 
 bool agree(const std::vector<float>& first, const std::vector<float>& second, bool is_exact) {

@@ -2,13 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
-#include <chrono>
 #include <cstdio>
-#include <functional>
 #include <skel/runtime.hpp>
 
+#include "bench/timing.hpp"
 #include "runtime/api/device_access.hpp"
 #include "runtime/cuda/loaded_module.hpp"
 #include "runtime/opencl/opencl_device.hpp"
@@ -28,17 +26,8 @@ constexpr const char* ptx = R"(
 constexpr std::size_t work_items = 64;
 
 /// In microseconds a launch: the best of several batches, each with one wait at its end.
-double time_of(Device device, const std::function<void()>& launch) {
-  constexpr int launches = 2000;
-  double best = 1e9;
-  for (int batch = 0; batch < 9; ++batch) {
-    const auto start = std::chrono::steady_clock::now();
-    for (int i = 0; i < launches; ++i) launch();
-    device.synchronize();
-    best = std::min(
-        best, std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count());
-  }
-  return best / launches;
+double time_of(Device device, const bench::Work& launch) {
+  return 1000 * bench::least_milliseconds<9>(launch, 2000, device);
 }
 
 double bare_cuda(Device device, NativeHandle out, NativeHandle in, float factor) {

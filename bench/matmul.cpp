@@ -3,14 +3,11 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
-#include <cstdio>
-#include <optional>
 #include <skel/runtime.hpp>
 #include <skel/skel.hpp>
-#include <span>
 
+#include "bench/command.hpp"
 #include "bench/timing.hpp"
-#include "runtime/support/parse.hpp"
 
 using namespace skel;
 
@@ -110,22 +107,14 @@ void compare_on_current_device(int shrink) {
   if (is_cuda) compare<half>(library, is_cuda, {"half", 1, side, side});
 }
 
-}  // namespace
-
-int main(int argc, char** argv) {
-  const std::optional<unsigned> shrink = argc > 2 ? runtime::parse_unsigned(argv[1]) : std::nullopt;
-  if (shrink.value_or(0) == 0) {
-    std::fputs("usage: skel-bench-matmul SHRINK DEVICE...\n", stderr);
-    return 2;
-  }
-  try {
-    fmt::print("{:36}{:>14}{:>14}{:>8}\n", "", "matmul", "direct", "ratio");
-    for (const char* name : std::span(argv + 2, argv + argc)) {
-      const DeviceScope scope{name};
-      compare_on_current_device(static_cast<int>(*shrink));
-    }
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "skel-bench-matmul: %s\n", error.what());
-    return 1;
+void report(unsigned shrink, bench::DeviceNames names) {
+  bench::print_heading("matmul", "direct");
+  for (const char* name : names) {
+    const DeviceScope scope{name};
+    compare_on_current_device(static_cast<int>(shrink));
   }
 }
+
+}  // namespace
+
+int main(int argc, char** argv) { return bench::run_command({"skel-bench-matmul"}, argc, argv, report); }

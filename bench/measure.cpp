@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <chrono>
 #include <cmath>
 #include <stdexcept>
 
+#include "bench/timing.hpp"
 #include "runtime/api/device_access.hpp"
 #include "runtime/device/device.hpp"
 
@@ -16,14 +15,6 @@ namespace {
 
 constexpr int batch_count = 7;
 constexpr double batch_milliseconds = 25;
-
-template <class Work>
-double milliseconds_to_finish(Work work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  synchronize();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
-}
 
 /// Compares a spread of elements and the last ones, where the remainders of tiles and chunks are.
 template <class T>
@@ -76,29 +67,22 @@ Measurement measure(const Workload& workload, Outputs (*record)(const Arrays&), 
   Measurement result{.input_bytes = count_bytes(inputs)};
   {
     Outputs outputs;
-    result.first_call_milliseconds = milliseconds_to_finish([&] {
+    const auto first_call = [&] {
       outputs = record(inputs);
       eval(outputs);
-    });
+    };
+    result.first_call_milliseconds = milliseconds(first_call, 1);
     check(workload.answer(recipes), outputs);
     result.output_bytes = count_bytes(outputs);
   }
 
-  const auto time_batch = [&](int calls) {
-    const auto batch = [&] {
-      for (int call = 0; call < calls; ++call) eval(record(inputs));
-    };
-    return milliseconds_to_finish(batch) / calls;
-  };
-  const double warm_time = time_batch(2);
+  const auto call = [&] { eval(record(inputs)); };
+  const double warm_time = milliseconds(call, 2);
   const int calls =
       method.calls.value_or(static_cast<int>(std::clamp(batch_milliseconds / warm_time, 2.0, 10000.0)));
 
   reset_stats();
-  std::array<double, batch_count> times{};
-  for (double& time : times) time = time_batch(calls);
-  std::ranges::sort(times);
-  result.milliseconds = times[batch_count / 2];
+  result.milliseconds = median_milliseconds<batch_count>(call, calls);
   result.peak_bytes = stats().peak_bytes;
   result.warm_allocations = stats().allocations;
   result.launches_per_call = stats().launches / (batch_count * calls);
@@ -119,15 +103,12 @@ double pinned_bytes_per_millisecond(double returned_share) {
   const auto returned_bytes = static_cast<std::size_t>(returned_share * bytes);
   const runtime::Buffer results = device.allocate(returned_bytes);
   const runtime::Buffer returned = device.host_pool().allocate(returned_bytes);
-  std::array<double, batch_count> times{};
-  for (double& time : times) {
-    time = milliseconds_to_finish([&] {
-      device.start_write(to, from.host_bytes(), {bytes});
-      device.start_read(results, returned.host_bytes(), {returned_bytes}, runtime::Channel::Outward);
-      device.mark(runtime::Channel::Outward).wait();
-    });
-  }
-  return bytes / std::ranges::min(times);
+  const auto copy_both_ways = [&] {
+    device.start_write(to, from.host_bytes(), {bytes});
+    device.start_read(results, returned.host_bytes(), {returned_bytes}, runtime::Channel::Outward);
+    device.mark(runtime::Channel::Outward).wait();
+  };
+  return bytes / least_milliseconds<batch_count>(copy_both_ways, 1);
 }
 
 }  // namespace skel::bench

@@ -2,16 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
 #include <bit>
-#include <chrono>
-#include <cstdio>
 #include <optional>
 #include <skel/skel.hpp>
-#include <span>
 
-#include "runtime/support/parse.hpp"
+#include "bench/command.hpp"
+#include "bench/timing.hpp"
 
 using namespace skel;
 
@@ -33,43 +29,29 @@ Result measure(const Array<float>& x, Math mode) {
   constexpr int calls = 10;
   const MathScope scope{mode};
   const auto bits = std::bit_cast<std::uint32_t>(item(sum(x)));
-  std::array<double, 7> times{};
-  for (double& time : times) {
-    const auto start = std::chrono::steady_clock::now();
-    for (int call = 0; call < calls; ++call) eval(sum(x));
-    synchronize();
-    time =
-        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count() / calls;
+  return {bench::median_milliseconds<7>([&] { eval(sum(x)); }, calls), bits};
+}
+
+void report(unsigned count, bench::DeviceNames names) {
+  std::optional<std::uint32_t> first_bits;
+  fmt::print("{:20}{:>14}{:>10}{:>18}{:>10}{:>8}\n", fmt::format("sum of {}", count), "precise", "bits",
+             "reproducible", "bits", "ratio");
+  for (const char* name : names) {
+    const DeviceScope scope{name};
+    const Array x = mixed_terms(count);
+    eval(x);
+    const Result precise = measure(x, Math::precise);
+    const Result exact = measure(x, Math::reproducible);
+    fmt::print("{:20}{:11.3f} ms  {:08x}{:15.3f} ms  {:08x}{:8.2f}\n", name, precise.milliseconds,
+               precise.bits, exact.milliseconds, exact.bits, exact.milliseconds / precise.milliseconds);
+    if (first_bits.value_or(exact.bits) != exact.bits) throw Error("the reproducible sums differ");
+    first_bits = exact.bits;
   }
-  std::ranges::sort(times);
-  return {times[times.size() / 2], bits};
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::optional<unsigned> count = argc > 2 ? runtime::parse_unsigned(argv[1]) : std::nullopt;
-  if (!count) {
-    std::fputs("usage: skel-bench-reproducible COUNT DEVICE...\n", stderr);
-    return 2;
-  }
-  try {
-    std::optional<std::uint32_t> first_bits;
-    fmt::print("{:20}{:>14}{:>10}{:>18}{:>10}{:>8}\n", fmt::format("sum of {}", *count), "precise", "bits",
-               "reproducible", "bits", "ratio");
-    for (const char* name : std::span(argv + 2, argv + argc)) {
-      const DeviceScope scope{name};
-      const Array x = mixed_terms(*count);
-      eval(x);
-      const Result precise = measure(x, Math::precise);
-      const Result exact = measure(x, Math::reproducible);
-      fmt::print("{:20}{:11.3f} ms  {:08x}{:15.3f} ms  {:08x}{:8.2f}\n", name, precise.milliseconds,
-                 precise.bits, exact.milliseconds, exact.bits, exact.milliseconds / precise.milliseconds);
-      if (first_bits.value_or(exact.bits) != exact.bits) throw Error("the reproducible sums differ");
-      first_bits = exact.bits;
-    }
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "skel-bench-reproducible: %s\n", error.what());
-    return 1;
-  }
+  constexpr bench::Command command{.name = "skel-bench-reproducible", .usage = "COUNT DEVICE...", .least = 0};
+  return bench::run_command(command, argc, argv, report);
 }

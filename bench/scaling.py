@@ -5,6 +5,9 @@ import os
 import shutil
 import subprocess
 
+import run_peers
+from tables import duration, print_table, verdict
+
 NAMES = ("groups", "streaming")
 SPLIT_ROWS = ("triad", "distance", "heat")
 SPLIT_COST = 1.15
@@ -57,3 +60,18 @@ def streaming(program, shrink):
     return [(result["row"], f"{result['input_bytes'] / 2**30:.3g} GiB through {STREAMED_CAP / shrink / 2**30:.3g}",
              result["ms"], f"copies at {rate / 1e6:.1f} GB/s", result["input_bytes"] / rate, 1 / STREAMED_SPEED)
             for result in results]
+
+
+def report(program, name, shrink, has_targets):
+    """Returns whether all ran."""
+    print(f"== {name}", flush=True)
+    try:
+        rows = (groups if name == "groups" else streaming)(program, shrink)
+    except subprocess.CalledProcessError as error:
+        run_peers.note(f"{name} failed with status {error.returncode}")
+        return False
+    print_table([{"workload": row, "set-up": set_up, "skel": duration(ms), "beside": f"{peer}: {duration(peer_ms)}",
+                  "speed": f"{peer_ms / ms:.0%}",
+                  "target": f"{1 / most:.0%} {verdict(ms <= most * peer_ms):6}" if has_targets else ""}
+                 for row, set_up, ms, peer, peer_ms, most in rows])
+    return True

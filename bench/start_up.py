@@ -9,20 +9,23 @@ import tempfile
 import time
 from pathlib import Path
 
+from tables import print_table, verdict
+from targets import TARGETS
+
 NAMES = ("first-calls", "headers")
 WARM_CPU_MS = 3
 HEADERS_SECONDS = 2
 # So small that a call is all start-up.
 SHRINK = 4096
 REPEATS = 5
+# Turns the drivers' own caches off.
+COLD_CACHES = {"CUDA_CACHE_DISABLE": "1", "POCL_KERNEL_CACHE": "0"}
 
 
 def first_call_ms(program, device, run, cache, repeats):
     """The median over new processes. `cache` gives each one's folder."""
     def once():
-        # The drivers' own caches are off, so that only skel's can help.
-        environment = os.environ | {"SKEL_DEVICE": device, "SKEL_CACHE_DIR": cache(), "SKEL_CACHE_SIZE": "",
-                                    "CUDA_CACHE_DISABLE": "1", "POCL_KERNEL_CACHE": "0"}
+        environment = os.environ | COLD_CACHES | {"SKEL_DEVICE": device, "SKEL_CACHE_DIR": cache(), "SKEL_CACHE_SIZE": ""}
         command = [program, f"--shrink={SHRINK}", "--calls=1", "--host-inputs", run]
         return json.loads(subprocess.check_output(command, env=environment))["first_call_ms"]
     return statistics.median(once() for _ in range(repeats))
@@ -51,3 +54,21 @@ def header_seconds(repeats):
         return time.perf_counter() - start
     return {compiler: min(once(compiler) for _ in range(repeats))
             for compiler in ("g++", "clang++-19") if shutil.which(compiler)}
+
+
+def report_first_calls(program, device, is_cpu, is_quick):
+    print(f"== First calls in a new process on {device}, at 1/{SHRINK} of full size", flush=True)
+    rows = []
+    for row, target in TARGETS.items():
+        cold, warm = first_calls(program, device, f"{row}:{target.math}", REPEATS if is_cpu and not is_quick else 1)
+        rows.append({"workload": row, "empty disk cache": f"{cold:.1f} ms", "warm disk cache": f"{warm:.2f} ms",
+                     "target": f"{WARM_CPU_MS} ms {verdict(warm <= WARM_CPU_MS):6}" if is_cpu else ""})
+    print_table(rows)
+
+
+def report_headers(is_quick):
+    print("== Compiling a 20-line program that includes <skel/skel.hpp>, with -O2", flush=True)
+    if times := header_seconds(1 if is_quick else REPEATS):
+        print_table([{"compiler": compiler, "time": f"{seconds:.2f} s",
+                      "target": f"{HEADERS_SECONDS} s {verdict(seconds <= HEADERS_SECONDS):6}"}
+                     for compiler, seconds in times.items()])

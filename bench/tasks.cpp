@@ -5,14 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <cstdio>
 #include <functional>
-#include <optional>
 #include <skel/runtime.hpp>
 #include <span>
 #include <vector>
 
-#include "runtime/support/parse.hpp"
+#include "bench/command.hpp"
 
 using namespace skel;
 
@@ -84,26 +82,23 @@ class Trial {
   std::size_t count_;
 };
 
+void report(unsigned count, bench::DeviceNames names) {
+  fmt::print("{:20}{:>16}{:>16}{:>16}{:>16}\n", "tasks a second", "host memory", "buffers", "one buffer",
+             "one at a time");
+  for (const char* name : names) {
+    Trial trial(name, count);
+    const std::array rates{trial.on_host_memory(false), trial.on_buffers(count), trial.on_buffers(1),
+                           trial.on_host_memory(true)};
+    fmt::print("{:20}{:16.0f}{:16.0f}{:16.0f}{:16.0f}\n", name, rates[0], rates[1], rates[2], rates[3]);
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::optional<unsigned> count = argc > 2 ? runtime::parse_unsigned(argv[1]) : std::nullopt;
-  if (!count || *count < 1 || *count > 1'000'000) {
-    std::fputs("usage: skel-bench-tasks COUNT DEVICE...\nCOUNT is the tasks in a round, up to a million.\n",
-               stderr);
-    return 2;
-  }
-  try {
-    fmt::print("{:20}{:>16}{:>16}{:>16}{:>16}\n", "tasks a second", "host memory", "buffers", "one buffer",
-               "one at a time");
-    for (const char* name : std::span(argv + 2, argv + argc)) {
-      Trial trial(name, *count);
-      const std::array rates{trial.on_host_memory(false), trial.on_buffers(*count), trial.on_buffers(1),
-                             trial.on_host_memory(true)};
-      fmt::print("{:20}{:16.0f}{:16.0f}{:16.0f}{:16.0f}\n", name, rates[0], rates[1], rates[2], rates[3]);
-    }
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "skel-bench-tasks: %s\n", error.what());
-    return 1;
-  }
+  constexpr bench::Command command{
+      .name = "skel-bench-tasks",
+      .usage = "COUNT DEVICE...\nCOUNT is the tasks in a round, up to a million.",
+      .most = 1'000'000};
+  return bench::run_command(command, argc, argv, report);
 }

@@ -3,13 +3,10 @@
 #include <fmt/core.h>
 
 #include <complex>
-#include <cstdio>
-#include <optional>
 #include <skel/skel.hpp>
-#include <span>
 
+#include "bench/command.hpp"
 #include "bench/timing.hpp"
-#include "runtime/support/parse.hpp"
 
 using namespace skel;
 
@@ -38,27 +35,19 @@ void compare(std::string_view name, std::int64_t bytes) {
   bench::print_times(fmt::format("{} sum", name), [&] { eval(sum(own.x)); }, [&] { eval(sum(other.x)); });
 }
 
-}  // namespace
-
-int main(int argc, char** argv) {
-  const std::optional<unsigned> shrink = argc > 2 ? runtime::parse_unsigned(argv[1]) : std::nullopt;
-  if (shrink.value_or(0) == 0) {
-    std::fputs("usage: skel-bench-types SHRINK DEVICE...\n", stderr);
-    return 2;
-  }
-  try {
-    fmt::print("{:36}{:>14}{:>14}{:>8}\n", "", "this type", "built-in", "ratio");
-    for (const char* name : std::span(argv + 2, argv + argc)) {
-      const DeviceScope scope{name};
-      const std::int64_t whole = current_device().name().starts_with("cuda") ? 1 << 30 : 1 << 27;
-      const std::int64_t bytes = std::max<std::int64_t>(whole / *shrink, 1024);
-      compare<half, float>("half", bytes);
-      compare<bfloat16, float>("bfloat16", bytes);
-      compare<std::complex<float>, float>("complex<float>", bytes);
-      compare<std::complex<double>, double>("complex<double>", bytes);
-    }
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "skel-bench-types: %s\n", error.what());
-    return 1;
+void report(unsigned shrink, bench::DeviceNames names) {
+  bench::print_heading("this type", "built-in");
+  for (const char* name : names) {
+    const DeviceScope scope{name};
+    const std::int64_t whole = current_device().name().starts_with("cuda") ? 1 << 30 : 1 << 27;
+    const std::int64_t bytes = std::max<std::int64_t>(whole / shrink, 1024);
+    compare<half, float>("half", bytes);
+    compare<bfloat16, float>("bfloat16", bytes);
+    compare<std::complex<float>, float>("complex<float>", bytes);
+    compare<std::complex<double>, double>("complex<double>", bytes);
   }
 }
+
+}  // namespace
+
+int main(int argc, char** argv) { return bench::run_command({"skel-bench-types"}, argc, argv, report); }

@@ -30,7 +30,7 @@ set(bundle_only COMPONENT bundle EXCLUDE_FROM_ALL)
 install(RUNTIME_DEPENDENCY_SET skel_dependencies ${bundle_only}
   PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so")
 install(DIRECTORY bench/ DESTINATION bench ${bundle_only} FILES_MATCHING PATTERN *.py)
-install(FILES bench/start_up.py bench/small_program.cpp DESTINATION bench ${bundle_only})
+install(FILES bench/small_program.cpp DESTINATION bench ${bundle_only})
 install(DIRECTORY bench/peers DESTINATION bench ${bundle_only})
 install(PROGRAMS examples/edges/check_against_scipy.py DESTINATION examples ${bundle_only})
 add_dependencies(skel_bundle_contents kernels-shared)
