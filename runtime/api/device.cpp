@@ -15,6 +15,13 @@ namespace {
 
 thread_local runtime::Device* scoped_device = nullptr;
 
+std::vector<Device> public_devices(const std::vector<runtime::Device*>& implementations) {
+  std::vector<Device> list;
+  list.reserve(implementations.size());
+  for (runtime::Device* implementation : implementations) list.push_back(api::public_device(*implementation));
+  return list;
+}
+
 void note_finished_work() {
   runtime::release_owners();
   runtime::trace::write_finished();
@@ -49,12 +56,7 @@ DeviceKind Device::kind() const {
 DeviceInfo Device::info() const { return implementation_->info(); }
 
 std::vector<Device> Device::members() const {
-  const runtime::Group* group = implementation_->group();
-  if (!group) return {*this};
-  std::vector<Device> local;
-  for (const runtime::Member& member : group->members())
-    if (member.device) local.push_back(Device(*member.device));
-  return local;
+  return public_devices(runtime::local_members(*implementation_));
 }
 
 void Device::synchronize() const {
@@ -66,12 +68,7 @@ std::ostream& operator<<(std::ostream& out, const Device& device) { return out <
 
 Device device(std::string_view text) { return text; }
 
-std::vector<Device> devices() {
-  std::vector<Device> present;
-  for (runtime::Device* implementation : runtime::all_devices())
-    present.push_back(api::public_device(*implementation));
-  return present;
-}
+std::vector<Device> devices() { return public_devices(runtime::all_devices()); }
 
 Device current_device() {
   return api::public_device(scoped_device != nullptr ? *scoped_device : runtime::default_device());

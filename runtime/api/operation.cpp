@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 
+#include "runtime/kernels/source.hpp"
 #include "skel/error.hpp"
 
 namespace skel::detail {
@@ -46,7 +47,7 @@ void OperationPrograms::launch(const std::string& name, const std::string& text,
   const ArgumentParts& first = first_buffer(name, arguments);
   const WorkSize size = first.buffer.bytes / first.type.size;
   const DeviceKind kind = device.kind();
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  using runtime::byte_order_mark;
   const std::string whole_text =
       definition_of(first.type, kind)
           .append(text, text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);

@@ -114,26 +114,4 @@ std::size_t Program::default_count() const {
   return size_.count();
 }
 
-std::size_t WorkSize::count() const {
-  std::size_t product = rank_ != 0 ? 1 : 0;
-  for (int dimension = 0; dimension < rank_; ++dimension)
-    if (__builtin_mul_overflow(product, extents_[dimension], &product))
-      throw ArgumentError("the product of a work size's extents overflows");
-  return product;
-}
-
-void detail::throw_negative_work_size(std::int64_t extent) {
-  throw ArgumentError(fmt::format("a work size cannot have the extent {}", extent));
-}
-
-std::string_view detail::device_type_name(ScalarType type, DeviceKind kind) {
-  using Names = std::array<std::string_view, scalar_types.size()>;
-  constexpr Names opencl{"bool",  "char",  "short",  "int",  "long",   "uchar",  "ushort", "uint",
-                         "ulong", "float", "double", "half", "ushort", "float2", "double2"};
-  constexpr Names cuda{"bool",          "signed char",    "short",         "int",           "long",
-                       "unsigned char", "unsigned short", "unsigned int",  "unsigned long", "float",
-                       "double",        "__half",         "__nv_bfloat16", "float2",        "double2"};
-  return (kind == DeviceKind::cuda ? cuda : opencl)[static_cast<std::size_t>(type)];
-}
-
 }  // namespace skel

@@ -5,9 +5,9 @@
 #include <mutex>
 
 #include "runtime/blas/blas.hpp"
+#include "runtime/cuda/architecture.hpp"
 #include "runtime/cuda/context.hpp"
 #include "runtime/cuda/cuda_device.hpp"
-#include "runtime/support/parse.hpp"
 
 namespace skel::runtime::blas {
 namespace {
@@ -81,7 +81,7 @@ class Cublas final : public Library {
   Cublas(const Functions& functions, Device& device)
       : functions_(functions),
         context_(cuda::context_of(device)),
-        sm_(parse_unsigned(std::string_view(device.target().architecture).substr(3)).value_or(0)) {}
+        sm_(cuda::sm_number(device.target().architecture)) {}
 
   bool takes(ScalarType type) const override {
     return is_float(working_type(type)) && (type != ScalarType::BF16 || sm_ >= first_sm_with_bfloat16);

@@ -7,6 +7,7 @@
 #include "runtime/cpu/group_runner.hpp"
 #include "runtime/device/counters.hpp"
 #include "runtime/kernels/kernel_compiler.hpp"
+#include "runtime/support/rounding.hpp"
 #include "skel/device_info.hpp"
 #include "skel/error.hpp"
 
@@ -107,7 +108,7 @@ class CpuKernel final : public RawKernel {
       return static_cast<std::uint64_t>(memory->start);
     const std::size_t bytes = std::get<LocalBytes>(argument).count;
     if (bytes > cpu_local_memory_bytes) refuse_local_memory(bytes);
-    const std::size_t offset = (local_bytes + buffer_alignment - 1) / buffer_alignment * buffer_alignment;
+    const std::size_t offset = round_up(local_bytes, buffer_alignment);
     local_bytes = offset + bytes;
     return offset;
   }

@@ -10,6 +10,7 @@
 
 #include "runtime/cpu/cpu_device.hpp"
 #include "runtime/cpu/float_environment.hpp"
+#include "runtime/support/rounding.hpp"
 #include "runtime/support/spin_lock.hpp"
 #include "skel/error.hpp"
 
@@ -28,10 +29,6 @@ constexpr std::size_t longest_row = std::size_t{1} << 24;
 /// Local and private memory up to this size lie on the stack.
 constexpr std::size_t most_stack_bytes = std::size_t{32} << 10;
 
-std::size_t divide_up(std::size_t count, std::size_t step) {
-  return count / step + (count % step != 0 ? 1 : 0);
-}
-std::size_t round_up(std::size_t count, std::size_t step) { return divide_up(count, step) * step; }
 std::size_t product(const Extents3& extents) { return extents[0] * extents[1] * extents[2]; }
 
 /// The grid, cut into *boxes* that are one call each: groups, or pieces of rows. A *task* is a run of boxes.

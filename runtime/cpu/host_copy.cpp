@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "runtime/cpu/cpu_device.hpp"
+#include "runtime/support/rounding.hpp"
 
 namespace skel::runtime {
 namespace {
@@ -46,7 +47,7 @@ void copy_rows(std::span<std::byte> to, std::span<const std::byte> from, const R
   const HostCopy copy{to.data() + rows.to.offset, from.data() + rows.from.offset, rows};
   if (rows.bytes() < 2 * piece_bytes || copy.overlaps()) return copy.move(0, rows.bytes());
   const auto argument = reinterpret_cast<std::uint64_t>(&copy);
-  run_groups(move_piece, &argument, static_cast<std::int64_t>((rows.bytes() - 1) / piece_bytes + 1));
+  run_groups(move_piece, &argument, static_cast<std::int64_t>(divide_up(rows.bytes(), piece_bytes)));
 }
 
 }  // namespace skel::runtime

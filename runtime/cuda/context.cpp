@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "runtime/device/device.hpp"
+#include "runtime/support/rounding.hpp"
 
 namespace skel::runtime::cuda {
 namespace {
@@ -61,7 +62,7 @@ std::byte* Context::claim_staging(std::size_t bytes) {
     staging_used_ = 0;
   }
   std::byte* const claimed = state().staging.data() + staging_used_;
-  staging_used_ += (bytes + buffer_alignment - 1) / buffer_alignment * buffer_alignment;
+  staging_used_ += round_up(bytes, buffer_alignment);
   return claimed;
 }
 

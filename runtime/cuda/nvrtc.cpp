@@ -7,10 +7,10 @@
 
 #include "runtime/cache/build_id.hpp"
 #include "runtime/cache/disk_cache.hpp"
+#include "runtime/cuda/architecture.hpp"
 #include "runtime/cuda/cpp_signatures.hpp"
 #include "runtime/kernels/source.hpp"
 #include "runtime/support/driver_library.hpp"
-#include "runtime/support/parse.hpp"
 #include "skel/error.hpp"
 
 namespace skel::runtime::cuda {
@@ -155,7 +155,7 @@ void add_types(std::vector<BuiltKernel>& kernels, const Code& source, std::span<
 }
 
 CompiledCpp run_nvrtc(const Code& source, std::string_view architecture) {
-  const auto wanted = static_cast<int>(parse_unsigned(architecture.substr(3)).value_or(0));
+  const auto wanted = static_cast<int>(sm_number(architecture));
   const int chosen = choose_architecture(wanted);
   std::vector<std::string> options = source.options;
   options.push_back("-I" + folder_of(source));

@@ -7,6 +7,7 @@
 #include "runtime/cuda/launch_layout.hpp"
 #include "runtime/cuda/loaded_module.hpp"
 #include "runtime/device/counters.hpp"
+#include "runtime/support/rounding.hpp"
 #include "skel/error.hpp"
 
 namespace skel::runtime::cuda {
@@ -95,7 +96,7 @@ class CudaRawKernel : public RawKernel {
       if (const auto* bytes = std::get_if<std::span<const std::byte>>(&given[i])) address = bytes->data();
       if (const auto* local = std::get_if<LocalBytes>(&given[i])) {
         const std::size_t alignment = std::max(local_alignment, signature_.parameters[i].type.alignment);
-        const std::size_t offset = (arguments.local_bytes + alignment - 1) / alignment * alignment;
+        const std::size_t offset = round_up(arguments.local_bytes, alignment);
         if (local->count > most_local_bytes_ || offset + local->count > most_local_bytes_)
           throw ArgumentError(fmt::format(
               "the kernel {} needs more local memory than the {} bytes that {} has for its arguments",
@@ -137,7 +138,7 @@ class OpenClCKernel final : public CudaRawKernel {
                         .end = grid.offset[0] + grid.global[0]};
     auto &first = place.first_group, &count = place.group_count;
     for (std::size_t axis = 0; axis < block.size(); ++axis)
-      count[axis] = (grid.global[axis] - 1) / block[axis] + 1;
+      count[axis] = divide_up(grid.global[axis], block[axis]);
     Arguments arguments;
     lay_out(given, arguments);
     arguments.addresses[given.size()] = &place;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "runtime/cuda/architecture.hpp"
 #include "runtime/support/parse.hpp"
 #include "skel/error.hpp"
 
@@ -38,9 +39,7 @@ bool is_processor_name(std::string_view text) {
   });
 }
 
-bool is_cuda_architecture(std::string_view text) {
-  return text.starts_with("sm_") && parse_unsigned(text.substr(3)).value_or(0) >= 10;
-}
+bool is_cuda_architecture(std::string_view text) { return cuda::sm_number(text) >= 10; }
 
 }  // namespace
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/cpu/native_linker.hpp"
+#include "runtime/cuda/architecture.hpp"
 #include "runtime/plan/format.hpp"
 #include "runtime/support/parse.hpp"
 #include "runtime/support/side_by_side.hpp"
@@ -19,9 +20,8 @@ unsigned suitability(std::string_view text, const Target& device) {
   const auto [backend, architecture] = QualifiedName(text);
   if (backend != name_of(device.backend)) return 0;
   if (device.backend == Backend::Cuda) {
-    const auto version_of = [](std::string_view name) { return parse_unsigned(name.substr(3)).value_or(0); };
-    const unsigned version = version_of(architecture.value_or("sm_"));
-    return version <= version_of(device.architecture) ? version : 0;
+    const unsigned version = cuda::sm_number(architecture.value_or(""));
+    return version <= cuda::sm_number(device.architecture) ? version : 0;
   }
   if (architecture == "x86-64-v4") return __builtin_cpu_supports("x86-64-v4") ? 4 : 0;
   if (architecture == "x86-64-v3") return __builtin_cpu_supports("x86-64-v3") ? 3 : 0;

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "runtime/support/parse.hpp"
+#include "runtime/support/rounding.hpp"
 #include "skel/error.hpp"
 
 namespace skel::runtime {
@@ -18,7 +19,7 @@ constexpr std::size_t margin = std::size_t{4} << 20;
 /// Fresh pages hold zeros, which would hide the use of what was never written.
 constexpr std::size_t most_scribbled = std::size_t{8} << 20;
 
-std::size_t whole_pages(std::size_t bytes) { return (bytes + page - 1) / page * page; }
+std::size_t whole_pages(std::size_t bytes) { return round_up(bytes, page); }
 
 class GuardedMemory final : public MemorySource {
  public:

@@ -11,6 +11,7 @@
 #include <string>
 
 #include "runtime/memory/guard.hpp"
+#include "runtime/support/rounding.hpp"
 
 namespace skel::runtime {
 namespace {
@@ -19,10 +20,6 @@ constexpr std::size_t page = 4096;
 constexpr std::size_t huge_page = std::size_t{2} << 20;
 /// From this size, asking the system what it has free costs nothing beside touching the block.
 constexpr std::size_t checked_bytes = std::size_t{64} << 20;
-
-constexpr std::size_t round_up(std::size_t value, std::size_t grain) {
-  return (value + grain - 1) / grain * grain;
-}
 
 /// Memory and swap, or the container's limit if that is less.
 std::size_t total_bytes() {

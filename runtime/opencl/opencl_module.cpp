@@ -11,6 +11,7 @@
 #include "runtime/kernels/kernel_compiler.hpp"
 #include "runtime/kernels/portable_module.hpp"
 #include "runtime/kernels/source.hpp"
+#include "runtime/opencl/kernel_info.hpp"
 #include "runtime/opencl/opencl_device.hpp"
 #include "runtime/opencl/raw_kernel.hpp"
 #include "runtime/support/parse.hpp"

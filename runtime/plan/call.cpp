@@ -1,6 +1,6 @@
 #include "runtime/plan/call.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -8,9 +8,7 @@ namespace skel::runtime {
 namespace {
 
 std::string shape_text(std::span<const std::int64_t> extents) {
-  std::string text;
-  for (const std::int64_t extent : extents) text += fmt::format("{}{}", text.empty() ? "" : ", ", extent);
-  return "{" + text + "}";
+  return fmt::format("{{{}}}", fmt::join(extents, ", "));
 }
 
 void check_input(std::size_t position, const DeviceArray& input, const ArraySpec& wanted, Device& device) {
