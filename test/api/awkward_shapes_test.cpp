@@ -2,6 +2,7 @@
 #include <functional>
 #include <vector>
 
+#include "test/api/common.hpp"
 #include "test/support/checks.hpp"
 #include "test/support/device_test.hpp"
 
@@ -9,19 +10,11 @@
 namespace skel::test {
 namespace {
 
-/// Whole numbers below 13, whose sums are exact in any order.
-template <class T>
-Array<T> small_numbers(const Shape& shape) {
-  std::vector<T> values(static_cast<std::size_t>(shape.size()));
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<T>(i * (i + 7919) % 1021 % 13);
-  return array(values, shape);
-}
-
 template <class T>
 void expect_as_on_reference(const Shape& shape, const std::function<Array<T>(const Array<T>&)>& program) {
   SCOPED_TRACE(to_string(shape));
   const Array x = small_numbers<T>(shape);
-  const Array expected = program(to(x, device("reference")));
+  const Array expected = program(on_reference(x));
   EXPECT_TRUE(holds(program(x), expected.shape(), to_vector(expected)));
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "test/api/common.hpp"
 #include "test/support/checks.hpp"
 #include "test/support/device_test.hpp"
 
@@ -24,13 +25,6 @@ template <class Z>
 std::vector<Z> lattice(int count, int seed = 0) {
   std::vector<Z> values(count);
   for (int k = 0; k < count; ++k) values[k] = Z((k + seed) * 7 % 11 - 5, (k + seed) * 5 % 13 - 6);
-  return values;
-}
-
-template <class Z, class Function>
-std::vector<Z> table_of(int count, const Function& function) {
-  std::vector<Z> values(count);
-  for (int k = 0; k < count; ++k) values[k] = function(k);
   return values;
 }
 

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <skel/device_info.hpp>
 
+#include "test/api/common.hpp"
 #include "test/support/checks.hpp"
 #include "test/support/device_test.hpp"
 #include "test/support/scratch.hpp"
@@ -27,15 +28,6 @@ std::int64_t bytes_to_evaluate(const X&... arrays) {
   reset_stats();
   eval(arrays...);
   return stats().bytes_copied;
-}
-
-/// Whether the group and the CPU alone give the same bits.
-template <class Program>
-testing::AssertionResult agrees_with_cpu(const Program& program) {
-  const auto result = program();
-  const DeviceScope alone("cpu");
-  const auto expected = program();
-  return holds(result, expected.shape(), to_vector(expected));
 }
 
 std::vector<double> rising_shares() {

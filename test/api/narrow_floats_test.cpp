@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+#include "test/api/common.hpp"
 #include "test/support/checks.hpp"
 #include "test/support/device_test.hpp"
 
@@ -41,13 +42,6 @@ template <class T>
 std::vector<T> every_value(int step = 1) {
   std::vector<T> values(1 << 16);
   for (unsigned k = 0; T & value : values) value = with_bits<T>(static_cast<std::uint16_t>(k++ * step));
-  return values;
-}
-
-template <class Result, class Function>
-std::vector<Result> table_of(int count, const Function& function) {
-  std::vector<Result> values(count);
-  for (int k = 0; k < count; ++k) values[k] = static_cast<Result>(function(k));
   return values;
 }
 

@@ -2,26 +2,13 @@
 #include <cstdint>
 #include <vector>
 
+#include "test/api/common.hpp"
 #include "test/support/checks.hpp"
 #include "test/support/device_test.hpp"
 
 // Programs over all pairs of two arrays, written with broadcasts.
 namespace skel::test {
 namespace {
-
-/// Small whole numbers, whose sums are exact in any order.
-template <class T>
-Array<T> small_numbers(const Shape& shape, std::size_t seed) {
-  std::vector<T> values(static_cast<std::size_t>(shape.size()));
-  for (std::size_t i = 0; i < values.size(); ++i)
-    values[i] = static_cast<T>((i + seed) * (i + 7919) % 1021 % 13);
-  return array(values, shape);
-}
-
-template <class T>
-Array<T> on_reference(const Array<T>& x) {
-  return to(x, device("reference"));
-}
 
 Array<float> distances(const Array<float>& points, const Array<float>& centres) {
   const Array difference = points(all, newaxis) - centres(newaxis);

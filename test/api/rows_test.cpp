@@ -2,6 +2,7 @@
 #include <string>
 #include <vector>
 
+#include "test/api/common.hpp"
 #include "test/support/checks.hpp"
 #include "test/support/device_test.hpp"
 
@@ -21,11 +22,6 @@ Array<float> scattered(const Shape& shape) {
   return array(values, shape);
 }
 
-Array<float> softmax(const Array<float>& x, int axis) {
-  const Array e = exp(x - max(x, axis, keepdims));
-  return e / sum(e, axis, keepdims);
-}
-
 Array<float> layer_norm(const Array<float>& x, int axis) {
   return (x - mean(x, axis, keepdims)) * rsqrt(variance(x, axis, keepdims) + 1e-5f);
 }
@@ -34,7 +30,7 @@ Array<float> layer_norm(const Array<float>& x, int axis) {
 void expect_one_launch(Array<float> (*program)(const Array<float>&, int), const Shape& shape, int axis) {
   SCOPED_TRACE(to_string(shape) + " along " + std::to_string(axis));
   const Array x = scattered(shape);
-  const std::vector expected = to_vector(program(to(x, device("reference")), axis));
+  const std::vector expected = to_vector(program(on_reference(x), axis));
   reset_stats();
   const Array y = program(x, axis);
   eval(y);

@@ -4,6 +4,7 @@
 #include <skel/runtime.hpp>
 #include <thread>
 
+#include "test/api/common.hpp"
 #include "test/support/checks.hpp"
 #include "test/support/device_test.hpp"
 
@@ -24,15 +25,6 @@ Array<int> digits(const Shape& shape, unsigned seed = 1) {
   std::vector<int> values(static_cast<std::size_t>(shape.size()));
   for (int& value : values) value = static_cast<int>((seed = seed * 1664525 + 1013904223) >> 16) % 100;
   return array(values, shape);
-}
-
-template <class Program>
-testing::AssertionResult agrees_with_cpu(const Program& program) {
-  const auto result = program();
-  eval(result);
-  const DeviceScope roomy("cpu");
-  const auto expected = program();
-  return holds(result, expected.shape(), to_vector(expected));
 }
 
 /// In sizes of `x`.

@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "test/api/common.hpp"
 #include "test/random/venue.hpp"
 #include "test/support/checks.hpp"
 #include "test/support/device_test.hpp"
@@ -18,21 +19,13 @@ namespace {
 #define SKEL_ONLY_ON_CPU() \
   if (!on("cpu") || on_group()) GTEST_SKIP() << "the shapes are chosen for the CPU's schedules"
 
-/// Small whole numbers, whose sums are exact in any order.
-template <class T>
-Array<T> small_numbers(const Shape& shape) {
-  std::vector<T> values(static_cast<std::size_t>(shape.size()));
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<T>(i * (i + 7919) % 1021 % 13);
-  return array(values, shape);
-}
-
 /// Checks the schedule's description and the values, also on a processor that streams its stores.
 template <class T, class R = T>
 void expect_like_reference(const Shape& shape, std::string_view phrase,
                            const std::type_identity_t<std::function<Array<R>(const Array<T>&)>>& program,
                            double tolerance = 0) {
   SCOPED_TRACE(to_string(shape));
-  const std::vector expected = to_vector(program(to(small_numbers<T>(shape), device("reference"))));
+  const std::vector expected = to_vector(program(on_reference(small_numbers<T>(shape))));
   for (const Setting setting : {Setting::Plain, Setting::ModestProcessor}) {
     const Venue venue("cpu", setting);
     const Array result = program(small_numbers<T>(shape));
@@ -45,11 +38,6 @@ void expect_like_reference(const Shape& shape, std::string_view phrase,
     EXPECT_EQ(std::ranges::mismatch(actual, expected, agree).in1 - actual.begin(), std::ssize(actual))
         << setting_names[static_cast<std::size_t>(setting)];
   }
-}
-
-Array<float> softmax(const Array<float>& x, int axis) {
-  const Array e = exp(x - max(x, axis, keepdims));
-  return e / sum(e, axis, keepdims);
 }
 
 template <class T>
