@@ -98,9 +98,9 @@ Elements normal(const Source& source, ScalarType type) {
   return radius * quarter_sine(scaled(turn.as(type), unit));
 }
 
-Handle sample(Distribution distribution, ScalarType type, const Source& source) {
+Handle sample(RandomLaw distribution, ScalarType type, const Source& source) {
   const MathScope same_bits{Math::precise};
-  const bool is_uniform = distribution == Distribution::Uniform;
+  const bool is_uniform = distribution == RandomLaw::Uniform;
   return (is_uniform ? uniform(source, type) : normal(source, working_type(type))).as(type).handle();
 }
 
@@ -131,12 +131,12 @@ Elements below(Whole count, const Source& source) {
 
 }  // namespace
 
-Handle random(const char* operation, Distribution distribution, ScalarType type, const Shape& shape,
+Handle random(const char* operation, RandomLaw distribution, ScalarType type, const Shape& shape,
               std::uint64_t seed) {
   return sample(distribution, type, source_for(operation, shape, seed));
 }
 
-Handle random_at(Distribution distribution, ScalarType type, const Handle& seed, const Handle& counter) {
+Handle random_at(RandomLaw distribution, ScalarType type, const Handle& seed, const Handle& counter) {
   return sample(distribution, type, {seed, counter});
 }
 

@@ -11,14 +11,14 @@ namespace skel {
 
 namespace detail {
 
-enum class Distribution : std::uint8_t { Uniform, Normal };
+enum class RandomLaw : std::uint8_t { Uniform, Normal };
 
 namespace untyped {
 
-Handle random(const char* operation, Distribution distribution, ScalarType type, const Shape& shape,
+Handle random(const char* operation, RandomLaw distribution, ScalarType type, const Shape& shape,
               std::uint64_t seed);
 /// The seed and the counter have any integer types.
-Handle random_at(Distribution distribution, ScalarType type, const Handle& seed, const Handle& counter);
+Handle random_at(RandomLaw distribution, ScalarType type, const Handle& seed, const Handle& counter);
 Handle random_integers(ScalarType type, const Shape& shape, Number low, Number high, std::uint64_t seed);
 
 }  // namespace untyped
@@ -31,8 +31,7 @@ constexpr auto check_random_float() {
 }
 
 template <class T, class Seed, class Counter>
-Val<T> random_value(const char* operation, Distribution distribution, const Seed& seed,
-                    const Counter& counter) {
+Val<T> random_value(const char* operation, RandomLaw distribution, const Seed& seed, const Counter& counter) {
   check_index<Seed>();
   check_index<Counter>();
   return traced<T>(operation, untyped::random_at(distribution, scalar_type_of<T>,
@@ -48,7 +47,7 @@ namespace random {
 template <Element T>
 auto uniform(const Shape& shape, std::uint64_t seed) {
   detail::check_random_float<T>();
-  return detail::wrap<T>(detail::untyped::random("random::uniform", detail::Distribution::Uniform,
+  return detail::wrap<T>(detail::untyped::random("random::uniform", detail::RandomLaw::Uniform,
                                                  detail::scalar_type_of<T>, shape, seed));
 }
 
@@ -56,7 +55,7 @@ auto uniform(const Shape& shape, std::uint64_t seed) {
 template <Element T>
 auto normal(const Shape& shape, std::uint64_t seed) {
   detail::check_random_float<T>();
-  return detail::wrap<T>(detail::untyped::random("random::normal", detail::Distribution::Normal,
+  return detail::wrap<T>(detail::untyped::random("random::normal", detail::RandomLaw::Normal,
                                                  detail::scalar_type_of<T>, shape, seed));
 }
 
@@ -74,14 +73,14 @@ auto integers(const Shape& shape, Low low, High high, std::uint64_t seed) {
 template <Element T, detail::Value Seed, detail::Value Counter>
 auto uniform_at(const Seed& seed, const Counter& counter) {
   detail::check_random_float<T>();
-  return detail::random_value<T>("random::uniform_at", detail::Distribution::Uniform, seed, counter);
+  return detail::random_value<T>("random::uniform_at", detail::RandomLaw::Uniform, seed, counter);
 }
 
 /// Likewise, element `counter` of `normal`.
 template <Element T, detail::Value Seed, detail::Value Counter>
 auto normal_at(const Seed& seed, const Counter& counter) {
   detail::check_random_float<T>();
-  return detail::random_value<T>("random::normal_at", detail::Distribution::Normal, seed, counter);
+  return detail::random_value<T>("random::normal_at", detail::RandomLaw::Normal, seed, counter);
 }
 
 }  // namespace random
