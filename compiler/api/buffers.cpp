@@ -1,7 +1,7 @@
 #include "compiler/api/checks.hpp"
 #include "compiler/graph/borrowed.hpp"
 #include "compiler/graph/record.hpp"
-#include "compiler/jit/evaluate.hpp"
+#include "compiler/jit/read.hpp"
 #include "runtime/api/single_device.hpp"
 #include "runtime/buffers/gate.hpp"
 #include "runtime/buffers/storage.hpp"

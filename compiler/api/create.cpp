@@ -6,7 +6,7 @@
 #include "compiler/api/elements.hpp"
 #include "compiler/api/transfer.hpp"
 #include "compiler/graph/record.hpp"
-#include "compiler/jit/evaluate.hpp"
+#include "compiler/jit/read.hpp"
 #include "runtime/api/device_access.hpp"
 #include "runtime/device/device.hpp"
 #include "skel/functions.hpp"

@@ -6,7 +6,7 @@
 
 #include "compiler/api/view.hpp"
 #include "compiler/graph/record.hpp"
-#include "compiler/jit/evaluate.hpp"
+#include "compiler/jit/read.hpp"
 #include "runtime/api/device_access.hpp"
 #include "skel/create.hpp"
 #include "skel/operators.hpp"

@@ -3,6 +3,7 @@
 #include "compiler/api/checks.hpp"
 #include "compiler/graph/record.hpp"
 #include "compiler/jit/evaluate.hpp"
+#include "compiler/jit/read.hpp"
 #include "compiler/split/host.hpp"
 
 namespace skel::api {
@@ -27,9 +28,6 @@ Handle join_parts(std::string_view operation, runtime::Group& group, ScalarType 
     jit::evaluate(std::array{part.get()});
     // A group does not stream.
     if (part->is_on_host) part = graph::stored(type, part->shape, device, jit::buffer_of(*part));
-    if (part->is_on_host)
-      fail<MemoryError>(operation, "{} has no room for {}, and a group's members do not stream",
-                        device.name(), split::array_text(*part));
     summaries[member] = {part->shape, split::memory_of(part).status.size() != 0};
     if (element_count(*part) != 0) nodes[member] = part;
   });

@@ -5,6 +5,7 @@
 #include "compiler/api/checks.hpp"
 #include "compiler/api/transfer.hpp"
 #include "compiler/jit/evaluate.hpp"
+#include "compiler/jit/read.hpp"
 
 namespace skel::detail::untyped {
 namespace {

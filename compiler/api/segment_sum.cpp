@@ -5,14 +5,12 @@
 
 #include "compiler/api/checks.hpp"
 #include "compiler/api/indices.hpp"
-#include "compiler/api/parts.hpp"
 #include "compiler/api/reproducible.hpp"
-#include "compiler/api/transfer.hpp"
+#include "compiler/api/segment_blocks.hpp"
 #include "compiler/api/view.hpp"
 #include "compiler/graph/bins.hpp"
 #include "compiler/graph/record.hpp"
-#include "compiler/jit/evaluate.hpp"
-#include "compiler/split/nodes.hpp"
+#include "runtime/device/device.hpp"
 #include "skel/irregular.hpp"
 
 // A loop over each segment gathers its rows, so whatever produces them fuses into it. Long segments are dealt
@@ -153,54 +151,6 @@ Handle sum_segments(const Handle& x, const Elements& begin, const Elements& end,
   return api::View::without(sums->shape, strand_axis).of(sums);
 }
 
-/// The offsets at those positions, unless they are bad.
-std::optional<std::vector<std::int64_t>> offsets_at(const Handle& offsets,
-                                                    std::span<const std::int64_t> positions,
-                                                    std::int64_t rows) {
-  const Handle index =
-      api::upload(ScalarType::I64, {positions.size()}, *offsets->device, std::as_bytes(positions));
-  const Elements picked = Elements(api::take_unchecked(offsets, index, 0)).as(ScalarType::I64);
-  std::vector<std::int64_t> values(positions.size());
-  try {
-    jit::copy_out(*picked.handle(), std::as_writable_bytes(std::span(values)));
-  } catch (const IndexError&) {
-    // That is for the read of the sums to report.
-    return std::nullopt;
-  }
-  if (values.front() < 0 || values.back() > rows || !std::ranges::is_sorted(values)) return std::nullopt;
-  return values;
-}
-
-/// Each member takes a block of the segments, and just their rows. A loop that could read any row would need
-/// all of them on every member, which only a small array can afford.
-std::optional<Handle> sum_in_blocks(const Handle& x, const Handle& offsets) {
-  runtime::Group* const group = x->device->group();
-  if (!group || graph::Trace::active() || split::count_of(*x) <= split::small_array) return std::nullopt;
-  const std::int64_t count = offsets->shape[0] - 1;
-  if (std::cmp_less(count, group->size())) return std::nullopt;
-  const split::Partition segments = split::Partition::fair(0, count, group->strengths());
-  const auto edges = offsets_at(offsets, segments.bounds, x->shape[0]);
-  if (!edges) return std::nullopt;
-
-  const auto lend = [](const Handle& array, const split::Partition& blocks) {
-    return jit::lend(std::array{array.get()}, [&](const split::Partition&) { return blocks; }).nodes;
-  };
-  split::Partition overlapping = segments;
-  ++overlapping.bounds.back();
-  overlapping.halo = 1;
-  split::Graphs own_offsets = lend(offsets, overlapping);
-  split::Graphs own_rows = lend(x, split::Partition::block(0, *edges));
-  Shape none = x->shape;
-  none[0] = 0;
-  return api::join_parts("segment_sum", *group, x->type, 0, [&](std::size_t member, runtime::Device& device) {
-    const split::Range wanted{0, segments.range_of(member).size() + 1};
-    const Handle own = split::slice(own_offsets[member].front(), 0, wanted + (member > 0 ? 1 : 0));
-    return segment_sum(Argument(own_rows[member].empty() ? graph::stored(x->type, none, device, {})
-                                                         : std::move(own_rows[member].front())),
-                       Argument(split::counted_within(own, {(*edges)[member], x->shape[0] + 1})));
-  });
-}
-
 }  // namespace
 
 Handle segment_sum(const Argument& x, const Argument& offsets) {
@@ -218,7 +168,7 @@ Handle segment_sum(const Argument& x, const Argument& offsets) {
   Shape shape = x->shape;
   shape[0] = offsets->shape[0] - 1;
   api::checked_bytes("segment_sum", shape, x->type);
-  if (std::optional<Handle> sums = sum_in_blocks(x.handle(), offsets.handle())) return *std::move(sums);
+  if (std::optional<Handle> sums = api::sum_in_blocks(x.handle(), offsets.handle())) return *std::move(sums);
 
   const auto offsets_from = [&](Extent first) {
     api::View part;

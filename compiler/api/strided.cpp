@@ -9,6 +9,7 @@
 #include "compiler/api/layouts.hpp"
 #include "compiler/api/transfer.hpp"
 #include "compiler/jit/evaluate.hpp"
+#include "compiler/jit/read.hpp"
 #include "runtime/api/single_device.hpp"
 #include "runtime/buffers/gate.hpp"
 #include "runtime/buffers/storage.hpp"

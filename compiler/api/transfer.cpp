@@ -5,7 +5,7 @@
 
 #include "compiler/api/checks.hpp"
 #include "compiler/graph/record.hpp"
-#include "compiler/jit/evaluate.hpp"
+#include "compiler/jit/read.hpp"
 #include "compiler/split/residence.hpp"
 #include "runtime/cpu/host_copy.hpp"
 #include "runtime/device/device.hpp"

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "compiler/fusion/demand.hpp"
 #include "compiler/graph/backlog.hpp"
 #include "compiler/graph/callee.hpp"
 
@@ -24,7 +25,6 @@ constexpr int cost_of_launch = 1 << 19;
 /// Trip counts are unknown. This makes a loop dearer than any round trip to memory, yet lets several share a
 /// kernel.
 constexpr int cost_of_loop = 128;
-constexpr int trips_of_loop = 8;
 constexpr int dearest_call = 768;
 constexpr int few_repeats = 4;
 /// Index expressions grow with each view that they pass through.
@@ -33,10 +33,6 @@ constexpr int view_nesting_limit = 24;
 bool moves_index(const Node& node) {
   return node.kind == Kind::View || node.kind == Kind::Reshape || node.kind == Kind::Concat ||
          node.kind == Kind::Overlay || node.kind == Kind::Gather || node.is_serial;
-}
-
-bool may_loop(const Node& node) {
-  return node.kind == Kind::Loop || (node.kind == Kind::Call && node.callee->has_loops);
 }
 
 /// A call's results share its cost. It cannot be cut in two, so it always leaves its readers some room.
@@ -124,86 +120,6 @@ class Cone {
   std::set<NodeId> parameters_;
   int nesting_ = 0;
 };
-
-/// Where a node is computed: under that shift, or else at the kernel's own position.
-using Place = std::optional<NodeId>;
-
-/// How a node's readers use it.
-struct Demand {
-  /// How many elements would be computed if no reader shared any with another at a different position.
-  Expr elements = 0;
-  /// Those of the readers that read it in place. Two that lie under different shifts share none of it.
-  std::set<Place> places;
-  /// Those of the views that read it.
-  std::set<Place> shifts;
-  /// Whether a loop gathers from it, and so may read it any number of times.
-  bool is_read_in_loop = false;
-  /// The readers' kernels, as the number of reductions that each must wait for.
-  int first_stage = std::numeric_limits<int>::max();
-  int last_stage = 0;
-  int readers = 0;
-  /// Those that wrap or mirror their index.
-  int periodic_readers = 0;
-};
-
-/// How many elements of an operand one pass over the node computes, if it does not read them in place.
-Expr elements_read(const Program& program, const Node& node, const Demand& own, std::size_t operand) {
-  const Expr size = program[node.operands[operand]].size();
-  if (spread_of(program, node, operand)) return product(domain_of(program, node));
-  if (node.kind != Kind::Gather) return size;
-  return node.free_scopes != 0 ? own.elements : node.size();
-}
-
-/// A node that is wanted at several places is judged on its own account, so its operands are wanted once.
-Place place_of(const Demand& demand) {
-  if (demand.places.size() + demand.shifts.size() != 1) return std::nullopt;
-  return *(demand.places.empty() ? demand.shifts : demand.places).begin();
-}
-
-std::vector<Demand> find_demands(const Program& program, const std::vector<Cut>& cuts) {
-  const std::size_t count = program.nodes.size();
-  std::vector<int> stages(count);
-  for (std::size_t i = 0; i < count; ++i) {
-    for (const NodeId operand : program.nodes[i].operands)
-      stages[i] = std::max(stages[i], stages[index_of(operand)] + (is_collective(program[operand]) ? 1 : 0));
-  }
-  std::vector<Demand> demands(count);
-  for (std::size_t i = count; i-- > 0;) {
-    const Node& node = program.nodes[i];
-    Demand& own = demands[i];
-    if (cuts[i] != Cut::None) own.places.insert(std::nullopt);
-    own.elements += node.size() * std::ssize(own.places);
-    // A loop that is needed more than once will be stored, so its operands are needed once.
-    const bool is_outer_loop = may_loop(node) && node.free_scopes == 0;
-    const bool is_cut = cuts[i] != Cut::None || is_outer_loop;
-    for (std::size_t k = 0; k < node.operands.size(); ++k) {
-      Demand& demand = demands[index_of(node.operands[k])];
-      ++demand.readers;
-      if (node.border == program::Border::Wrap || node.border == program::Border::Mirror)
-        ++demand.periodic_readers;
-      demand.is_read_in_loop |= node.kind == Kind::Gather && k == 0 && node.free_scopes != 0;
-      demand.is_read_in_loop |= own.is_read_in_loop && !is_cut;
-      demand.first_stage = std::min(demand.first_stage, is_cut ? stages[i] : own.first_stage);
-      demand.last_stage = std::max(demand.last_stage, is_cut ? stages[i] : own.last_stage);
-      if (program[node.operands[k]].free_scopes != 0) {
-        // A loop's body runs once a trip, however often its values are read.
-        const Expr runs = is_outer_loop ? node.size() : own.elements;
-        demand.elements = max(demand.elements, runs * (node.kind == Kind::Loop ? trips_of_loop : 1));
-        continue;
-      }
-      // A view is never worth storing, so it passes on all that is asked of it.
-      if (node.kind == Kind::View || node.kind == Kind::Reshape) {
-        demand.elements += own.elements;
-        demand.shifts.insert(node.border == program::Border::None ? Place() : static_cast<NodeId>(i));
-      } else if (reads_in_place(program, node, k)) {
-        demand.places.insert(is_cut ? Place() : place_of(own));
-      } else {
-        demand.elements += elements_read(program, node, own, k);
-      }
-    }
-  }
-  return demands;
-}
 
 class Cutter {
  public:

@@ -6,12 +6,12 @@
 #include <string>
 #include <utility>
 
+#include "compiler/graph/all_pairs.hpp"
 #include "compiler/graph/backlog.hpp"
 #include "compiler/graph/bins.hpp"
 #include "compiler/graph/borrowed.hpp"
 #include "compiler/graph/callee.hpp"
 #include "compiler/graph/trace.hpp"
-#include "compiler/graph/walk.hpp"
 
 // Empty results are stored at once and empty operands are dropped, so that no kernel is compiled for them.
 namespace skel::graph {
@@ -106,52 +106,6 @@ Shape collapsed(Shape shape, AxisSet axes) {
 
 ScalarType type_from(Reducer reducer, const Handle& operand) {
   return reducer == Reducer::ArgMin || reducer == Reducer::ArgMax ? ScalarType::I64 : operand->type;
-}
-
-/// The most elements in any node beneath the operands that is in memory, or stands for one that could be.
-Extent largest_source(std::span<const Handle> operands) {
-  std::vector<Node*> roots(operands.size());
-  std::ranges::transform(operands, roots.begin(), &Handle::get);
-  const std::lock_guard lock(graph_mutex());
-  Walk walk;
-  walk.start_from(roots);
-  Extent largest = 0;
-  for (const Node* node : walk.nodes())
-    if (node->operands.empty() || node->reduced != 0 || node->kind == Kind::Scatter)
-      largest = detail::combine(detail::ExtentOp::Max, largest, node->shape.size());
-  return largest;
-}
-
-/// Whether the reduction is the inner one of all pairs: its operand exists nowhere at full size, and its
-/// results form a table, which its readers should be able to take without storing it. It is decided here,
-/// once, so that the order of a float sum is the same in every kernel that computes it.
-bool suits_serial_order(std::span<const Handle> operands, const Shape& result) {
-  constexpr std::int64_t longest = 1024;
-  constexpr std::int64_t results_that_fill_a_device = 1 << 16;
-  if (std::ranges::count_if(result, [](Extent extent) { return extent.hint() > 1; }) < 2) return false;
-  const Trace::Preference preference;
-  const Extent elements = operands.front()->shape.size();
-  const Extent results = result.size();
-  if (results < results_that_fill_a_device && elements > longest * results) return false;
-  return largest_source(operands) < elements;
-}
-
-/// In a reduction over all pairs of points, the axis of their few coordinates, if the result keeps it.
-std::optional<int> find_coordinate_axis(const Handle& operand, AxisSet reduced) {
-  constexpr std::int64_t fewest_elements = 1 << 16;
-  constexpr std::int64_t short_extent = 4;
-  const Trace::Preference preference;
-  const Extent elements = operand->shape.size();
-  if (elements < fewest_elements || largest_source({&operand, 1}) >= elements) return std::nullopt;
-  std::optional<int> found;
-  for (int axis = 0; axis < operand->shape.rank(); ++axis) {
-    const Extent extent = operand->shape[axis];
-    if (extent.hint() == 1 || extent > short_extent) continue;
-    if (found || contains(reduced, axis) || (extent.is_symbolic() && Trace::is_general()))
-      return std::nullopt;
-    found = axis;
-  }
-  return found;
 }
 
 /// Sibling reductions share what the coordinates have in common, and spend no lanes on so short an axis.

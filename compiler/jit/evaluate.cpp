@@ -16,9 +16,7 @@
 #include "compiler/split/host.hpp"
 #include "compiler/split/residence.hpp"
 #include "compiler/split/streaming.hpp"
-#include "runtime/buffers/gate.hpp"
 #include "runtime/cache/disk_cache.hpp"
-#include "runtime/cpu/host_copy.hpp"
 #include "runtime/device/device.hpp"
 #include "runtime/interop/owners.hpp"
 #include "runtime/trace/span.hpp"
@@ -255,65 +253,23 @@ class Evaluation {
   bool is_in_flight_ = false;
 };
 
+}  // namespace
+
 void forbid_in_trace() {
   if (graph::Trace::active())
     throw Error("a function that is compiled ahead of time cannot evaluate or read an array");
 }
-
-[[noreturn]] void throw_spoiled() {
-  throw IndexError(
-      "this array depends on an index that was out of range, in take, at, a scatter, bincount or "
-      "segment_sum; "
-      "keep indices from data within [0, extent), or guard them with select or at_or");
-}
-
-/// Waits for a stored node's status, and drops it if it is good, so that later plans need not follow it.
-void check_status(Node& node, const runtime::Buffer& status) {
-  if (status.size() == 0) return;
-  graph::Spoiled extent{};
-  node.device->read(status, std::as_writable_bytes(std::span(&extent, 1)));
-  if (extent != graph::Spoiled::Nothing) throw_spoiled();
-  const std::lock_guard lock(graph::graph_mutex());
-  node.status = {};
-}
-
-void check_status(Node& node, const split::Parts& parts) {
-  if (!parts.is_fallible) return;
-  if (split::is_spoiled(*node.device->group(), parts.nodes)) throw_spoiled();
-  split::SharedParts good =
-      std::make_shared<const split::Parts>(split::Parts{parts.partition, parts.nodes, false, parts.serial});
-  const std::lock_guard lock(graph::graph_mutex());
-  node.parts = std::move(good);
-  node.has_fallible_parts = false;
-}
-
-}  // namespace
 
 void evaluate(std::span<Node* const> roots) {
   forbid_in_trace();
   for_each_device(roots, [](std::span<Node* const> share) { Evaluation().run(share, Purpose::Store); });
 }
 
-runtime::Buffer memory_of(Node& root) {
+split::Memory unchecked_memory_of(Node& root) {
   forbid_in_trace();
-  runtime::Buffer buffer;
-  runtime::Buffer status;
-  {
-    Evaluation evaluation;
-    evaluation.run(std::array{&root}, Purpose::Store);
-    buffer = root.buffer;
-    status = root.status;
-  }
-  check_status(root, status);
-  return buffer;
-}
-
-runtime::Buffer buffer_of(Node& root) {
-  runtime::Buffer memory = memory_of(root);
-  if (!root.is_on_host) return memory;
-  runtime::Buffer copy = root.device->allocate(memory.size());
-  root.device->write(copy, memory.host_bytes());
-  return copy;
+  Evaluation evaluation;
+  evaluation.run(std::array{&root}, Purpose::Store);
+  return {root.buffer, root.status};
 }
 
 split::SharedParts parts_of(Node& root) {
@@ -333,25 +289,6 @@ bool compute_into(Node& root, const runtime::Buffer& destination) {
   // Stores take an element to be aligned to its size, which in C++ a complex one need not be.
   if (static_cast<std::uintptr_t>(destination.native()) % size_of(root.type) != 0) return false;
   return Evaluation().run(std::array{&root}, Purpose::CopyOut, destination);
-}
-
-void copy_out(Node& root, std::span<std::byte> destination) {
-  forbid_in_trace();
-  runtime::before_write(destination);
-  runtime::Device& device = *root.device;
-  if (device.group()) {
-    const split::SharedParts parts = parts_of(root);
-    check_status(root, *parts);
-    return split::download(root, *parts, destination);
-  }
-  // A single element is as cheap to keep as to compute again.
-  const bool may_go_straight = device.target().backend == runtime::Backend::Cpu && element_count(root) > 1;
-  if (may_go_straight && compute_into(root, runtime::Buffer::wrap(destination))) return device.synchronize();
-  const runtime::Buffer memory = memory_of(root);
-  if (root.is_on_host)
-    runtime::copy_rows(destination, memory.host_bytes(), {destination.size()});
-  else
-    device.read(memory, destination);
 }
 
 }  // namespace skel::jit

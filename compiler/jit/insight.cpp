@@ -34,13 +34,16 @@ std::optional<std::string> inspect(Roots roots, const runtime::Target& target,
   return text;
 }
 
+std::string already_stored(const runtime::Device& device) {
+  return fmt::format("No kernels on {}: the values are already stored.\n", device.name());
+}
+
 std::string explain_on_group(runtime::Group& group, Roots roots) {
   std::unique_lock lock(graph::graph_mutex());
   Selection selection;
   selection.choose(roots, Purpose::Store);
-  std::string report = selection.outputs().empty()
-                           ? fmt::format("No kernels on {}: the values are already stored.\n", group.name())
-                           : fmt::format("On {}\n", group.name());
+  std::string report =
+      selection.outputs().empty() ? already_stored(group) : fmt::format("On {}\n", group.name());
   const split::Job job(selection.nodes(), selection.outputs());
   lock.unlock();
   split::Members members(group, &report);
@@ -69,8 +72,7 @@ std::string explain_on_device(Roots roots) {
   if (device.target().backend == runtime::Backend::Reference)
     return "No kernels: reference interprets each operation on its own.\n";
   const auto show = [&](const Scheduled& scheduled) { return describe_kernels(scheduled, device.name()); };
-  return inspect(roots, device.target(), show)
-      .value_or(fmt::format("No kernels on {}: the values are already stored.\n", device.name()));
+  return inspect(roots, device.target(), show).value_or(already_stored(device));
 }
 
 }  // namespace

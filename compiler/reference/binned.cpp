@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "compiler/graph/bins.hpp"
+#include "compiler/reference/siblings.hpp"
 #include "compiler/reference/stream.hpp"
 
 namespace skel::reference {
@@ -43,12 +44,7 @@ std::vector<Contents> fold_binned(Context& context, const graph::Node& node) {
   std::vector<Stream> streams;
   streams.reserve(node.operands.size());
   for (const Handle& operand : node.operands) streams.emplace_back(context, operand, node.reduced);
-  const NodeList siblings = context.outline.siblings(node);
-  std::vector<Contents> results;
-  for (const graph::Node* sibling : siblings) results.push_back(Contents::allocate(*sibling));
-  std::vector<Writer> writers;
-  writers.reserve(results.size());
-  for (const Contents& result : results) writers.emplace_back(result, node.reduced);
+  Siblings siblings(context.outline, node, node.reduced);
 
   const ScalarType type = node.operands.front()->type;
   for (std::int64_t row = 0; row < streams.front().row_count(); ++row) {
@@ -63,10 +59,9 @@ std::vector<Contents> fold_binned(Context& context, const graph::Node& node) {
       }
       total = merge(total, is_float(type) ? state_of(type, words[0]) : words);
     }
-    for (std::size_t k = 0; k < siblings.size(); ++k)
-      writers[k].put({total[siblings[k]->component], is_spoiled});
+    for (auto& [sibling, writer] : siblings) writer.put({total[sibling->component], is_spoiled});
   }
-  return results;
+  return siblings.finish();
 }
 
 }  // namespace skel::reference

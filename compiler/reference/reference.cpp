@@ -7,6 +7,7 @@
 #include "compiler/reference/movement.hpp"
 #include "compiler/reference/reduction.hpp"
 #include "compiler/reference/scatter.hpp"
+#include "compiler/reference/siblings.hpp"
 #include "compiler/reference/sort.hpp"
 #include "compiler/reference/tuples.hpp"
 #include "runtime/cpu/float_environment.hpp"
@@ -69,17 +70,14 @@ Contents moved(const Context& context, const Node& node) {
 }
 
 std::vector<Contents> point_by_point(Context& context, const Node& node) {
-  const NodeList siblings = context.outline.siblings(node);
-  std::vector<Contents> results;
-  for (const Node* sibling : siblings) results.push_back(Contents::allocate(*sibling));
-  std::vector<Writer> writers(results.begin(), results.end());
+  Siblings siblings(context.outline, node, 0);
   for (PointWalk walk(node.shape, 0); !walk.is_done();) {
     Batch batch(context, walk.next());
     batch.compute(std::array{&node});
-    for (std::size_t k = 0; k < siblings.size(); ++k)
-      for (const Element element : batch.column(*siblings[k])) writers[k].put(element);
+    for (auto& [sibling, writer] : siblings)
+      for (const Element element : batch.column(*sibling)) writer.put(element);
   }
-  return results;
+  return siblings.finish();
 }
 
 /// The contents of each of the node's siblings.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/reference/siblings.hpp"
 #include "compiler/reference/stream.hpp"
 
 namespace skel::reference {
@@ -102,12 +103,7 @@ std::vector<Contents> fold_tuples(Context& context, const graph::Node& node) {
   std::vector<Stream> streams;
   for (const Handle& operand : std::span(node.operands).first(node.operands.size() / 3))
     streams.emplace_back(context, operand, node.reduced);
-  const NodeList siblings = context.outline.siblings(node);
-  std::vector<Contents> results;
-  for (const graph::Node* sibling : siblings) results.push_back(Contents::allocate(*sibling));
-  std::vector<Writer> writers;
-  writers.reserve(results.size());
-  for (const Contents& result : results) writers.emplace_back(result, node.reduced);
+  Siblings siblings(context.outline, node, node.reduced);
 
   const bool is_scan = node.kind == graph::Kind::Scan;
   const std::int64_t length = streams.front().row_length();
@@ -117,12 +113,12 @@ std::vector<Contents> fold_tuples(Context& context, const graph::Node& node) {
   for (std::int64_t left = streams.front().row_count(); left > 0; left -= rows_at_once) {
     rows.load(streams, std::min(left, rows_at_once));
     is_scan ? rows.scan() : node.is_sequential ? rows.scan_in_order() : rows.reduce();
-    for (std::size_t k = 0; k < siblings.size(); ++k) {
-      const Column& part = rows.part(siblings[k]->component);
-      for (std::int64_t i = period - 1; i < std::ssize(part); i += period) writers[k].put(part[i]);
+    for (auto& [sibling, writer] : siblings) {
+      const Column& part = rows.part(sibling->component);
+      for (std::int64_t i = period - 1; i < std::ssize(part); i += period) writer.put(part[i]);
     }
   }
-  return results;
+  return siblings.finish();
 }
 
 }  // namespace skel::reference

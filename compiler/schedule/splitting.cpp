@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "compiler/schedule/scratch.hpp"
+
 namespace skel::schedule {
 
 Splitting::Splitting(const Kernel& kernel, Expr tile_width, Expr shortest, Expr step, Expr most)
@@ -32,11 +34,7 @@ ReductionGroup::ReductionGroup(Emitter& group_emitter, const Kernel& group_kerne
 }
 
 TupleArray ReductionGroup::parts() const {
-  std::vector<ir::MemoryId> memories;
-  for (const Value value : monoid.identity())
-    memories.push_back(
-        emitter.buffer(static_cast<ScratchId>(memories.size()), ir::Space::Exchange, value.type()));
-  return {emitter, std::move(memories)};
+  return reserved_tuples(emitter, monoid.identity(), ir::Space::Exchange);
 }
 
 void ReductionGroup::deliver(Expr output, const Tuple& part) const {
@@ -101,8 +99,7 @@ Schedule schedule_reduction(const Kernel& kernel, const Context& context, const 
   const ReductionGroup group(emitter, kernel, splitting, is_split);
   strategy.reduce(group);
   if (is_split) {
-    for (const Value value : group.monoid.identity())
-      schedule.scratch_bytes.push_back(splitting.splits * splitting.outputs * size_of(value.type()));
+    reserve_tuples(schedule, group.monoid.identity(), splitting.splits * splitting.outputs);
     schedule.description += fmt::format("; {} partial results each, merged by {}", splitting.splits.hint(),
                                         merges_apart ? "a second launch" : "the last group to finish");
     if (!merges_apart) emitter.when(group.is_last(), [&] { strategy.merge(group); });

@@ -22,6 +22,12 @@ class ScanTile {
 /// The tile at `begin`, in a span that stops at `end`.
 std::unique_ptr<ScanTile> scan_tile(const ScanGroup& group, Expr begin, Expr end);
 
+/// Where its loads start. The last tile moves back rather than leave the array, so that they are at constant
+/// distances too.
+Expr tile_origin(const ScanGroup& group, Expr begin);
+
+/// The tile for a layout that counts by votes.
+std::unique_ptr<ScanTile> counting_tile(const ScanGroup& group, Expr begin);
 /// Changes a layout for long rows on CUDA to count by votes, if that is all that the kernel's scans do.
 void count_by_votes(ScanLayout& layout, const Kernel& kernel, symbolic::Facts& facts);
 

@@ -1,5 +1,7 @@
 #include "compiler/schedule/scan/mailboxes.hpp"
 
+#include "compiler/schedule/scratch.hpp"
+
 namespace skel::schedule {
 namespace {
 
@@ -19,8 +21,7 @@ int words_for(const Tuple& tuple) {
 
 ZeroedWords::ZeroedWords(Emitter& emitter, Schedule& schedule, Expr count)
     : memory(emitter.buffer(ScratchId{}, ir::Space::Exchange, U64)) {
-  if (schedule.cleared.empty())
-    schedule.cleared.push_back(append<ScratchId>(schedule.scratch_bytes, Expr(0)));
+  if (schedule.cleared.empty()) schedule.cleared.push_back(add_scratch(schedule, 0));
   Expr& bytes = schedule.scratch_bytes.front();
   first = bytes / size_of(U64);
   bytes += count * size_of(U64);

@@ -57,15 +57,4 @@ Tuple shuffle_from(const Tuple& tuple, Value lane) {
   return moved;
 }
 
-TupleArray scratch_tuples(Emitter& emitter, Schedule& schedule, const Tuple& example, ir::Space space,
-                          Expr length) {
-  std::vector<ir::MemoryId> memories;
-  for (const Value value : example) {
-    if (memories.size() == schedule.scratch_bytes.size())
-      schedule.scratch_bytes.push_back(length * size_of(value.type()));
-    memories.push_back(emitter.buffer(static_cast<ScratchId>(memories.size()), space, value.type()));
-  }
-  return {emitter, std::move(memories)};
-}
-
 }  // namespace skel::schedule

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/schedule/monoid.hpp"
+#include "compiler/schedule/scratch.hpp"
 
 namespace skel::schedule {
 
@@ -49,9 +50,5 @@ class Scanner {
 int part_bytes(const Kernel& kernel, const Context& context, bool crosses_rows);
 
 Tuple shuffle_from(const Tuple& tuple, Value lane);
-
-/// Adds scratch for `length` tuples like `example` to the schedule, unless an earlier launch has.
-TupleArray scratch_tuples(Emitter& emitter, Schedule& schedule, const Tuple& example, ir::Space space,
-                          Expr length);
 
 }  // namespace skel::schedule

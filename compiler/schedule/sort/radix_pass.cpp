@@ -6,10 +6,6 @@ namespace skel::schedule {
 
 using ir::Space;
 
-ScratchId add_scratch(Schedule& schedule, Expr bytes) {
-  return append<ScratchId>(schedule.scratch_bytes, bytes);
-}
-
 std::vector<RadixPass> RadixPass::plan(Schedule& schedule, const Sorting& sorting, int digit_bits) {
   const Context& context = sorting.context();
   const int count = (ordinal_bits(sorting.key_type()) + digit_bits - 1) / digit_bits;

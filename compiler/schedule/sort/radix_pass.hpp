@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/schedule/scratch.hpp"
 #include "compiler/schedule/sort/sorting.hpp"
 
 namespace skel::schedule {
@@ -25,8 +26,6 @@ class ItemVariable {
   ir::Variable key_;
   std::optional<ir::Variable> origin_;
 };
-
-ScratchId add_scratch(Schedule& schedule, Expr bytes);
 
 /// One pass of a radix sort through memory, which moves the items stably into the order of one digit.
 ///
