@@ -110,7 +110,7 @@ Value drawn(Script& script, const Operands& /*unused*/) {
   const ScalarType floats = is_float(type) ? type : ScalarType::F32;
   const bool is_normal = script.has_costly_math() && script.form().one_in(2);
   const char* name = is_normal ? "random::normal" : "random::uniform";
-  const auto distribution = is_normal ? detail::Distribution::Normal : detail::Distribution::Uniform;
+  const auto distribution = is_normal ? detail::RandomLaw::Normal : detail::RandomLaw::Uniform;
   return script.define(untyped::random(name, distribution, floats, shape, seed), floats,
                        fmt::format("{}<{}>({}, {}u)", name, cpp_name(floats), to_string(shape), seed));
 }

@@ -102,7 +102,7 @@ class Body {
     const Value counter = Expression(any()).as(random_integer_type(script_)).record(script_);
     const ScalarType type = form_.pick({ScalarType::F32, ScalarType::F64});
     const bool is_normal = form_.one_in(2);
-    const auto distribution = is_normal ? detail::Distribution::Normal : detail::Distribution::Uniform;
+    const auto distribution = is_normal ? detail::RandomLaw::Normal : detail::RandomLaw::Uniform;
     return script_.define_val(untyped::random_at(distribution, type, seed.handle, counter.handle), type,
                               fmt::format("random::{}_at<{}>({}, {})", is_normal ? "normal" : "uniform",
                                           cpp_name(type), seed.name, counter.as_val()));
