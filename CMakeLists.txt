@@ -7,9 +7,13 @@ option(SKEL_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SKEL_INSTALL "Add skel to what is installed" ${PROJECT_IS_TOP_LEVEL})
 option(SKEL_PRECOMPILE_HEADERS "Precompile the system's headers, for a quicker build with no ccache" OFF)
 option(SKEL_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+set(SKEL_SANITIZER "" CACHE STRING "For tests: address, which includes UBSan, or thread")
 
 include(GNUInstallDirs)
 include(cmake/Settings.cmake)
+if(SKEL_SANITIZER)
+  include(cmake/Sanitizers.cmake)
+endif()
 include(cmake/Llvm.cmake)
 include(cmake/SkelAddLibrary.cmake)
 

@@ -18,6 +18,9 @@ endforeach()
 
 add_subdirectory(interop)
 add_subdirectory(trace)
+if(SKEL_SANITIZER)
+  add_subdirectory(sanitizers)
+endif()
 
 if(SKEL_BUILD_EXAMPLES)
   add_subdirectory(examples)

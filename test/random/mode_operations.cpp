@@ -55,7 +55,7 @@ Value fast_but_exact(Script& script, const Operands& operands) {
   const Value a = as_terms(script, as_floats(script, operands[0]));
   const Value b = as_terms(script, fitted(script, operands[1], a.type, a.shape()));
   return script.in_mode(Math::fast, [&] {
-    const Value x = Expression(Op::Add, {{Op::Mul, {a, b}}, a}).record(script);
+    Value x = Expression(Op::Add, {{Op::Mul, {a, b}}, a}).record(script);
     if (script.form().one_in(2)) return x;
     return reduce(script, {"sum", Reduction::Sum}, x, random_axes(script, x.rank()), script.form().one_in(2));
   });

@@ -24,6 +24,7 @@ bool Replay::agrees(Run run, Setting setting) {
     replay.inputs_.pass_through(std::move(filter));
     run(replay);
     std::vector<detail::Handle> arrays;
+    arrays.reserve(replay.reads_.size());
     for (const Read& read : replay.reads_) arrays.push_back(read.array);
     return arrays;
   };
