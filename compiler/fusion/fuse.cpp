@@ -36,7 +36,7 @@ Fused form_kernels(const Program& program, const Room& room, std::span<const int
                    symbolic::Algebra& algebra, symbolic::Facts& facts) {
   const Load limit{work_limit, array_limit, room.arguments, reduction_limit};
   const std::vector<Sink> sinks = choose_cuts(program, limit, shifted_reads, facts);
-  Fused fused{form_groups(program, sinks, limit, facts)};
+  Fused fused{form_groups(program, sinks, limit, room.is_gpu, facts)};
   const std::set<NodeId> stored = find_stored(program, sinks, fused.groups);
   for (const Group& group : fused.groups)
     fused.kernels.push_back(inline_group(program, group, stored, algebra, facts));

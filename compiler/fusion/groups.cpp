@@ -86,8 +86,8 @@ struct Needs {
 
 class Grouper {
  public:
-  Grouper(const Program& program, Load limit, symbolic::Facts& facts)
-      : program_(program), limit_(limit), facts_(facts) {}
+  Grouper(const Program& program, Load limit, bool is_gpu, symbolic::Facts& facts)
+      : program_(program), limit_(limit), is_gpu_(is_gpu), facts_(facts) {}
 
   void add(const Sink& sink) {
     Group own = group_of(program_, sink);
@@ -191,9 +191,11 @@ class Grouper {
     };
     if (!(group.load + own.load).fits(limit_)) return refuse(Refusal::TooLarge);
     if (place.form != Form::Rows || group.form == Form::Rows) return std::nullopt;
-    const std::int64_t longest = extents(group, false).empty() ? longest_lone_row : longest_of_few_rows;
-    const Expr are_short = less(product(extents(group, true)), longest + 1);
     const bool are_side_by_side = !graph::contains(group.reduced, static_cast<int>(group.domain.size()) - 1);
+    // Threads that share out a few long columns each get a strip too narrow to read quickly.
+    const bool is_lone = extents(group, false).empty() || (are_side_by_side && !is_gpu_);
+    const std::int64_t longest = is_lone ? longest_lone_row : longest_of_few_rows;
+    const Expr are_short = less(product(extents(group, true)), longest + 1);
     const Expr are_many = less(fewest_long_rows * (are_side_by_side ? neighbouring_rows : 1) - 1,
                                product(extents(group, false)));
     if (facts_.prefers(max(are_short, are_many))) return std::nullopt;
@@ -224,6 +226,7 @@ class Grouper {
 
   const Program& program_;
   Load limit_;
+  bool is_gpu_;
   symbolic::Facts& facts_;
   std::vector<Group> groups_;
   std::map<NodeId, Placement> placements_;
@@ -231,9 +234,9 @@ class Grouper {
 
 }  // namespace
 
-std::vector<Group> form_groups(const Program& program, std::span<const Sink> sinks, Load limit,
+std::vector<Group> form_groups(const Program& program, std::span<const Sink> sinks, Load limit, bool is_gpu,
                                symbolic::Facts& facts) {
-  Grouper grouper(program, limit, facts);
+  Grouper grouper(program, limit, is_gpu, facts);
   for (const Sink& sink : sinks)
     if (sink.cut != Cut::Input) grouper.add(sink);
   return grouper.finish();

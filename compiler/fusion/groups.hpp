@@ -66,7 +66,7 @@ struct Group {
 
 /// Gathers sinks into as few kernels as is legal, in an order in which they can run. A sink joins the kernel
 /// that it last reads from if it can, and otherwise any later one over the same domain.
-std::vector<Group> form_groups(const Program& program, std::span<const Sink> sinks, Load limit,
+std::vector<Group> form_groups(const Program& program, std::span<const Sink> sinks, Load limit, bool is_gpu,
                                symbolic::Facts& facts);
 
 }  // namespace skel::fusion

@@ -18,6 +18,9 @@ constexpr int longest_short_row_bytes = 4 << 10;
 /// Smaller kernels, and smaller planes of their last two axes, do not repay tiles.
 constexpr int fewest_tiled_points = 1 << 12;
 constexpr int smallest_tiled_plane = 128;
+/// A tile takes a whole walk of up to so many blocks, as long as that leaves `many_tiles`.
+constexpr int most_blocks = 16;
+constexpr int many_tiles = 128;
 
 /// How far ahead inputs are fetched. The processor loses track of them where they are read at several places.
 constexpr int fetched_bytes = 4 << 10;
@@ -64,8 +67,11 @@ Schedule map_tiles(const Kernel& kernel, const Context& context) {
   Emitter emitter(context, tile_lanes(kernel));
   const int axis = static_cast<int>(kernel.axes.size()) - 2;
   const Tiles tiles(emitter, kernel, axis, kernel.axes[axis].extent + cache_line);
-  // Finding a tile costs too much to do it for every small block.
-  const Expr blocks = max(4 * fewest_tiled_points / (tiles.depth() * tiles.width()), 1);
+  // Short walks are finished while the lines that their blocks share are in the cache.
+  const Expr block = tiles.depth() * tiles.width();
+  const Expr is_short = less(kernel.axes.back().extent, most_blocks * tiles.depth() + 1);
+  const Expr affordable = min(product(kernel.extents()) / (block * many_tiles), most_blocks);
+  const Expr blocks = max(is_short * affordable, max(4 * fewest_tiled_points / block, 1));
   const Expr groups = tiles.for_each_tile(blocks * tiles.depth(), [&](const Tiles::Tile& tile) {
     tiles.walk(tile, {}, [](const Tiles::Stretch& stretch) { stretch.run([](Point&, Expr) {}); });
   });

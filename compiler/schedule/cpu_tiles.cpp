@@ -156,13 +156,17 @@ Tiles::Tiles(Emitter& emitter, const Kernel& kernel, int lane_axis, Expr widest)
   band_ = outlet_ == Outlet::Direct ? 1 : is_higher_than_buffers ? band_points / max(extent_, 1) : depth_;
 }
 
+Expr Tiles::even_width(Expr most, int multiple) const {
+  const Expr extent = max(extent_, 1);
+  return ceil_div(extent, ceil_div(extent, most) * multiple) * multiple;
+}
+
 void Tiles::choose_plain_shape(Expr widest) {
   const int line = cache_line / element_bytes_;
   capacity_ = widest_for(kernel_);
   const Expr most = max(min(widest, capacity_) / line, 1) * line;
   is_whole_ = emitter_.context().facts.holds(less(extent_, most + 1));
-  const Expr extent = max(extent_, 1);
-  width_ = is_whole_ ? extent : ceil_div(extent, ceil_div(extent, most) * line) * line;
+  width_ = is_whole_ ? max(extent_, 1) : even_width(most, line);
   depth_ = block_bytes / element_bytes_ / width_ / steps_at_once_ * steps_at_once_;
 }
 
@@ -170,18 +174,26 @@ void Tiles::choose_turned_shape(bool has_direct_access) {
   symbolic::Facts& facts = emitter_.context().facts;
   // The buffers share the cache, and the stack.
   const std::size_t buffers = turned_terms_.size() + (outlet_ == Outlet::Turned ? kernel_.stores.size() : 0);
-  const int run =
-      std::min(run_bytes / element_bytes_, longest_run) / static_cast<int>(std::bit_ceil(buffers));
+  int run = std::min(run_bytes / element_bytes_, longest_run) / static_cast<int>(std::bit_ceil(buffers));
   int depth = std::max(walk_bytes / element_bytes_, short_walk);
+  // A block that spans either axis is one run on that side.
+  if (has_direct_access) {
+    const bool spans_walk = facts.prefers(less(length_, 4 * depth + 1));
+    while (depth < longest_run / 2 && run > emitter_.group_size() &&
+           facts.prefers(spans_walk ? less(depth, length_) : less(extent_, run / 2 + 1))) {
+      depth *= 2;
+      run /= 2;
+    }
+  }
   if (length_.is_constant() && length_.hint() < shortest_turned_depth)
     depth = static_cast<int>(std::bit_ceil<std::uint64_t>(length_.hint()));
   while (depth > shortest_turned_depth && facts.prefers(less(length_, depth / 2 + 1))) depth /= 2;
   capacity_ = std::clamp(block_bytes / element_bytes_ / depth,
                          std::max(has_direct_access ? run : 0, emitter_.group_size()), widest_tile);
-  width_ = capacity_;
   depth_ = depth;
   is_one_block_ = facts.holds(less(length_, depth + 1));
   is_whole_ = outlet_ == Outlet::Direct && facts.holds(less(extent_, capacity_ + 1));
+  width_ = is_whole_ ? max(extent_, 1) : even_width(capacity_, emitter_.group_size());
 
   for (const TermId id : turned_terms_) {
     const bool is_load = kernel_[id].kind == fusion::TermKind::Load;

@@ -97,6 +97,8 @@ class Tiles {
     Expr bottom;
   };
 
+  /// The width of equal tiles, up to `most`, which is itself such a multiple.
+  Expr even_width(Expr most, int multiple) const;
   void choose_plain_shape(Expr widest);
   void choose_turned_shape(bool has_direct_access);
   Block block_after(const Tile& tile, const Block& block, Pass pass) const;

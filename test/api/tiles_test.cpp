@@ -43,7 +43,7 @@ void expect_like_reference(const Shape& shape, std::string_view phrase,
 template <class T>
 void expect_transposes() {
   for (const Shape& shape :
-       {Shape{3, 1501}, Shape{1501, 3}, Shape{11, 1100}, Shape{1100, 11}, Shape{601, 293}})
+       {Shape{3, 1501}, Shape{1501, 3}, Shape{11, 1100}, Shape{1100, 11}, Shape{601, 293}, Shape{203, 700}})
     expect_like_reference<T>(shape, "tiles of",
                              [](const Array<T>& x) -> Array<T> { return transpose(x) + 1; });
 }
