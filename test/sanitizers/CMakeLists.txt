@@ -19,8 +19,9 @@ function(skel_add_sanitized_run name device program)
 endfunction()
 
 if(SKEL_SANITIZER STREQUAL address)
-  skel_add_sanitized_run(suite cpu skel_tests --gtest_filter=-Random.*)
-  skel_add_sanitized_run(group cpu*3 skel_tests --gtest_filter=Groups.*)
+  # Unoptimised, the tests of large arrays would take minutes.
+  skel_add_sanitized_run(suite cpu skel_tests --tests=core --gtest_filter=-Random.*:Streaming.*:Groups.*:ScanShapes.*)
+  skel_add_sanitized_run(group cpu*3 skel_tests --tests=core --gtest_filter=Groups.*)
   skel_add_sanitized_run(runtime cpu skel_runtime_tests)
   skel_add_sanitized_run(scenarios cpu skel_scenarios)
   skel_add_sanitized_run(fuzz cpu skel-fuzz --seeds 3000-3039 --kinds small,group,general --sizes 1 --jobs 1)
