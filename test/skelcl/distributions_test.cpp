@@ -92,7 +92,7 @@ SKEL_TEST(Distributions, EveryChangeKeepsTheContents) {
   const Session session(2);
   const Ints values{1, 2, 3, 4, 5};
   const Vector<int> model;
-  const std::vector<detail::RandomLaw<Vector<int>>> all{
+  const std::vector<detail::Distribution<Vector<int>>> all{
       {},        *distribution::Single(model, globalDeviceList[1]),
       Block(),   Block(globalDeviceList, {0.2F, 0.8F}),
       Overlap(), *distribution::Copy(model)};

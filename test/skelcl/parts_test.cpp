@@ -30,7 +30,7 @@ SKEL_CORE_TEST(SkelClParts, ADeviceWithNoPartReadsTheWholeContainer) {
       "int func(int a, __global int* sum, __global int* calls) { atomic_inc(calls); return 60 * a / sum[0]; "
       "}");
   const Vector<int> model;
-  const std::vector<detail::RandomLaw<Vector<int>>> layouts{
+  const std::vector<detail::Distribution<Vector<int>>> layouts{
       {},
       *distribution::Single(model, globalDeviceList[1]),
       *distribution::Block(model),
