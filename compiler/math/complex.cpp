@@ -84,8 +84,9 @@ Complex sinh(Complex z) {
 }
 
 Complex cosh(Complex z) {
-  return {math::cosh(z.x) * cos(z.y),
-          select(equal(z.y, 0), with_sign_of(z.y, z.x), math::sinh(z.x) * sin(z.y))};
+  // The sign of a NaN differs between devices, so it must not reach a zero.
+  const Value zero = select(equal(z.x, z.x), with_sign_of(z.y, z.x), z.y);
+  return {math::cosh(z.x) * cos(z.y), select(equal(z.y, 0), zero, math::sinh(z.x) * sin(z.y))};
 }
 
 Complex tanh(Complex z) {

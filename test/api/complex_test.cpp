@@ -150,6 +150,12 @@ SKEL_TEST(Complex, SpecialValues) {
   EXPECT_TRUE(holds(exp(Array<Single>{{infinity, 0}, {-infinity, 1}}), {{infinity, 0}, {0, 0}}));
 }
 
+SKEL_TEST(Complex, TheSignOfANaNReachesNoZero) {
+  constexpr float nan = std::numeric_limits<float>::quiet_NaN();
+  EXPECT_TRUE(holds(imag(cos(Array<Single>{{0, nan}, {0, -nan}})), {0.0f, 0.0f}));
+  EXPECT_TRUE(holds(imag(cosh(Array<Single>{{nan, 0}, {-nan, 0}})), {0.0f, 0.0f}));
+}
+
 SKEL_TEST(Complex, WholePowersAreProducts) {
   const Array<Double> z{{1, 2}, {1, 2}, {1, 2}, {1, 1}, {0, 0}, {0, 0}};
   EXPECT_TRUE(holds(pow(z, Array<Double>{2, 5, 0, -1, 0, 0.5}), {{-3, 4}, {41, -38}, 1, {0.5, -0.5}, 1, 0}));

@@ -172,6 +172,19 @@ void expect_casts() {
       [](T a, T b) { return std::vector{saturated<To>(a + b)...}; });
 }
 
+SKEL_CORE_TEST(EdgeValues, ShortsWrapBeforeTheyAreWidened) {
+  const Array<std::int16_t> x{-32768, 5};
+  EXPECT_TRUE(holds(cast<int>(-x), {-32768, -5}));
+  EXPECT_TRUE(holds(cast<int>(abs(x)), {-32768, 5}));
+  EXPECT_TRUE(holds(-x >> 15, {-1, -1}));
+}
+
+SKEL_CORE_TEST(EdgeValues, ANegatedTruthIsMinusOneAsAFloat) {
+  const Array<int> x{7, 0};
+  EXPECT_TRUE(holds(cast<float>(-cast<int>(x > 0)), {-1.0f, 0.0f}));
+  EXPECT_TRUE(holds(cast<double>(-cast<std::int64_t>(x > 0)), {-1.0, 0.0}));
+}
+
 SKEL_TEST(EdgeValues, FloatsSaturateToEveryInteger) {
   using std::int16_t, std::int64_t, std::int8_t, std::uint16_t, std::uint64_t, std::uint8_t;
   expect_casts<float, int8_t, int16_t, int, int64_t, uint8_t, uint16_t, unsigned, uint64_t>();

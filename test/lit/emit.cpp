@@ -116,6 +116,11 @@ constexpr Program programs[] = {
     {"sibling-reductions", [](const Inputs& in, View show) { return show(min(in.a), max(in.a), sum(in.a)); }},
     {"softmax", softmax},
     {"duplicate", [](const Inputs& in, View show) { return show((in.a - in.b) * (in.a - in.b)); }},
+    {"narrow-signs",
+     [](const Inputs& in, View show) {
+       const Array shorts = cast<std::int16_t>(in.a);
+       return show(-shorts >> shorts, cast<int>(abs(shorts)), cast<float>(-cast<int>(in.b > 0)));
+     }},
     {"precise-math", math<Math::precise>},
     {"fast-math", math<Math::fast>},
     {"precise-multiply-add", multiply_add<Math::precise>},

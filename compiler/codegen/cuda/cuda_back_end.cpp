@@ -133,8 +133,8 @@ class CudaBackEnd final : public BackEnd {
   }
 
   std::string emit(llvm::Module& module, CodeForm /*form*/) override {
-    return machine_.emit(module, CodeForm::Text,
-                         kernel_.has_busy_loops ? llvm::ArrayRef<llvm::StringLiteral>() : tuning_passes);
+    return emit_ptx(machine_, module,
+                    kernel_.has_busy_loops ? llvm::ArrayRef<llvm::StringLiteral>() : tuning_passes);
   }
 
  private:

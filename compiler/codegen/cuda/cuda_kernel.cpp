@@ -237,7 +237,7 @@ std::string compile_cuda_kernel(const runtime::PortableKernel& kernel, const run
   run_passes(entry, pipeline, &machine.get());
   for (llvm::Function& function : llvm::make_early_inc_range(module))
     if (function.isDeclaration() && function.use_empty()) function.eraseFromParent();
-  std::string ptx = machine.emit(module, CodeForm::Text);
+  std::string ptx = emit_ptx(machine, module);
   workspace.check();
   return ptx;
 }
