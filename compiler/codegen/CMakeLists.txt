@@ -3,7 +3,8 @@ add_subdirectory(widen)
 skel_add_stage(codegen
   codegen.cpp dialect.cpp llvm_scope.cpp lower.cpp lower_arithmetic.cpp lower_atomic.cpp lower_call.cpp machine.cpp
   address_spaces.cpp passes.cpp rounding.cpp work_item.cpp workspace.cpp
-  cpu/cpu_back_end.cpp cpu/cpu_kernel.cpp cpu/half.cpp cpu/orc_linker.cpp cpu/processor.cpp cpu/transpose.cpp
+  cpu/cpu_back_end.cpp cpu/cpu_kernel.cpp cpu/half.cpp cpu/orc_linker.cpp cpu/processor.cpp
+  cpu/soft_fma.cpp cpu/transpose.cpp
   groups/barriers.cpp groups/crossings.cpp groups/indices.cpp groups/interior.cpp groups/queries.cpp
   groups/signature.cpp
   cuda/cuda_back_end.cpp cuda/cuda_kernel.cpp cuda/nvptx.cpp cuda/warp.cpp

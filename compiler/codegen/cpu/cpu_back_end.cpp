@@ -14,6 +14,7 @@
 #include "compiler/codegen/back_end.hpp"
 #include "compiler/codegen/cpu/half.hpp"
 #include "compiler/codegen/cpu/processor.hpp"
+#include "compiler/codegen/cpu/soft_fma.hpp"
 #include "compiler/codegen/cpu/transpose.hpp"
 #include "compiler/codegen/lower_arithmetic.hpp"
 #include "compiler/codegen/lower_atomic.hpp"
@@ -187,6 +188,7 @@ class CpuBackEnd final : public BackEnd {
     fence_streaming_stores(function);
     llvm::Function& entry = convert_to_native_entry(function);
     legalize_vectors(entry, machine_.get().getTargetTransformInfo(entry));
+    if (!machine_.get().getMCSubtargetInfo()->checkFeatures("+fma")) share_soft_fma(entry);
   }
 
   std::string emit(llvm::Module& module, CodeForm form) override { return machine_.emit(module, form); }
