@@ -15,10 +15,8 @@ Processor host_processor() {
   for (const auto& feature : llvm::sys::getHostCPUFeatures())
     features.AddFeature(feature.first(), feature.second);
   const llvm::StringRef name = llvm::sys::getHostCPUName();
-  // Zen's gathers and scatters are microcoded, take as long however few lanes are active, and defeat its
-  // prefetcher.
-  if (name.starts_with("znver"))
-    for (const char* feature : {"prefer-no-gather", "prefer-no-scatter"}) features.AddFeature(feature);
+  // Zen's gathers are microcoded, and defeat its prefetcher. Its scatters still beat a branch for each lane.
+  if (name.starts_with("znver")) features.AddFeature("prefer-no-gather");
   return {llvm::sys::getProcessTriple(), name.str(), features.getString()};
 }
 
