@@ -15,13 +15,13 @@ def draw(speed_ups, path):
     names = list(dict.fromkeys(row for rows in panels.values() for row in rows))
     figure = Figure(figsize=(1.5 + 3.8 * len(panels), 1.4 + 0.27 * len(names)), layout="constrained")
     legend = {}
-    for axes, (device, rows) in zip(figure.subplots(1, len(panels), sharey=True, squeeze=False)[0], panels.items()):
+    for axes, (device, rows) in zip(figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0], panels.items()):
         for colour, (peer, marker) in enumerate(MARKERS.items()):
             if points := [(peers[peer], names.index(row)) for row, peers in rows.items() if peer in peers]:
                 legend[peer] = axes.scatter(*zip(*points), marker=marker, color=f"C{colour}", zorder=2)
         axes.axvline(1, color="black", linewidth=1, zorder=1)
-        axes.set_xscale("log", base=2)
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}×"))
+        axes.set_xscale("log", base=4)
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}×" if value >= 1 else f"1/{1 / value:g}×"))
         axes.set(title=device, xlabel="skel's speed-up; right of the line, skel is faster", ylim=(len(names) - 0.5, -0.5))
         axes.set_yticks(range(len(names)), names)
         axes.grid(color="0.9")
