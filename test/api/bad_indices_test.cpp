@@ -40,13 +40,13 @@ SKEL_TEST(BadIndices, PositionsThatSkelFoundNeedNoChecks) {
   eval(labels);
   const Array taken = take(Array<int>{7, 8, 9}, labels);
   const Array counts = bincount(labels, 3);
-  const Array added = scatter_add(zeros<int>({3}), argsort(x(0)), x(1));
+  const Array sums = scatter_add(zeros<int>({3}), argsort(x(0)), x(1));
   if (!on("reference")) {
-    EXPECT_FALSE(mentions(explain(taken, counts, added), {"bad indices"}));
+    EXPECT_FALSE(mentions(explain(taken, counts, sums), {"bad indices"}));
   }
   EXPECT_TRUE(holds(taken, {7, 9}));
   EXPECT_TRUE(holds(counts, {1, 0, 1}));
-  EXPECT_TRUE(holds(added, {9, 0, 5}));
+  EXPECT_TRUE(holds(sums, {9, 0, 5}));
   EXPECT_THROW(to_vector(take(Array<int>{7, 8}, labels)), IndexError);
   EXPECT_THROW(to_vector(bincount(labels, 2)), IndexError);
 }
