@@ -7,6 +7,7 @@
 
 #include "compiler/api/checks.hpp"
 #include "compiler/api/layouts.hpp"
+#include "compiler/api/region_views.hpp"
 #include "compiler/api/transfer.hpp"
 #include "compiler/jit/evaluate.hpp"
 #include "compiler/jit/read.hpp"

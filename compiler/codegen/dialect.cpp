@@ -30,7 +30,7 @@ llvm::BasicBlock* block_after(IrBuilder& builder, const char* name) {
   return llvm::BasicBlock::Create(builder.getContext(), name, current->getParent(), current->getNextNode());
 }
 
-llvm::CallInst* call_external(IrBuilder& builder, const llvm::Twine& name, llvm::Type* result,
+llvm::CallInst* call_external(llvm::IRBuilderBase& builder, const llvm::Twine& name, llvm::Type* result,
                               Operands arguments, llvm::MemoryEffects effects) {
   llvm::SmallVector<llvm::Type*> parameters;
   for (const llvm::Value* argument : arguments) parameters.push_back(argument->getType());

@@ -46,7 +46,7 @@ llvm::Type* memory_type(llvm::LLVMContext& context, ScalarType type);
 llvm::BasicBlock* block_after(IrBuilder& builder, const char* name);
 
 /// Declares a function that neither throws nor loops, and calls it.
-llvm::CallInst* call_external(IrBuilder& builder, const llvm::Twine& name, llvm::Type* result,
+llvm::CallInst* call_external(llvm::IRBuilderBase& builder, const llvm::Twine& name, llvm::Type* result,
                               Operands arguments, llvm::MemoryEffects effects);
 
 /// Marks a call that lanes make together, so that the optimiser does not copy it into the arms of a branch.

@@ -5,6 +5,7 @@
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/ModRef.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/codegen/cuda/nvptx.hpp"
@@ -18,19 +19,6 @@ namespace {
 using llvm::Value;
 
 constexpr std::array after_expanding{Pass::Promote, Pass::MergeDuplicates, Pass::SimplifyBranches};
-
-Value* call_pure(llvm::IRBuilderBase& builder, std::string_view name, llvm::Type* result,
-                 Operands arguments) {
-  llvm::SmallVector<llvm::Type*> parameters;
-  for (const Value* argument : arguments) parameters.push_back(argument->getType());
-  llvm::FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-      name, llvm::FunctionType::get(result, parameters, /*isVarArg=*/false));
-  auto* function = llvm::cast<llvm::Function>(callee.getCallee());
-  function->setDoesNotThrow();
-  function->setWillReturn();
-  function->setDoesNotAccessMemory();
-  return builder.CreateCall(callee, arguments);
-}
 
 /// The row of `table` that has this name, as its enumerator.
 template <class Id>
@@ -83,7 +71,7 @@ class MathExpander {
       operands[i] = builder.emit(ir::Opcode::Parameter, math.operand, {}, i);
     if (exponent != nullptr)
       operands.back() = builder.bits(math.operand, exponent->getValue().bitcastToAPInt().getZExtValue());
-    const math::Options options{math.is_fast ? Math::fast : options_.mode, options_.has_approximations};
+    const math::Options options{math.is_fast ? Math::fast : options_.mode, options_.is_gpu};
     const ir::MemoryId output = builder.declare({.space = ir::Space::Output, .type = math.result});
     builder.store(output, builder.constant(ScalarType::I32, 0),
                   math::expand(math.op, math.result, operands, options));
@@ -130,8 +118,8 @@ std::optional<QueryCall> as_query(const llvm::CallBase& call) {
 }
 
 llvm::Value* call_query(llvm::IRBuilderBase& builder, QueryCall call) {
-  return call_pure(builder, query_functions[index_of(call.query)], builder.getInt64Ty(),
-                   {builder.getInt32(call.dimension)});
+  return call_external(builder, query_functions[index_of(call.query)], builder.getInt64Ty(),
+                       {builder.getInt32(call.dimension)}, llvm::MemoryEffects::none());
 }
 
 std::optional<MathCall> as_math(const llvm::CallBase& call) {
@@ -148,8 +136,8 @@ llvm::Value* call_math(llvm::IRBuilderBase& builder, MathCall call, std::span<ll
   const std::string name =
       fmt::format("{}{}.{}.{}{}", math_function_prefix, info(call.op).name, name_of(call.result),
                   name_of(call.operand), call.is_fast ? ".fast" : "");
-  return call_pure(builder, name, register_type(builder.getContext(), call.result),
-                   {operands.data(), operands.size()});
+  return call_external(builder, name, register_type(builder.getContext(), call.result),
+                       {operands.data(), operands.size()}, llvm::MemoryEffects::none());
 }
 
 llvm::Function& import_work_item(llvm::Module& module, std::string_view bitcode, math::Options math) {

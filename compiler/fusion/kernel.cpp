@@ -151,10 +151,15 @@ std::vector<bool> terms_affected_by(const Kernel& kernel, std::span<const TermId
   return is_affected;
 }
 
+std::vector<TermId> sink_terms(const Kernel& kernel) {
+  std::vector<TermId> terms;
+  std::ranges::transform(kernel.stores, std::back_inserter(terms), &Store::value);
+  for (const Scatter& scatter : kernel.scatters) terms.insert(terms.end(), {scatter.row, scatter.value});
+  return terms;
+}
+
 std::vector<TermId> body_terms(const Kernel& kernel, Reach reach) {
-  std::vector<TermId> roots;
-  std::ranges::transform(kernel.stores, std::back_inserter(roots), &Store::value);
-  for (const Scatter& scatter : kernel.scatters) roots.insert(roots.end(), {scatter.row, scatter.value});
+  std::vector<TermId> roots = sink_terms(kernel);
   for (const Reduction& reduction : kernel.reductions) {
     std::ranges::copy(reduction.values, std::back_inserter(roots));
     if (reach == Reach::Ever) std::ranges::copy(reduction.combiner.combined, std::back_inserter(roots));

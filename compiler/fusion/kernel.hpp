@@ -190,6 +190,9 @@ std::vector<TermId> terms_beneath(const Kernel& kernel, std::span<const TermId> 
 /// For each term, whether it depends on any of `variables`.
 std::vector<bool> terms_affected_by(const Kernel& kernel, std::span<const TermId> variables);
 
+/// The terms that the stores and scatters take at a point.
+std::vector<TermId> sink_terms(const Kernel& kernel);
+
 /// The terms that the stores, scatters and reductions need at a point, in order.
 std::vector<TermId> body_terms(const Kernel& kernel, Reach reach);
 

@@ -98,12 +98,12 @@ Value expand_precisely(Op op, ScalarType type, std::span<const Value> operands) 
 Value expand_built_in(Op op, ScalarType type, std::span<const Value> operands, Options options) {
   std::optional<Value> result;
   if (options.mode == Math::fast && type == ScalarType::F32)
-    result = options.has_approximations ? expand_approximated(op, operands) : expand_shortened(op, operands);
+    result = options.is_gpu ? expand_approximated(op, operands) : expand_shortened(op, operands);
   return result ? *result : expand_precisely(op, type, operands);
 }
 
 Value expand_any(Op op, ScalarType type, std::span<const Value> operands, Options options) {
-  if (op == Op::Philox) return philox(operands[0], operands[1], operands[2], options.has_approximations);
+  if (op == Op::Philox) return philox(operands[0], operands[1], operands[2], options.is_gpu);
   const Value last = operands.back();
   if (op == Op::Select || op == Op::BitCast) return expand_precisely(op, type, operands);
   if (op == Op::Cast && (is_complex(type) || is_complex(last.type()))) return complex_cast(type, widen(last));

@@ -10,8 +10,8 @@ namespace skel::math {
 
 struct Options {
   Math mode = Math::precise;
-  /// Whether the target has the `Approx` instructions, which only `fast` uses.
-  bool has_approximations = false;
+  /// A GPU has the `Approx` instructions, which only `fast` uses, and multiplies 32-bit words in place.
+  bool is_gpu = false;
 };
 
 /// Emits one operation of the language, giving a value of `type`, as IR instructions.

@@ -30,6 +30,8 @@ class Emitter : public ir::Builder {
 
   /// A variable that stands for an index value.
   Expr bind(Value value);
+  /// The same for an integer of any type.
+  Expr as_index(Value number) { return bind(convert(index_type_, number)); }
   Expr group() const { return group_; }
   Expr lane() const { return lane_; }
 

@@ -53,7 +53,7 @@ struct Destination {
     const bool is_narrow = size_of(row.type()) <= 4 && context.facts.holds(context.has_narrow_indices);
     const ScalarType type = is_narrow ? ScalarType::U32 : ScalarType::U64;
     exists = convert(type, row) < convert(type, emitter.lower(scatter.rows));
-    element = emitter.bind(convert(emitter.index_type(), row)) * scatter.pitch + point.at(scatter.column);
+    element = emitter.as_index(row) * scatter.pitch + point.at(scatter.column);
   }
 
   Value exists;
@@ -73,13 +73,6 @@ bool runs_along_rows(const Kernel& kernel, const Scatter& scatter, symbolic::Fac
 }
 
 }  // namespace
-
-std::vector<TermId> sink_terms(const Kernel& kernel) {
-  std::vector<TermId> terms;
-  std::ranges::transform(kernel.stores, std::back_inserter(terms), &fusion::Store::value);
-  for (const Scatter& scatter : kernel.scatters) terms.insert(terms.end(), {scatter.row, scatter.value});
-  return terms;
-}
 
 void scatter_directly(Point& point, const Scatter& scatter, std::optional<Value> is_wanted) {
   const Value value = point.value(scatter.value);

@@ -7,9 +7,6 @@
 
 namespace skel::schedule {
 
-/// The terms that the kernel's stores and scatters take at a point.
-std::vector<TermId> sink_terms(const Kernel& kernel);
-
 /// Makes a scatter at a point, straight into its array, unless `is_wanted` is false.
 void scatter_directly(Point& point, const fusion::Scatter& scatter, std::optional<Value> is_wanted = {});
 

@@ -1,6 +1,6 @@
 #include "compiler/schedule/shared_rows.hpp"
 
-#include "compiler/schedule/scan/mailboxes.hpp"
+#include "compiler/schedule/mailboxes.hpp"
 
 namespace skel::schedule {
 namespace {

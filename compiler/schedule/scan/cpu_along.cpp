@@ -4,8 +4,8 @@
 #include <bit>
 
 #include "compiler/schedule/cpu_tiles.hpp"
+#include "compiler/schedule/mailboxes.hpp"
 #include "compiler/schedule/scan/cpu_scan.hpp"
-#include "compiler/schedule/scan/mailboxes.hpp"
 #include "compiler/schedule/scan/scanner.hpp"
 #include "compiler/schedule/scatters.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/schedule/mailboxes.hpp"
 #include "compiler/schedule/scan/gpu_tile.hpp"
-#include "compiler/schedule/scan/mailboxes.hpp"
 #include "compiler/schedule/strategies.hpp"
 
 namespace skel::schedule {

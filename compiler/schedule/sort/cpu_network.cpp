@@ -76,8 +76,7 @@ class Network {
       return number - ordinal(emitter_.constant(sorting_.key_type(), 0));
     }
     const Value origin = emitter_.read(*origins_, place);
-    return keys_ ? emitter_.read(*keys_, slot(emitter_.bind(convert(emitter_.index_type(), origin))))
-                 : origin;
+    return keys_ ? emitter_.read(*keys_, slot(emitter_.as_index(origin))) : origin;
   }
 
   void order(Expr left, Expr right) const {

@@ -23,8 +23,6 @@ constexpr ScalarType cached_origin_type = ScalarType::U16;
 
 int choose_lanes(const Context& context) { return std::max(context.target.vector_bytes / 4, 4); }
 
-Expr as_index(Emitter& emitter, Value number) { return emitter.bind(convert(emitter.index_type(), number)); }
-
 /// Shares [0, `length`) among the lanes. `prepare` comes before each vector, and is given its start.
 void sweep(Emitter& emitter, Expr length, const std::function<void(Expr)>& body,
            const std::function<void(Expr)>& prepare = nullptr) {
@@ -52,7 +50,7 @@ class Tile {
   void set_digit(Expr place, Value digit) const {
     emitter_.write(digits_, place, convert(ScalarType::U8, digit));
   }
-  Expr digit(Expr place) const { return as_index(emitter_, emitter_.read(digits_, place)); }
+  Expr digit(Expr place) const { return emitter_.as_index(emitter_.read(digits_, place)); }
 
   void count(Expr length) const {
     sweep(emitter_, tallies * radix,
@@ -78,7 +76,7 @@ class Tile {
       set_count(digit, start.get());
       start.set(end);
     });
-    in_order(length, [&](Expr place, int) { move(place, as_index(emitter_, take_one(digit(place)))); });
+    in_order(length, [&](Expr place, int) { move(place, emitter_.as_index(take_one(digit(place)))); });
   }
 
  private:
@@ -150,7 +148,7 @@ class Chunks {
     const auto take_room = [&](Expr digit, Expr length) {
       const Value start = emitter.read(cursors, digit);
       emitter.write(cursors, digit, start + convert(start.type(), emitter.lower(length)));
-      return as_index(emitter, start);
+      return emitter.as_index(start);
     };
     for_each_tile(emitter, [&](Expr row, Expr begin, Expr length, Expr entry) {
       sweep(emitter, radix, [&](Expr digit) {
@@ -174,7 +172,7 @@ class Chunks {
         const ir::Variable next_slot(emitter.lower(0));
         emitter.count(0, radix, 1, [&](Expr digit) {
           const Expr slot = emitter.bind(next_slot.get());
-          const Expr run = as_index(emitter, tile.count_of(digit)) - slot;
+          const Expr run = emitter.as_index(tile.count_of(digit)) - slot;
           const Expr start = take_room(digit, run);
           // The next tile's run will follow this one, and is probably as long.
           sweep(

@@ -243,11 +243,11 @@ class Mover {
   void run() {
     const Stretch tile = tile_of(emitter_, books_.tiling, pass_.sorting().length(), number_);
     const Value sole_digit = emitter_.read(totals_, books_.sole_digit_entry(row_, number_)) - 1;
-    const Value start = destination(as_index(
+    const Value start = destination(emitter_.as_index(
         select(sole_digit < 0, convert(sole_digit.type(), emitter_.lower(emitter_.lane())), sole_digit)));
     if (books_.next_totals) clear(*books_.next_totals);
     emitter_.branch(
-        sole_digit >= 0, [&] { copy(tile, as_index(start)); },
+        sole_digit >= 0, [&] { copy(tile, emitter_.as_index(start)); },
         [&] {
           const Expr steps = emitter_.bind(emitter_.lower(ceil_div(tile.end - tile.begin, lanes_)));
           const Expr begin = emitter_.bind(emitter_.lower(tile.begin + warp() * steps * warp_lanes_));
@@ -262,7 +262,6 @@ class Mover {
   }
 
  private:
-  Expr as_index(Value number) const { return emitter_.bind(convert(emitter_.index_type(), number)); }
   Expr warp() const { return emitter_.lane() / warp_lanes_; }
   Expr member() const { return emitter_.lane() % warp_lanes_; }
   /// Of this warp, in `cursors_` and `peers_`.
@@ -362,7 +361,7 @@ class Mover {
         emitter_.store(cursors_, entry_for(digit), slot + 1);
         if (peers_) emitter_.store(*peers_, entry_for(digit), peers.like(0));
       });
-      emitter_.when(emitter_.below(position, own.end), [&] { sorted_.write(as_index(slot), item); });
+      emitter_.when(emitter_.below(position, own.end), [&] { sorted_.write(emitter_.as_index(slot), item); });
       meet_warp();
     });
     emitter_.barrier();
@@ -372,7 +371,8 @@ class Mover {
     emitter_.count(emitter_.lane(), tile.end - tile.begin, lanes_, [&](Expr slot) {
       const Item item = sorted_.read(slot);
       pass_.write(emitter_, row_,
-                  slot + as_index(emitter_.load(displacements_, pass_.digit(emitter_, item.key))), item);
+                  slot + emitter_.as_index(emitter_.load(displacements_, pass_.digit(emitter_, item.key))),
+                  item);
     });
   }
 

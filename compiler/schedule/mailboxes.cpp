@@ -1,4 +1,4 @@
-#include "compiler/schedule/scan/mailboxes.hpp"
+#include "compiler/schedule/mailboxes.hpp"
 
 #include "compiler/schedule/scratch.hpp"
 
