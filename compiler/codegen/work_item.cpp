@@ -71,7 +71,7 @@ class MathExpander {
       operands[i] = builder.emit(ir::Opcode::Parameter, math.operand, {}, i);
     if (exponent != nullptr)
       operands.back() = builder.bits(math.operand, exponent->getValue().bitcastToAPInt().getZExtValue());
-    const math::Options options{math.is_fast ? Math::fast : options_.mode, options_.is_gpu};
+    const math::Options options{math.is_fast ? Math::fast : options_.mode, options_.has_approximations};
     const ir::MemoryId output = builder.declare({.space = ir::Space::Output, .type = math.result});
     builder.store(output, builder.constant(ScalarType::I32, 0),
                   math::expand(math.op, math.result, operands, options));

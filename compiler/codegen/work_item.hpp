@@ -77,7 +77,7 @@ llvm::Value* call_math(llvm::IRBuilderBase& builder, MathCall call, std::span<ll
 
 /// Adds the function in `bitcode`, and its variables, to `module`, whose triple and data layout stay as they
 /// are. If its name is taken it gets another. Calls of `skel.math` become the code that arrays use, with
-/// tables in space 4; `math.is_gpu` brings in NVPTX's intrinsics. Needs an `LlvmScope`.
+/// tables in space 4; `math.has_approximations` brings in NVPTX's intrinsics. Needs an `LlvmScope`.
 llvm::Function& import_work_item(llvm::Module& module, std::string_view bitcode, math::Options math = {});
 
 /// Moves every pointer and variable of the address spaces `from` into the space `to`. It replaces functions

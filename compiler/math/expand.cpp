@@ -98,7 +98,7 @@ Value expand_precisely(Op op, ScalarType type, std::span<const Value> operands) 
 Value expand_built_in(Op op, ScalarType type, std::span<const Value> operands, Options options) {
   std::optional<Value> result;
   if (options.mode == Math::fast && type == ScalarType::F32)
-    result = options.is_gpu ? expand_approximated(op, operands) : expand_shortened(op, operands);
+    result = options.has_approximations ? expand_approximated(op, operands) : expand_shortened(op, operands);
   return result ? *result : expand_precisely(op, type, operands);
 }
 

@@ -10,7 +10,8 @@ namespace skel::math {
 
 struct Options {
   Math mode = Math::precise;
-  /// A GPU has the `Approx` instructions, which only `fast` uses, and multiplies 32-bit words in place.
+  /// Whether the target has the `Approx` instructions, which only `fast` uses.
+  bool has_approximations = false;
   bool is_gpu = false;
 };
 

@@ -110,12 +110,13 @@ TEST(Fast, FunctionsStayWithinTheirBounds) {
     std::vector<double> truths;
     truths.reserve(arguments.size());
     for (const auto [x, y] : arguments) truths.push_back(static_cast<double>(true_value(op, x, y)));
-    for (const bool is_gpu : {false, true}) {
-      Function<float> function(op, {.mode = Math::fast, .is_gpu = is_gpu});
+    for (const bool has_approximations : {false, true}) {
+      Function<float> function(op, {.mode = Math::fast, .has_approximations = has_approximations});
       std::vector<float> results;
       results.reserve(arguments.size());
       for (const auto [x, y] : arguments) results.push_back(function(x, y));
-      EXPECT_TRUE(meets_fast_bound(op, arguments, results, truths)) << "for a GPU: " << is_gpu;
+      EXPECT_TRUE(meets_fast_bound(op, arguments, results, truths))
+          << "approximations: " << has_approximations;
     }
   }
 }

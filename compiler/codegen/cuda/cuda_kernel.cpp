@@ -226,7 +226,8 @@ std::string compile_cuda_kernel(const runtime::PortableKernel& kernel, const run
   llvm::Module& module = workspace.module();
   Machine machine(nvptx_processor(choose_sm(target)));
   machine.configure(module);
-  const std::string name = import_work_item(module, kernel.bitcode, {.is_gpu = true}).getName().str();
+  const std::string name =
+      import_work_item(module, kernel.bitcode, {.has_approximations = true}).getName().str();
   // A `__constant` argument is a buffer like any other, and tables suffer in constant memory.
   constexpr std::array constant{static_cast<unsigned>(AddressSpace::Constant)};
   merge_address_spaces(module, constant, index_of(AddressSpace::Global));
