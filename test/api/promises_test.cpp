@@ -173,7 +173,7 @@ SKEL_TEST(Recompiling, SpecialScalarsAreParametersToo) {
   const Array x = counting<float>({100});
   for (const float a : {0.0f, 1.0f, -1.0f, 2.0f, -0.0f, 0.5f, INFINITY, NAN})
     for (const float b : {0.0f, 1.0f, 2.0f}) eval(x * a + x * b + x / a);
-  EXPECT_LE(stats().compiles, 4);
+  EXPECT_LE(stats().compiles, 4 * member_count());
 }
 
 SKEL_TEST(Recompiling, WindowsSlideTogetherOrApart) {
