@@ -19,10 +19,11 @@ const std::string& compiler_build() {
 std::string key_of(const runtime::Target& target) {
   // A new member must join the key, so this does not compile until it has.
   const auto& [backend, architecture, vector_bytes, cache_bytes, max_arguments, max_group_size, has_double,
-               has_exact_float] = target;
-  return fmt::format("{} {} {} {} {} {} {} {}", name_of(backend),
+               has_exact_float, has_aligned_buffers] = target;
+  return fmt::format("{} {} {} {} {} {} {} {} {}", name_of(backend),
                      backend == runtime::Backend::Cpu ? codegen::processor_text(target) : architecture,
-                     vector_bytes, cache_bytes, max_arguments, max_group_size, has_double, has_exact_float);
+                     vector_bytes, cache_bytes, max_arguments, max_group_size, has_double, has_exact_float,
+                     has_aligned_buffers);
 }
 
 }  // namespace

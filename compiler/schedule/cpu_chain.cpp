@@ -266,8 +266,7 @@ class RollingRows {
     if (is_whole) prefetch(turn, place - emitter_.lane());
 
     if (is_untapped(stage)) {
-      // Only one output that is aligned in its own way can be followed.
-      const bool is_aligned = stage.written.size() == 1 || !emitter_.context().has_foreign_output;
+      const bool is_aligned = emitter_.context().aligns_together(stage.written.size());
       point.store(stage.written, streams_ && is_whole && is_aligned ? ir::Hint::Streaming : ir::Hint::None);
     } else if (!stage.written.empty()) {
       Value is_own =

@@ -41,8 +41,7 @@ Stores::Stores(Emitter& emitter, const Kernel& kernel) : emitter_(&emitter) {
   const Expr points = product(kernel.extents());
   for (const NodeId array : arrays)
     traffic += min(context.program[array].size(), points) * size_of(context.program[array].type);
-  // Only one output that is aligned in its own way can be followed.
-  if (context.has_foreign_output && kernel.stores.size() > 1) return;
+  if (!context.aligns_together(kernel.stores.size())) return;
   if (!context.facts.holds(less(context.target.cache_bytes, traffic))) return;
   skew_ = line_skew(emitter, emitter.output(kernel.stores.front().array));
 }

@@ -45,6 +45,11 @@ struct Context {
   Expr has_narrow_indices;
   /// Whether an output lies in the caller's memory, which is aligned only to its elements.
   bool has_foreign_output = false;
+
+  /// Whether a vector that is aligned in one of so many outputs is aligned in them all.
+  bool aligns_together(std::size_t outputs) const {
+    return outputs == 1 || (target.has_aligned_buffers && !has_foreign_output);
+  }
 };
 
 Expr narrow_index_condition(const Program& program, const fusion::Kernel& kernel);

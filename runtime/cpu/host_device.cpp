@@ -9,6 +9,7 @@
 
 #include "runtime/cpu/cpu_device.hpp"
 #include "runtime/cpu/host_copy.hpp"
+#include "runtime/memory/guard.hpp"
 #include "runtime/memory/host_memory.hpp"
 #include "runtime/support/parse.hpp"
 #include "skel/device_info.hpp"
@@ -75,10 +76,17 @@ class ReferenceDevice final : public HostDevice {
   }
 };
 
+/// A buffer that ends on a guard page may start anywhere.
+Target on_host_memory(Target target) {
+  target.has_aligned_buffers = configured_guard() != Guard::After;
+  return target;
+}
+
 }  // namespace
 
 HostDevice::HostDevice(std::string description, const Target& target)
-    : Device(std::string(name_of(target.backend)), std::move(description), target, make_host_memory()) {}
+    : Device(std::string(name_of(target.backend)), std::move(description), on_host_memory(target),
+             make_host_memory()) {}
 
 HostDevice::HostDevice(std::string name, Device& hardware, std::size_t cap)
     : Device(std::move(name), hardware, make_host_memory(), cap) {}

@@ -28,6 +28,8 @@ struct Target {
   bool has_double = true;
   /// Whether `float` keeps denormals and has correctly rounded division, square root and `fma`.
   bool has_exact_float = true;
+  /// Whether the buffers that it allocates start on cache lines.
+  bool has_aligned_buffers = true;
 
   bool operator==(const Target&) const = default;
 };

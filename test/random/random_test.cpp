@@ -3,11 +3,14 @@
 //   SKEL_RANDOM_SEEDS=17, or =0-5000   Runs those seeds in place of the usual ones.
 
 #include <algorithm>
+#include <functional>
 
 #include "runtime/support/parse.hpp"
 #include "test/random/seeds.hpp"
 #include "test/random/shrink.hpp"
 #include "test/random/trial.hpp"
+#include "test/random/venue.hpp"
+#include "test/support/checks.hpp"
 #include "test/support/device_test.hpp"
 
 namespace skel::test {
@@ -61,6 +64,27 @@ SKEL_TEST(Random, OnAModestProcessor) {
   if (!on("cpu") || on_group()) GTEST_SKIP() << "it stands in for the cpu device";
   compare_with_reference(Scale::Small, {0, 29}, Setting::ModestProcessor);
   compare_with_reference(Scale::Large, {0, 9}, Setting::ModestProcessor);
+}
+
+// `guard.streaming` runs this with SKEL_GUARD=after, where each output is aligned in its own way.
+SKEL_TEST(Random, AModestProcessorStreamsOutputsOfSeveralTypes) {
+  if (!on("cpu") || on_group()) GTEST_SKIP() << "it stands in for the cpu device";
+  const Venue venue("cpu", Setting::ModestProcessor);
+  const Array x = counting<double>({67, 1031});
+  const auto step = [](const Array<double>& u) -> Array<double> {
+    return u + shift(u, {1, 1}, border::constant(0.0));
+  };
+  for (const auto& [make, corner] : std::vector<std::pair<std::function<Array<double>()>, double>>{
+           {[&] { return Array(x * 2); }, 2 * 69076},
+           {[&] { return cummax(x, 1); }, 69076},
+           {[&] { return Array(x - min(x, 1, keepdims)); }, 1030},
+           {[&] { return step(step(x)); }, 4 * (69076 - 1032)}}) {
+    const Array<double> wide = make();
+    const Array<bool> narrow = wide == corner;
+    eval(wide, narrow);
+    EXPECT_EQ(item(wide(-1, -1)), corner);
+    EXPECT_TRUE(item(narrow(-1, -1)));
+  }
 }
 
 }  // namespace

@@ -8,6 +8,8 @@ function(skel_add_fuzz_run name guard)
 endfunction()
 skel_add_fuzz_run(guard-after after skel-fuzz --seeds 1000-1099 --seconds 30)
 skel_add_fuzz_run(guard-before before skel-fuzz --seeds 2000-2099 --seconds 30)
+add_test(NAME guard.streaming COMMAND skel_tests --gtest_filter=Random.AModestProcessorStreams*)
+set_tests_properties(guard.streaming PROPERTIES ENVIRONMENT "SKEL_GUARD=after;SKEL_TEST_DEVICES=cpu" LABELS ci)
 
 find_library(SKEL_OCLGRIND oclgrind-rt-icd PATH_SUFFIXES oclgrind)
 function(skel_add_oclgrind_run name label first_seed last_seed)
