@@ -103,7 +103,7 @@ Value expand_built_in(Op op, ScalarType type, std::span<const Value> operands, O
 }
 
 Value expand_any(Op op, ScalarType type, std::span<const Value> operands, Options options) {
-  if (op == Op::Philox) return philox(operands[0], operands[1], operands[2], options.is_gpu);
+  if (op == Op::Philox) return philox(operands[0], operands[1], operands[2], options.has_approximations);
   const Value last = operands.back();
   if (op == Op::Select || op == Op::BitCast) return expand_precisely(op, type, operands);
   if (op == Op::Cast && (is_complex(type) || is_complex(last.type()))) return complex_cast(type, widen(last));

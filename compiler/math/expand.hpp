@@ -12,7 +12,6 @@ struct Options {
   Math mode = Math::precise;
   /// Whether the target has the `Approx` instructions, which only `fast` uses.
   bool has_approximations = false;
-  bool is_gpu = false;
 };
 
 /// Emits one operation of the language, giving a value of `type`, as IR instructions.

@@ -86,8 +86,7 @@ Value Point::build(TermId id) {
   }
   const std::vector<Value> operands = values(term.operands);
   const bool is_gpu = emitter_->context().target.backend != runtime::Backend::Cpu;
-  return math::expand(term.op, term.type, operands,
-                      {.mode = term.math, .has_approximations = is_gpu, .is_gpu = is_gpu});
+  return math::expand(term.op, term.type, operands, {term.math, is_gpu});
 }
 
 Value Point::build_load(const Term& term) {
