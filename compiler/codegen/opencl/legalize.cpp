@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Support/ModRef.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -17,6 +18,7 @@ namespace {
 
 using llvm::Value;
 namespace intrinsic = llvm::Intrinsic;
+namespace patterns = llvm::PatternMatch;
 
 Value* builtin(IrBuilder& builder, std::string_view name, Operands arguments) {
   llvm::Type* type = arguments[0]->getType();
@@ -54,6 +56,14 @@ unsigned width_of(const Value* value) { return value->getType()->getScalarSizeIn
 Value* count_bits(IrBuilder& builder, std::string_view name, Value* value) {
   Value* wide = builder.CreateZExt(value, builder.getIntNTy(width_of(value) <= 32 ? 32 : 64));
   return builder.CreateTrunc(builtin(builder, name, {wide}), value->getType());
+}
+
+/// NVIDIA's assembler does not wrap a 16-bit negation of -32768 if the result is then widened. Its compiler
+/// finds that negation in any plain arithmetic, but does not look into `mul24`.
+Value* negate(IrBuilder& builder, Value* value) {
+  if (width_of(value) != 16) return builder.CreateNeg(value);
+  Value* wide = builder.CreateZExt(value, builder.getInt32Ty());
+  return builder.CreateTrunc(builtin(builder, "mul24", {wide, builder.getInt32(0xffff)}), value->getType());
 }
 
 Value* leading_zeros(IrBuilder& builder, Value* value) {
@@ -162,7 +172,7 @@ Value* expand(IrBuilder& builder, const llvm::IntrinsicInst& call) {
     return saturate(builder, *saturating);
   switch (call.getIntrinsicID()) {
     case intrinsic::abs: {
-      Value* negated = builder.CreateNeg(x[0]);
+      Value* negated = negate(builder, x[0]);
       return builder.CreateSelect(builder.CreateIsNeg(x[0]), negated, x[0]);
     }
     case intrinsic::ctpop: return count_bits(builder, "popcount", x[0]);
@@ -236,6 +246,8 @@ void legalize(llvm::Function& function) {
       split_result(builder, *pair);
     else if (auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction))
       replacement = expand(builder, *call);
+    else if (Value* operand = nullptr; match(&instruction, patterns::m_Neg(patterns::m_Value(operand))))
+      replacement = negate(builder, operand);
     else
       replacement = contract(builder, instruction);
     if (replacement != nullptr) instruction.replaceAllUsesWith(replacement);
