@@ -1,7 +1,10 @@
 #include "compiler/symbolic/analysis.hpp"
 
 #include <algorithm>
+#include <iterator>
+#include <map>
 #include <unordered_set>
+#include <utility>
 
 namespace skel::symbolic {
 namespace {
@@ -39,33 +42,38 @@ Expr Substitution::operator()(Expr expr) {
   if (expr.is_constant()) return expr;
   auto found = sums_.find(expr.sum());
   if (found == sums_.end()) {
-    Expr result = 0;
+    Algebra& algebra = *expr.sum()->algebra;
+    // Adding them one by one would sort and keep every partial sum.
+    std::vector<Term> terms;
     for (const Term& term : expr.sum()->terms) {
       Expr rewritten = term.coefficient;
-      for (const Atom* factor : term.factors) rewritten *= rewrite(*factor, *expr.sum()->algebra);
-      result += rewritten;
+      for (const Atom* factor : term.factors) rewritten *= rewrite(*factor, algebra);
+      if (!rewritten.is_constant()) std::ranges::copy(rewritten.sum()->terms, std::back_inserter(terms));
+      terms.push_back({{}, rewritten.constant_term()});
     }
-    found = sums_.emplace(expr.sum(), result).first;
+    found = sums_.emplace(expr.sum(), algebra.sum(std::move(terms))).first;
   }
   return found->second + expr.constant_term();
 }
 
 Separated separate(Expr expr) {
   if (!expr.varies()) return {.uniform = expr};
-  Separated parts{.uniform = expr.constant_term()};
+  using Factors = std::vector<const Atom*>;
+  // The uniform parts of the terms, for each set of varying factors in order of appearance.
+  std::vector<std::pair<Factors, std::vector<Term>>> groups(1);
+  std::map<Factors, std::size_t> numbers{{{}, 0}};
   for (const Term& term : expr.sum()->terms) {
-    std::vector<const Atom*> varying;
+    Factors varying;
     Term uniform{.coefficient = term.coefficient};
     for (const Atom* factor : term.factors) (factor->varies ? varying : uniform.factors).push_back(factor);
-    const Expr coefficient = expr.sum()->algebra->sum({uniform});
-    const auto like = std::ranges::find(parts.terms, varying, &VaryingTerm::factors);
-    if (varying.empty())
-      parts.uniform += coefficient;
-    else if (like != parts.terms.end())
-      like->coefficient += coefficient;
-    else
-      parts.terms.push_back({varying, coefficient});
+    const auto [number, is_new] = numbers.try_emplace(varying, groups.size());
+    if (is_new) groups.push_back({std::move(varying), {}});
+    groups[number->second].second.push_back(std::move(uniform));
   }
+  Algebra& algebra = *expr.sum()->algebra;
+  Separated parts{.uniform = algebra.sum(std::move(groups.front().second)) + expr.constant_term()};
+  for (auto& [factors, terms] : std::span(groups).subspan(1))
+    parts.terms.push_back({std::move(factors), algebra.sum(std::move(terms))});
   return parts;
 }
 
