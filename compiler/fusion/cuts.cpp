@@ -27,6 +27,7 @@ constexpr int cost_of_launch = 1 << 19;
 constexpr int cost_of_loop = 128;
 constexpr int dearest_call = 768;
 constexpr int few_repeats = 4;
+constexpr int most_copied_work = 256;
 /// Index expressions grow with each view that they pass through.
 constexpr int view_nesting_limit = 24;
 
@@ -216,6 +217,10 @@ class Cutter {
     const int work = cone.load().work;
     // A schedule computes a single element once for many points.
     if (size == 1 && work < cost_of_loop) return false;
+    // Copies of copies grow without bound, and drivers take minutes over them however small the array.
+    if (demand.copies > 1 && cone.nesting() > 1 && work * std::int64_t{demand.copies} >= most_copied_work &&
+        facts_.prefers(is_modest(size) * less(size, demand.elements)))
+      return true;
     // A test or a cast of one array, which its readers are likely to load anyway.
     if (work <= 2 * cost_of_load && cone.load().arrays == 1) return false;
     const int round_trip = 2 * cost_of_byte * size_of(node.type);

@@ -12,6 +12,8 @@ using program::Node;
 
 /// A guess, since trip counts are unknown.
 constexpr int trips_of_loop = 8;
+/// Views of views could otherwise double the count until it overflows.
+constexpr int many_copies = 1 << 20;
 
 /// How many elements of an operand one pass over the node computes, if it does not read them in place.
 Expr elements_read(const Program& program, const Node& node, const Demand& own, std::size_t operand) {
@@ -67,11 +69,14 @@ std::vector<Demand> find_demands(const Program& program, const std::vector<Cut>&
       // A view is never worth storing, so it passes on all that is asked of it.
       if (node.kind == Kind::View || node.kind == Kind::Reshape) {
         demand.elements += own.elements;
+        demand.copies =
+            std::min(demand.copies + std::max(own.copies + (own.places.empty() ? 0 : 1), 1), many_copies);
         demand.shifts.insert(node.border == program::Border::None ? Place() : static_cast<NodeId>(i));
       } else if (reads_in_place(program, node, k)) {
         demand.places.insert(is_cut ? Place() : place_of(own));
       } else {
         demand.elements += elements_read(program, node, own, k);
+        if (!spread_of(program, node, k)) ++demand.copies;
       }
     }
   }

@@ -28,6 +28,8 @@ struct Demand {
   int readers = 0;
   /// Those that wrap or mirror their index.
   int periodic_readers = 0;
+  /// How often its code would be copied for readers at other positions.
+  int copies = 0;
 };
 
 /// For each node, given the cuts that any plan must have.

@@ -1,4 +1,6 @@
 #include <cstdint>
+#include <sstream>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -127,6 +129,22 @@ SKEL_TEST(Fusion, WorkUnderArraysWithDifferentShiftsIsDoneOnce) {
   const Array found = gathered();
   const DeviceScope scope{device("reference")};
   EXPECT_TRUE(holds(found, to_vector(gathered())));
+}
+
+SKEL_TEST(Fusion, StencilsOfATinyArrayAreNotCopiedWithoutBound) {
+  if (on_group()) GTEST_SKIP() << "it looks at the kernels for one device";
+  Array<double> x = array(std::vector(75, 1.0), {5, 1, 15});
+  for (int step = 0; step < 6; ++step)
+    x = shift(x, {-2, 0, step}, border::clamp) * shift(x, {0, 1, -25}, border::clamp) *
+        shift(x, {1, 0, 1}, border::clamp);
+  // Each level of copies triples the loads, and a driver's time to compile grows faster still.
+  std::istringstream text(emit("kernel", "opencl", x));
+  int loads = 0;
+  for (std::string line; std::getline(text, line);) {
+    loads = line.starts_with("kernel") ? 0 : loads + (line.find("= load") != std::string::npos ? 1 : 0);
+    ASSERT_LE(loads, 81);
+  }
+  EXPECT_TRUE(holds(x, {5, 1, 15}, std::vector(75, 1.0)));
 }
 
 SKEL_CORE_TEST(PlanCache, ScalarsAreParameters) {
