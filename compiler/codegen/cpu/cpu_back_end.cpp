@@ -35,6 +35,10 @@ constexpr std::array before_widening{Pass::Promote, Pass::MergeDuplicates, Pass:
 constexpr std::array after_widening{Pass::MergeDuplicates, Pass::Combine, Pass::SimplifyBranches,
                                     Pass::HoistFromLoops, Pass::SimplifyBranches};
 
+/// They reorder what the processor reorders anyway, and take a twentieth of LLVM's time.
+constexpr llvm::StringLiteral skipped_passes[] = {"Post RA top-down list latency scheduler",
+                                                  "Machine InstCombiner"};
+
 // Until lanes are widened, LLVM sees a single one. These opaque calls stop it from taking shared memory for
 // that lane's own, and from carrying a stored value across a barrier.
 constexpr llvm::StringLiteral share_function = "skel.share";
@@ -191,7 +195,9 @@ class CpuBackEnd final : public BackEnd {
     if (!machine_.get().getMCSubtargetInfo()->checkFeatures("+fma")) share_soft_fma(entry);
   }
 
-  std::string emit(llvm::Module& module, CodeForm form) override { return machine_.emit(module, form); }
+  std::string emit(llvm::Module& module, CodeForm form) override {
+    return machine_.emit(module, form, skipped_passes);
+  }
 
  private:
   static std::string type_suffix(const llvm::Type* type) {

@@ -115,6 +115,32 @@ Value* for_each_active(Builder& builder, Mask mask, Value* initial, LaneBody bod
   return result;
 }
 
+void for_each_run(Builder& builder, Mask mask, unsigned longest, function_ref<void(Value*, unsigned)> body) {
+  Value* word = word_of(builder, mask);
+  BasicBlock* before = builder.GetInsertBlock();
+  BasicBlock* after = add_block(builder, "runs.done");
+  BasicBlock* single = add_block(builder, "runs.single");
+  BasicBlock* whole = add_block(builder, "runs.whole");
+  BasicBlock* loop = add_block(builder, "runs");
+  builder.CreateBr(loop);
+  builder.SetInsertPoint(loop);
+  PHINode* remaining = builder.CreatePHI(word->getType(), 3, "remaining");
+  remaining->addIncoming(word, before);
+  Value* lane = builder.CreateBinaryIntrinsic(Intrinsic::cttz, remaining, builder.getTrue());
+  Value* run = builder.getInt64(maskTrailingOnes<std::uint64_t>(longest));
+  Value* ahead = builder.CreateAnd(builder.CreateLShr(remaining, lane), run);
+  builder.CreateCondBr(builder.CreateICmpEQ(ahead, run), whole, single);
+  for (BasicBlock* arm : {whole, single}) {
+    builder.SetInsertPoint(arm);
+    body(lane, arm == whole ? longest : 1);
+    Value* taken = builder.CreateShl(arm == whole ? run : builder.getInt64(1), lane);
+    Value* rest = builder.CreateXor(remaining, taken);
+    remaining->addIncoming(rest, arm);
+    builder.CreateCondBr(builder.CreateIsNotNull(rest), loop, after);
+  }
+  builder.SetInsertPoint(after);
+}
+
 void remove_dead_code(Function& function) {
   DenseSet<const Instruction*> live(function.getInstructionCount());
   SmallVector<const Instruction*, 64> unvisited;

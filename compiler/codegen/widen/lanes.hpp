@@ -51,6 +51,11 @@ using LaneBody = llvm::function_ref<llvm::Value*(llvm::Value* lane, llvm::Value*
 /// nothing is carried. The mask must not be empty, and the builder must be at the end of an open block.
 llvm::Value* for_each_active(Builder& builder, Mask mask, llvm::Value* initial, LaneBody body);
 
+/// The same, but `longest` lanes at a time where so many are active in a row. `body` takes the first lane and
+/// the count.
+void for_each_run(Builder& builder, Mask mask, unsigned longest,
+                  llvm::function_ref<void(llvm::Value*, unsigned)> body);
+
 /// Unlike LLVM's quick utilities, this also removes cycles of phis.
 void remove_dead_code(llvm::Function& function);
 

@@ -117,17 +117,28 @@ class Expander {
     // Zeros, because stale bits could be denormals, which are slow.
     AllocaInst* slot =
         spill(isa<UndefValue>(access.values) ? Constant::getNullValue(access.type()) : access.values);
-    for_each_active(builder_, access.mask, nullptr, [&](Value* lane, Value*) {
+    const auto move = [&](Type* type, Value* lane) {
       Value* address = access.is_consecutive() ? builder_.CreateGEP(element, access.address, lane)
                                                : in_lane(access.address, lane);
       Value* place = builder_.CreateGEP(element, slot, lane);
+      const Align alignment = function_.getDataLayout().getABITypeAlign(element);
       if (access.is_load) {
-        builder_.CreateStore(transfer(access, element, address, nullptr), place);
+        builder_.CreateAlignedStore(transfer(access, type, address, nullptr), place, alignment);
       } else {
-        transfer(access, element, address, builder_.CreateLoad(element, place));
+        transfer(access, type, address, builder_.CreateAlignedLoad(type, place, alignment));
       }
-      return nullptr;
-    });
+    };
+    const unsigned per_word = 64 / function_.getDataLayout().getTypeSizeInBits(element);
+    if (access.is_consecutive() && per_word >= 4 && access.type()->getNumElements() >= 4 * per_word) {
+      for_each_run(builder_, access.mask, per_word, [&](Value* lane, unsigned count) {
+        move(count == 1 ? element : builder_.getInt64Ty(), lane);
+      });
+    } else {
+      for_each_active(builder_, access.mask, nullptr, [&](Value* lane, Value*) {
+        move(element, lane);
+        return nullptr;
+      });
+    }
     return access.is_load ? builder_.CreateAlignedLoad(access.type(), slot, slot->getAlign()) : nullptr;
   }
 
