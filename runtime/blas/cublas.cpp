@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "runtime/blas/blas.hpp"
 #include "runtime/cuda/architecture.hpp"
@@ -49,7 +50,8 @@ struct Functions {
 };
 
 const Functions* load() {
-  for (const char* file : {"libcublas.so.13", "libcublas.so.12"}) {
+  for (const auto& [file, release] : {std::pair{"libcublas.so.13", 13}, {"libcublas.so.12", 12}}) {
+    if (cuda::driver_predates(release)) continue;
     try {
       return new Functions{{file, "install cuBLAS"}};
     } catch (const DeviceError&) {

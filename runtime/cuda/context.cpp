@@ -15,20 +15,21 @@ constexpr std::size_t largest_staged_copy = std::size_t{64} << 10;
 }  // namespace
 
 // The application may switch contexts at any time, so ask the driver: that only reads a thread-local.
-Context::Scope::Scope(const Driver& driver, ContextHandle handle) noexcept : driver_(driver) {
+Context::Scope::Scope(const Context& context, ContextHandle handle) noexcept : driver_(context.driver_) {
   ContextHandle current = nullptr;
   driver_.get_context(&current);
   if (current == handle) return;
-  displaced_ = current;
+  // The CUDA runtime adopts whichever context is current, and with none takes the first GPU's.
+  if (current != nullptr || context.id_ != DeviceId{}) displaced_ = current;
   driver_.set_context(handle);
 }
 
-Context::Scope::Scope(Context& context, Channel channel) : Scope(context.driver_, context.state().handle) {
+Context::Scope::Scope(Context& context, Channel channel) : Scope(context, context.state().handle) {
   stream_ = context.state_.peek()->streams[static_cast<std::size_t>(channel)];
 }
 
 Context::Scope::~Scope() {
-  if (displaced_) driver_.set_context(displaced_);
+  if (displaced_) driver_.set_context(*displaced_);
 }
 
 const Context::State& Context::state() {
@@ -39,7 +40,7 @@ const Context::State& Context::state() {
 Context::State Context::start() const {
   State made;
   check(driver_.retain_context(&made.handle, id_), "create a context");
-  const Scope scope(driver_, made.handle);
+  const Scope scope(*this, made.handle);
   for (StreamHandle& stream : made.streams)
     check(driver_.create_stream(&stream, StreamFlags::NonBlocking), "create a stream");
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -33,10 +34,10 @@ class Context {
 
    private:
     friend class Context;
-    Scope(const Driver& driver, ContextHandle handle) noexcept;
+    Scope(const Context& context, ContextHandle handle) noexcept;
 
     const Driver& driver_;
-    ContextHandle displaced_ = nullptr;
+    std::optional<ContextHandle> displaced_;
     StreamHandle stream_ = nullptr;
   };
 
@@ -57,7 +58,7 @@ class Context {
   template <class Release>
   void release_when_idle(const Release& release) const noexcept {
     if (!driver_.library.accepts_releases()) return;
-    const Scope scope(driver_, state_.peek()->handle);
+    const Scope scope(*this, state_.peek()->handle);
     driver_.synchronize_all();
     release();
   }

@@ -4,7 +4,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <memory>
+#include <utility>
 
 #include "runtime/support/parse.hpp"
 #include "runtime/vocabulary.hpp"
@@ -105,6 +107,31 @@ Parameter parameter_in_ptx(std::string_view declaration) {
   return {.type = {std::string(type.substr(1)), {}, size, size}};
 }
 
+/// A kernel's text, and that of the functions which it calls.
+std::string with_callees(std::string_view kernel, std::string_view ptx) {
+  constexpr std::string_view directive = ".func";
+  std::map<std::string_view, std::string_view> unreached;
+  for (std::size_t at = 0; (at = ptx.find(directive, at)) != npos;) {
+    at += directive.size();
+    const std::string_view text = ptx.substr(at, ptx.find("\n}\n", at) - at);
+    const std::size_t start = text.find_first_not_of(' ');
+    if (start == npos || text.find(';') < text.find('{')) continue;
+    // The result, if there is one, is in brackets before the name.
+    const std::size_t name = text[start] == '(' ? text.find_first_not_of(") ", text.find(')')) : start;
+    if (name != npos) unreached.emplace(text.substr(name, text.find_first_of("(\n", name) - name), text);
+  }
+  std::string reached(kernel);
+  for (std::size_t searched = 0; searched < reached.size();) {
+    const std::string fresh = reached.substr(std::exchange(searched, reached.size()));
+    std::erase_if(unreached, [&](const auto& function) {
+      const bool is_called = fresh.find(fmt::format("{},", function.first)) != npos;
+      if (is_called) reached += function.second;
+      return is_called;
+    });
+  }
+  return reached;
+}
+
 /// From lines such as ".extern .shared .align 16 .b8 tile[];".
 bool uses_dynamic_shared_memory(std::string_view body, std::string_view ptx) {
   for (std::size_t at = 0; (at = ptx.find(".extern .shared", at)) != npos; ++at) {
@@ -132,7 +159,7 @@ std::vector<BuiltKernel> kernels_in_ptx(std::string_view ptx) {
     for (const std::string_view declaration :
          split_outside_brackets(text.substr(open + 1, text.find(')') - open - 1), ','))
       signature.parameters.push_back(parameter_in_ptx(declaration));
-    if (uses_dynamic_shared_memory(text, ptx))
+    if (ptx.find(".extern .shared") != npos && uses_dynamic_shared_memory(with_callees(text, ptx), ptx))
       signature.parameters.push_back(
           {.name = "extern __shared__", .passing = Passing::Local, .type = {"void"}});
   }

@@ -33,4 +33,14 @@ void Driver::fail(Result result, std::string_view device, std::string_view actio
   throw DeviceError(message);
 }
 
+bool driver_predates(int release) {
+  int version = 0;
+  try {
+    Driver::instance().library.find<Result(int*)>("cuDriverGetVersion")(&version);
+  } catch (const DeviceError&) {
+    return false;
+  }
+  return version / 1000 < release;
+}
+
 }  // namespace skel::runtime::cuda

@@ -47,7 +47,7 @@ enum class StreamFlags : unsigned { NonBlocking = 1 };
 enum class EventFlags : unsigned { Timing = 0, NoTiming = 2 };
 enum class PinFlags : unsigned { ForAllContexts = 1 };
 enum class MemoryType : int { Host = 1, Unified = 4 };
-enum class PointerAttribute : int { MemoryType = 2 };
+enum class PointerAttribute : int { DeviceAddress = 3 };
 /// The keys in the `extra` list of `cuLaunchKernel`.
 enum class LaunchKey : std::uintptr_t { End = 0, BufferPointer = 1, BufferSize = 2 };
 
@@ -136,5 +136,8 @@ struct Driver {
   SKEL_CUDA_FUNCTIONS(SKEL_CUDA_MEMBER)
 #undef SKEL_CUDA_MEMBER
 };
+
+/// Whether a driver is installed that is too old for the libraries of that major release of CUDA.
+bool driver_predates(int release);
 
 }  // namespace skel::runtime::cuda

@@ -9,6 +9,7 @@
 #include "runtime/cache/disk_cache.hpp"
 #include "runtime/cuda/architecture.hpp"
 #include "runtime/cuda/cpp_signatures.hpp"
+#include "runtime/cuda/driver.hpp"
 #include "runtime/kernels/source.hpp"
 #include "runtime/support/driver_library.hpp"
 #include "skel/error.hpp"
@@ -22,6 +23,7 @@ using ProgramHandle = struct OpaqueProgram*;
 DriverLibrary load_newest_nvrtc() {
   for (const char* file : {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", "libnvrtc.so",
                            "/usr/local/cuda/lib64/libnvrtc.so"}) {
+    if (std::string_view(file).ends_with(".13") && driver_predates(13)) continue;
     try {
       return {file, ""};
     } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): the next name may do.

@@ -49,9 +49,9 @@ void order(Device& device, NativeHandle stream, Leader leader) {
 
 void check_pointer(cuda::Context& context, NativeMemory memory) {
   const cuda::Context::Scope scope(context);
-  cuda::MemoryType type{};
-  const cuda::Result result = context.driver().pointer_attribute(&type, cuda::PointerAttribute::MemoryType,
-                                                                 static_cast<cuda::DevicePointer>(memory));
+  cuda::DevicePointer address{};
+  const cuda::Result result = context.driver().pointer_attribute(
+      &address, cuda::PointerAttribute::DeviceAddress, static_cast<cuda::DevicePointer>(memory));
   // A kernel that read it would ruin the context for the whole process.
   if (result == cuda::Result::InvalidValue)
     throw ArgumentError(fmt::format("the address {:#x} is not memory that {} can reach",

@@ -13,7 +13,7 @@ namespace skel::runtime {
 /// A `CUstream` or a `cl_command_queue` of the caller's, if there is one.
 using CallersStream = std::optional<NativeHandle>;
 
-/// Throws `ArgumentError` if the driver does not know the memory as this device's, with that many bytes.
+/// Throws `ArgumentError` if the device cannot reach the memory, or on OpenCL if it has fewer bytes.
 void check_with_driver(Device& device, NativeMemory memory, std::size_t bytes);
 
 /// Holds the device's later work back until the work now on the stream is over.

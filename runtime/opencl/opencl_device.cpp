@@ -68,6 +68,8 @@ class OpenClMemory final : public MemorySource {
       // NVIDIA's driver crashes on a migration while other threads queue work, so this is a write.
       constexpr std::byte zero{};
       status = loader.write(handles.inward, memory, CL_TRUE, 0, sizeof zero, &zero, 0, nullptr, nullptr);
+      // In OpenCL 1.2 a blocking write may still be on its way, and could land on a kernel's result.
+      if (status == CL_SUCCESS) status = loader.finish(handles.inward);
       if (status == CL_SUCCESS) return to_native(memory);
       loader.release_buffer(memory);
     }

@@ -77,6 +77,16 @@ TEST(Nvrtc, TellsTheKernelsAndTheirTypes) {
   EXPECT_TRUE(throws<CompileError>([&] { compile("\n__global__ void f() { missing(); }"); },
                                    {"own.cu(2)", "missing"}));
 
+  EXPECT_EQ(outline(compile(R"(
+    extern __shared__ int tile[];
+    __device__ __noinline__ int peek(int i) { return tile[i]; }
+    __device__ __noinline__ void fetch(int* out) { *out = peek(*out); }
+    __device__ __noinline__ void clear(int* out) { *out = 0; }
+    __global__ void deep(int* out) { fetch(out); }
+    __global__ void plain(int* out) { clear(out); })")
+                        .code),
+            "deep: int/4* void/0 local\nplain: int/4*");
+
   std::filesystem::create_directory(scratch_path("inner"));
   write_file("inner/type.cuh", "\xEF\xBB\xBF#pragma once\r\ntypedef short Count;\r\n");
   write_file("inner/plain.cuh", "typedef double Weight;");
