@@ -8,9 +8,9 @@ skel_add_stage(schedule schedule.cpp
   cpu_chain.cpp gpu_chain.cpp series.cpp stages.cpp
   cpu_reduce.cpp gpu_reduce.cpp
   cpu_rows.cpp cpu_own_rows.cpp gpu_rows.cpp shared_rows.cpp
-  scan/cpu_across.cpp scan/cpu_along.cpp scan/gpu_group.cpp scan/gpu_scan.cpp scan/gpu_tile.cpp
+  scan/cpu_across.cpp scan/cpu_along.cpp scan/gpu_group.cpp scan/gpu_scan.cpp scan/gpu_tile.cpp scan/gpu_vector_tile.cpp
   scan/gpu_counting_tile.cpp scan/scanner.cpp
-  cpu_scatter.cpp gpu_scatter.cpp scatters.cpp
+  cpu_scatter.cpp gpu_scatter.cpp gpu_shared_reads.cpp scatters.cpp
   pairs.cpp cpu_pairs.cpp gpu_pairs.cpp
   sort/sort.cpp sort/sorting.cpp sort/radix_pass.cpp
   sort/cpu_network.cpp sort/cpu_radix.cpp sort/gpu_merge.cpp sort/gpu_radix.cpp

@@ -7,7 +7,6 @@
 namespace skel::schedule {
 namespace {
 
-constexpr int widest_access = 16;
 /// The most work to unroll.
 constexpr int straight_line_work = 1024;
 

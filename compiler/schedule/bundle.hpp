@@ -6,6 +6,9 @@
 
 namespace skel::schedule {
 
+/// The bytes in a GPU's widest access.
+inline constexpr int widest_access = 16;
+
 /// The lanes in a GPU group.
 int gpu_group_size(const runtime::Target& target);
 

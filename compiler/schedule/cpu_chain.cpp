@@ -19,7 +19,7 @@ namespace {
 using fusion::ChainLayout;
 
 /// Of all rings. They lie on the stack.
-constexpr int ring_bytes = 64 << 10;
+constexpr int ring_bytes = 112 << 10;
 constexpr int widest_tile = 1024;
 /// Keeps tiles of most types in whole cache lines.
 constexpr int tile_multiple = 16;

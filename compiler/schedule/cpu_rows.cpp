@@ -13,6 +13,9 @@ namespace skel::schedule {
 namespace {
 
 constexpr int lanes_along = 16;
+/// Twice as many pay for rows of this length, unless their code is long.
+constexpr int shortest_doubled_row = 256;
+constexpr int longest_doubled_body = 128;
 constexpr int elements_per_group = 1 << 14;
 /// What a lane adds up plainly before it compensates.
 constexpr int part_length = 64;
@@ -95,8 +98,8 @@ class SharedRow {
         part.set(monoid.add(part.get(), point));
       });
     };
-    const Tuple part = monoid.reduce_in_parts(0, length_, lanes_along * part_length, add_range);
-    return Team(emitter_, lanes_along, true).combine(monoid, {part}).front();
+    const Tuple part = monoid.reduce_in_parts(0, length_, emitter_.group_size() * part_length, add_range);
+    return Team(emitter_, emitter_.group_size(), true).combine(monoid, {part}).front();
   }
 
   void store(Expr row, const Coordinates& kept, const Phases& phases) const {
@@ -126,6 +129,18 @@ class SharedRow {
   std::optional<Stores> stores_;
 };
 
+/// A dear term is a long chain of instructions, and the processor looks too few of them ahead to start the
+/// next vector's. It needs several in one vector of lanes.
+int choose_row_lanes(const Kernel& kernel, symbolic::Facts& facts) {
+  const bool is_narrow =
+      std::ranges::all_of(kernel.terms, [](const fusion::Term& term) { return size_of(term.type) <= 4; });
+  const bool has_chains =
+      is_narrow && !find_carried_terms(kernel).empty() && kernel.work() < longest_doubled_body;
+  return has_chains && facts.prefers(less(shortest_doubled_row - 1, product(kernel.extents(true))))
+             ? 2 * lanes_along
+             : lanes_along;
+}
+
 }  // namespace
 
 Schedule cpu_rows(const Kernel& kernel, const Context& context) {
@@ -133,12 +148,12 @@ Schedule cpu_rows(const Kernel& kernel, const Context& context) {
     return cpu_own_rows(kernel, context);
   const Expr outputs = product(kernel.extents(false));
   const Expr length = product(kernel.extents(true));
-  Emitter emitter(context, lanes_along);
+  Emitter emitter(context, choose_row_lanes(kernel, context.facts));
   const Expr rows = max(elements_per_group / max(length, 1), 1);
   const Expr begin = emitter.group() * rows;
   const SharedRow row(emitter, kernel);
   emitter.count(begin, emitter.lesser(begin + rows, outputs), 1, [&](Expr number) { row.run(number); });
-  return {fmt::format("{} lanes take each row, which stays in the cache", lanes_along),
+  return {fmt::format("{} lanes take each row, which stays in the cache", emitter.group_size()),
           {emitter.launch(ceil_div(outputs, rows))}};
 }
 

@@ -134,11 +134,10 @@ void TurnedBlock::compute(const Block& block, TermId term) const {
     if (is_dense_) return load_densely((*kernel_)[term], block, left, right);
     const Sweep sweep(emitter, *kernel_, walk, walk + 1);
     emitter.count(left, right, 1, [&](Expr position) {
-      sweep.run_row(join(block.outer, {position}), 0, block.top, block.bottom, std::nullopt,
-                    [&](const Sweep::Step& step) {
-                      emitter.write(strip_, (position - left) * strip_pitch_ + step.position - block.top,
-                                    Point(emitter, step.kernel, step.coordinates).value(term));
-                    });
+      sweep.cover_row(join(block.outer, {position}), block.top, block.bottom, [&](const Sweep::Step& step) {
+        emitter.write(strip_, (position - left) * strip_pitch_ + step.position - block.top,
+                      Point(emitter, step.kernel, step.coordinates).value(term));
+      });
     });
     turn_walks(ir::Opcode::Deinterleave, {strip_, 0, strip_pitch_}, block, left, right);
   });

@@ -307,7 +307,7 @@ void Tiles::walk_band(const Band& band, const Visitor& visit) const {
         stores_.expect_boundary(store.array,
                                 stored_at(band.next, position, band.top - block.top + band.next.top));
   }
-  sweep_.run_row(block.outer, 0, block.left, block.right, skew, [&](const Sweep::Step& lanes) {
+  const auto take_lanes = [&](const Sweep::Step& lanes) {
     const auto run = [&](const PointVisitor& visit_point) {
       const auto take = [&](Expr step) {
         prefetch_share(band, lanes.position - emitter_.lane(), step);
@@ -323,7 +323,12 @@ void Tiles::walk_band(const Band& band, const Visitor& visit) const {
         emitter_.count(band.top, band.bottom, 1, take);
     };
     visit({lanes.position - block.left, lanes.position - block.left, 0, run});
-  });
+  };
+  // A map's stores then wait in buffers, so it cannot see them even where it overwrites an input.
+  if (kernel_.form == fusion::Form::Map && (outlet_ == Outlet::Rows || outlet_ == Outlet::Turned))
+    sweep_.cover_row(block.outer, block.left, block.right, take_lanes);
+  else
+    sweep_.run_row(block.outer, 0, block.left, block.right, skew, take_lanes);
 }
 
 /// The lanes that are left over start on one more step, so that none is masked. Nothing uses what they find.

@@ -93,7 +93,10 @@ class Tile {
         points_.emplace_back(emitter, kernel, coordinates({offset(0, row), offset(1, column)}));
   }
 
-  Point& point(int row, int column) { return points_[row * shape_.per_lane[1] + column]; }
+  std::span<Point> row(std::size_t k) {
+    return std::span(points_).subspan(k * shape_.per_lane[1], shape_.per_lane[1]);
+  }
+  Point& point(int k, int column) { return row(k)[column]; }
   Expr position(int side, int k) const { return corner_.end()[side - 2] + offset(side, k); }
   Value is_real(int side, int k) const { return emitter_.below(position(side, k), extent(side)); }
 
@@ -246,11 +249,12 @@ void reduce_tiles(const ReductionGroup& group, std::span<const PairFold> folds, 
       Tile tile(emitter, group.kernel, each, team, {group.first_output, first_column});
       for (const PairFold& pairs : folds) tile.compute(pairs);
       for (int row = 0; row < rows; ++row) {
-        Tuple part = monoid.lift(tile.point(row, 0));
-        if (!ignores_repeats) part = select(tile.is_real(1, 0), part, monoid.identity());
-        for (int column = 1; column < each.per_lane[1]; ++column) {
-          const Tuple more = monoid.combine_in_order(part, monoid.lift(tile.point(row, column)));
-          part = ignores_repeats ? more : select(tile.is_real(1, column), more, part);
+        Tuple part = monoid.lift_in_order(tile.row(row).first(ignores_repeats ? each.per_lane[1] : 1));
+        if (!ignores_repeats) {
+          part = select(tile.is_real(1, 0), part, monoid.identity());
+          for (int column = 1; column < each.per_lane[1]; ++column)
+            part = select(tile.is_real(1, column),
+                          monoid.combine_in_order(part, monoid.lift(tile.point(row, column))), part);
         }
         totals[row].set(monoid.accumulate(totals[row].get(), part));
       }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/schedule/bundle.hpp"
+#include "compiler/schedule/gpu_shared_reads.hpp"
 #include "compiler/schedule/loops.hpp"
 #include "compiler/schedule/splitting.hpp"
 #include "compiler/schedule/strategies.hpp"
@@ -15,6 +16,8 @@ namespace {
 
 /// Several times what a large GPU holds at once, so that the last groups to run leave little of it idle.
 constexpr int most_groups = 2048;
+/// Groups that stage their reads are fewer at once, and each has more results to merge.
+constexpr int most_staging_groups = 1000;
 /// What a lane adds up plainly before it compensates.
 constexpr int part_length = 128;
 constexpr int loads_in_flight = 16;
@@ -37,6 +40,8 @@ struct Layout {
   /// The outputs that a lane takes at once, other than in a vector: along the reduced axis so that they share
   /// what it reads, and across it so that as many loads are in flight as with vectors.
   int rows = 1;
+  /// What passes through shared memory, if anything.
+  SharedTerms staged;
 
   int teams() const { return lanes / team; }
   int outputs_per_lane() const { return is_along ? rows : width * rows; }
@@ -44,7 +49,7 @@ struct Layout {
   int output_step() const { return is_along || rows == 1 ? 1 : teams(); }
   /// How far a lane and its team move along the reduced positions in one step.
   int lane_step() const { return is_along ? run : 1; }
-  int team_step() const { return team * lane_step(); }
+  int team_step() const { return staged.shared.empty() ? team * lane_step() : lanes; }
 };
 
 int choose_team(bool is_along, Expr outputs, Expr length, symbolic::Facts& facts) {
@@ -65,11 +70,19 @@ Layout choose_layout(const Kernel& kernel, const Context& context) {
   layout.team = std::min(choose_team(layout.is_along, product(kept), length, context.facts), layout.lanes);
   if (results_share_reads(kernel) &&
       context.facts.prefers(less(fewest_shared - 1, min(product(kept), length)))) {
+    const int rows = bundle_count(kernel, 4, 16);
+    SharedTerms staged = find_staged_terms(kernel, context, layout.lanes);
+    if (!staged.shared.empty()) {
+      return {.lanes = layout.lanes,
+              .team = layout.lanes / ir::warp_size,
+              .run = 1,
+              .width = 1,
+              .rows = rows,
+              .staged = std::move(staged)};
+    }
     // The teams of a group then read the same elements too, from the first-level cache.
-    layout = {.is_along = true,
-              .lanes = layout.lanes,
-              .team = std::min(ir::warp_size, layout.lanes),
-              .rows = bundle_count(kernel, 4, 16)};
+    layout = {
+        .is_along = true, .lanes = layout.lanes, .team = std::min(ir::warp_size, layout.lanes), .rows = rows};
   }
   layout.axis = static_cast<int>(layout.is_along ? kernel.axes.size() : kept.size()) - 1;
   // Each output of a lane has its own accumulators.
@@ -102,16 +115,21 @@ class Lane {
 
   void reduce() {
     const Variables totals = variables(monoid_.empty_total());
-    const int span = layout_.team * part_length;
-    emitter_.when(has_output_, [&] {
-      emitter_.count(group_.begin, group_.end, span, [&](Expr begin) {
-        const Variables parts = variables(monoid_.identity());
-        reduce_part(begin + team_.member() * layout_.lane_step(), emitter_.lesser(begin + span, group_.end),
-                    parts);
-        for (std::size_t i = 0; i < parts.size(); ++i)
-          totals[i].set(monoid_.accumulate(totals[i].get(), parts[i].get()));
+    if (layout_.staged.shared.empty()) {
+      emitter_.when(has_output_, [&] {
+        add_in_parts(totals, [&](Expr begin, Expr end, const Variables& parts) {
+          reduce_part(begin + team_.member() * layout_.lane_step(), end, parts);
+        });
       });
-    });
+    } else {
+      std::vector<Coordinates> rows;
+      while (std::ssize(rows) < layout_.rows) {
+        const Expr own = emitter_.lesser(output(std::ssize(rows)), group_.splitting.outputs - 1);
+        rows.push_back(unflatten(own, group_.splitting.kept_extents));
+      }
+      SharedReadsLane lane(emitter_, group_.kernel, monoid_, layout_.staged, std::move(rows), group_.begin);
+      add_in_parts(totals, std::bind_front(&SharedReadsLane::add, &lane));
+    }
     const auto part_of = [&](Expr i) {
       Tuple part = monoid_.settle(totals.front().get());
       for (int k = 1; k < std::ssize(totals); ++k)
@@ -136,6 +154,17 @@ class Lane {
 
   Variables variables(const Tuple& initial) const {
     return TupleArray::variables(emitter_, initial, layout_.outputs_per_lane());
+  }
+
+  void add_in_parts(const Variables& totals,
+                    const std::function<void(Expr, Expr, const Variables&)>& add_range) const {
+    const int span = layout_.team * part_length;
+    emitter_.count(group_.begin, group_.end, span, [&](Expr begin) {
+      const Variables parts = variables(monoid_.identity());
+      add_range(begin, emitter_.lesser(begin + span, group_.end), parts);
+      for (std::size_t i = 0; i < parts.size(); ++i)
+        totals[i].set(monoid_.accumulate(totals[i].get(), parts[i].get()));
+    });
   }
 
   /// Rows beyond the last repeat it.
@@ -211,7 +240,7 @@ class Lane {
     const int count = layout_.outputs_per_lane();
     if (layout_.team > 1 && count > 1) {
       // Unless it is told that fewer groups will do, CUDA's assembler spills a value here to fit the most.
-      if (!layout_.is_along) emitter_.set_resident_groups(1);
+      if (!layout_.is_along) emitter_.set_resident_groups(layout_.staged.shared.empty() ? 1 : 2);
       return emitter_.count(0, count, 1, conclude_one);
     }
     for (int i = 0; i < count; ++i) conclude_one(i);
@@ -231,17 +260,23 @@ class Lane {
 
 Schedule gpu_reduce(const Kernel& kernel, const Context& context) {
   const Layout layout = choose_layout(kernel, context);
+  const bool is_staged = !layout.staged.shared.empty();
   const Expr widest_tiles =
       ceil_div(product(kernel.extents(false)),
                layout.teams() * (layout.is_along ? layout.rows : std::max(layout.run, layout.rows)));
   const Splitting splitting(kernel, layout.teams() * layout.outputs_per_lane(),
-                            std::max(shortest_split, (has_loops(kernel) ? 1 : loads_in_flight) * layout.team),
-                            layout.team_step(), most_groups / max(widest_tiles, 1));
-  return schedule_reduction(kernel, context, splitting,
-                            {fmt::format("{} of a group's {} lanes share each result{}", layout.team,
-                                         layout.lanes, layout.width > 1 ? ", reading vectors" : ""),
-                             layout.lanes, [&](const ReductionGroup& group) { Lane(group, layout).reduce(); },
-                             [&](const ReductionGroup& group) { Lane(group, layout).merge(); }});
+                            std::max(shortest_split, (has_loops(kernel) ? 1 : loads_in_flight) *
+                                                         (is_staged ? ir::warp_size : layout.team)),
+                            layout.team_step(),
+                            (is_staged ? most_staging_groups : most_groups) / max(widest_tiles, 1));
+  return schedule_reduction(
+      kernel, context, splitting,
+      {fmt::format("{} of a group's {} lanes share each result{}", layout.team, layout.lanes,
+                   is_staged          ? ", with what all results read in shared memory"
+                   : layout.width > 1 ? ", reading vectors"
+                                      : ""),
+       layout.lanes, [&](const ReductionGroup& group) { Lane(group, layout).reduce(); },
+       [&](const ReductionGroup& group) { Lane(group, layout).merge(); }});
 }
 
 }  // namespace skel::schedule

@@ -40,6 +40,24 @@ Value flip_negative(Value bits) {
   return bits ^ (sign & extreme(bits.builder(), bits.type(), true));
 }
 
+/// How many keys of floats lie beyond that of an infinity, all of them NaN.
+std::int64_t nan_keys(ScalarType key) { return (std::int64_t{1} << (size_of(key) == 4 ? 23 : 52)) - 1; }
+
+/// Where no position is wanted, NaNs need not tie. The keys are then turned until those of both signs lie at
+/// the winning end, which takes fewer instructions.
+Value turned_key(Value bits, bool seeks_least) {
+  const std::int64_t turn = seeks_least ? nan_keys(bits.type()) : -nan_keys(bits.type());
+  return select(bits < 0, extreme(bits.builder(), bits.type(), true) + turn - bits, bits + turn);
+}
+
+Value plain_key(Value turned, bool seeks_least) {
+  ir::Builder& builder = turned.builder();
+  const std::int64_t turn = seeks_least ? nan_keys(turned.type()) : -nan_keys(turned.type());
+  const Value winner = extreme(builder, turned.type(), !seeks_least);
+  const Value infinity = winner + 2 * turn;
+  return select(seeks_least ? turned < infinity : infinity < turned, winner, turned - turn);
+}
+
 }  // namespace
 
 Tuple select(Value condition, Tuple a, const Tuple& b) {
@@ -96,27 +114,55 @@ Tuple Monoid::identity() const {
   return part;
 }
 
+Value Monoid::key_of(const Field& field, Value element) const {
+  if (!is_float(field.element) || is_float(field.type)) return convert(field.type, element);
+  if (!field.has_position()) return turned_key(bit_cast(field.type, element), field.seeks_least());
+  // The most extreme key is the key of a NaN.
+  const Value winner = extreme(emitter_, field.type, !field.seeks_least());
+  return select(not_equal(element, element), winner, flip_negative(bit_cast(field.type, element)));
+}
+
+Value Monoid::position_of(const Field& field, Point& point) const {
+  return convert(position_type(), emitter_.lower(point.at(field.source->position)));
+}
+
 Tuple Monoid::lift(const Field& field, Point& point) const {
   Tuple elements = point.values(field.source->values);
-  const Value element = elements.front();
   if (field.bins_floats()) return binned::add(binned::empty(emitter_, field.size), elements);
-  if (field.reducer == Reducer::Binned) {
-    elements[0] = convert(ScalarType::I32, element);
-  } else if (is_float(field.element) && !is_float(field.type)) {
-    // The most extreme key is the key of a NaN.
-    const Value winner = extreme(emitter_, field.type, !field.seeks_least());
-    elements[0] = select(not_equal(element, element), winner, flip_negative(bit_cast(field.type, element)));
-  } else {
-    elements[0] = convert(field.type, element);
-  }
-  if (field.has_position())
-    elements.push_back(convert(position_type(), emitter_.lower(point.at(field.source->position))));
+  elements[0] =
+      field.reducer == Reducer::Binned ? convert(ScalarType::I32, elements[0]) : key_of(field, elements[0]);
+  if (field.has_position()) elements.push_back(position_of(field, point));
   return elements;
 }
 
 Tuple Monoid::lift(Point& point) const {
   Tuple part;
   for (const Field& field : fields_) extend(part, lift(field, point));
+  return part;
+}
+
+Tuple Monoid::lift_in_order(std::span<Point> points) const {
+  Tuple part = lift(points.front());
+  for (Point& point : points.subspan(1)) part = combine_in_order(part, lift(point));
+  // Where floats have an extremum of their own, it is quicker to find that first, and then where it is.
+  for (const Field& field : fields_) {
+    if (!field.has_position() ||
+        !is_float(combining_type(Reducer::Min, field.element, emitter_.context().target.backend)))
+      continue;
+    const TermId element = field.source->values.front();
+    Value best = points.front().value(element);
+    for (Point& point : points.subspan(1))
+      best = field.seeks_least() ? min(best, point.value(element)) : max(best, point.value(element));
+    Value position = position_of(field, points.back());
+    for (auto point = points.rbegin() + 1; point != points.rend(); ++point) {
+      const Value own = point->value(element);
+      const Value is_best =
+          equal(bit_cast(field.type, own), bit_cast(field.type, best)) | not_equal(own, own);
+      position = select(is_best, position_of(field, *point), position);
+    }
+    part[field.first] = key_of(field, best);
+    part[field.first + 1] = position;
+  }
   return part;
 }
 
@@ -239,7 +285,8 @@ Tuple Monoid::finish(const Field& field, const Tuple& part) const {
   }
   if (field.has_position()) return {convert(ScalarType::I64, first[1])};
   const bool is_key = is_float(field.element) && !is_float(field.type);
-  return {is_key ? bit_cast(field.element, flip_negative(*first)) : convert(field.element, *first)};
+  return {is_key ? bit_cast(field.element, flip_negative(plain_key(*first, field.seeks_least())))
+                 : convert(field.element, *first)};
 }
 
 Tuple Monoid::finish(const Tuple& part) const {
@@ -262,6 +309,13 @@ void Monoid::store_results(const Tuple& part, const Coordinates& kept) const {
   Point point(emitter_, kernel_, kept);
   provide_results(point, part);
   point.store(kernel_.results);
+}
+
+int part_bytes(const Kernel& kernel, const Context& context) {
+  Emitter discarded(context, 1);
+  int bytes = 0;
+  for (const Value value : Monoid(discarded, kernel).identity()) bytes += size_of(value.type());
+  return bytes;
 }
 
 TupleArray::TupleArray(Emitter& emitter, const Tuple& example, ir::Space space, std::int64_t length)
@@ -290,6 +344,25 @@ Tuple TupleArray::get(Expr index) const {
 void TupleArray::set(const Tuple& tuple, Expr index) const {
   for (auto value = tuple.begin(); const ir::MemoryId memory : memories_)
     emitter_->write(memory, index, *value++);
+}
+
+std::vector<Tuple> TupleArray::get_vector(Expr index, int width) const {
+  if (width == 1) return {get(index)};
+  const auto [base, offset] = emitter_->address(index);
+  std::vector<Tuple> tuples(width);
+  for (const ir::MemoryId memory : memories_)
+    for (auto tuple = tuples.begin(); const Value value : emitter_->load_vector(memory, base, offset, width))
+      tuple++->push_back(value);
+  return tuples;
+}
+
+void TupleArray::set_vector(std::span<const Tuple> tuples, Expr index) const {
+  const auto [base, offset] = emitter_->address(index);
+  for (std::size_t k = 0; k < memories_.size(); ++k) {
+    std::vector<Value> values(tuples.size());
+    std::ranges::transform(tuples, values.begin(), [&](const Tuple& tuple) { return tuple[k]; });
+    emitter_->store_vector(memories_[k], base, offset, values);
+  }
 }
 
 }  // namespace skel::schedule

@@ -30,6 +30,9 @@ class Monoid {
   /// The same where all of `b`'s elements come after `a`'s in the operand, which settles ties at no cost.
   Tuple combine_in_order(const Tuple& a, const Tuple& b) const;
 
+  /// The part for the elements at `points`, which are in the operand's order.
+  Tuple lift_in_order(std::span<Point> points) const;
+
   /// Adds elements to a part, in order, in straight-line code.
   class Run {
    public:
@@ -89,6 +92,8 @@ class Monoid {
   ScalarType position_type() const;
   Value identity(const Field& field) const;
   Tuple lift(const Field& field, Point& point) const;
+  Value key_of(const Field& field, Value element) const;
+  Value position_of(const Field& field, Point& point) const;
   Tuple combine(const Field& field, std::span<const Value> a, std::span<const Value> b) const;
   Tuple finish(const Field& field, const Tuple& part) const;
 
@@ -97,6 +102,9 @@ class Monoid {
   std::vector<Field> fields_;
   std::size_t size_ = 0;
 };
+
+/// The size of a part of the kernel's reductions.
+int part_bytes(const Kernel& kernel, const Context& context);
 
 /// Tuples in memory, with an array for each of their elements.
 class TupleArray {
@@ -111,6 +119,9 @@ class TupleArray {
 
   Tuple get(Expr index = 0) const;
   void set(const Tuple& tuple, Expr index = 0) const;
+  /// Consecutive tuples, in one aligned access for each of their elements.
+  std::vector<Tuple> get_vector(Expr index, int width) const;
+  void set_vector(std::span<const Tuple> tuples, Expr index) const;
 
  private:
   Emitter* emitter_;

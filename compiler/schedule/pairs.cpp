@@ -90,4 +90,30 @@ bool results_share_reads(const Kernel& kernel) {
   return shares;
 }
 
+SharedTerms find_shared_terms(const Kernel& kernel, int most_bytes) {
+  if (kernel.extents(true).size() != 1) return {};
+  std::vector<std::vector<bool>> varies;
+  while (varies.size() < kernel.axes.size())
+    varies.push_back(terms_along(kernel, static_cast<int>(varies.size())));
+  std::vector<bool> is_needed(kernel.terms.size());
+  for (const fusion::Reduction& reduction : kernel.reductions)
+    for (const TermId value : reduction.values) is_needed[index_of(value)] = true;
+  SharedTerms found;
+  std::array room{most_bytes, most_bytes};
+  for (std::size_t i = kernel.terms.size(); i-- > 0;) {
+    if (!is_needed[i]) continue;
+    const fusion::Term& term = kernel.terms[i];
+    const bool moves = varies.back()[i];
+    const bool differs =
+        std::any_of(varies.begin(), varies.end() - 1, [&](const auto& axis) { return axis[i]; });
+    if (int& left = room[moves ? 1 : 0]; moves != differs && size_of(term.type) <= left) {
+      left -= size_of(term.type);
+      (moves ? found.shared : found.own).push_back(static_cast<TermId>(i));
+    } else if (term.kind == TermKind::Apply || term.kind == TermKind::Call) {
+      for (const TermId operand : term.operands) is_needed[index_of(operand)] = true;
+    }
+  }
+  return found;
+}
+
 }  // namespace skel::schedule

@@ -30,4 +30,14 @@ int work_outside_folds(const fusion::Kernel& kernel);
 /// size.
 bool results_share_reads(const fusion::Kernel& kernel);
 
+/// The values that a reduction along one axis need not compute for every pair of a result and a position.
+struct SharedTerms {
+  /// The same for all results, and the same at all positions.
+  std::vector<fusion::TermId> shared;
+  std::vector<fusion::TermId> own;
+};
+
+/// Those of at most `most_bytes` on each side. Empty if the kernel reduces several axes.
+SharedTerms find_shared_terms(const fusion::Kernel& kernel, int most_bytes);
+
 }  // namespace skel::schedule

@@ -75,6 +75,15 @@ void Sweep::run(const Coordinates& outer, Expr begin, Expr end, std::optional<Ex
 
 void Sweep::run_row(const Coordinates& row, Expr origin, Expr begin, Expr end, std::optional<Expr> skew,
                     const Visitor& visit) const {
+  take_row(row, origin, begin, end, skew, false, visit);
+}
+
+void Sweep::cover_row(const Coordinates& row, Expr begin, Expr end, const Visitor& visit) const {
+  take_row(row, 0, begin, end, std::nullopt, true, visit);
+}
+
+void Sweep::take_row(const Coordinates& row, Expr origin, Expr begin, Expr end, std::optional<Expr> skew,
+                     bool may_repeat, const Visitor& visit) const {
   const int lanes = emitter_.group_size();
   const Value first = emitter_.lower(begin);
   const Value stop = emitter_.lower(end);
@@ -83,17 +92,19 @@ void Sweep::run_row(const Coordinates& row, Expr origin, Expr begin, Expr end, s
     const Expr own = emitter_.bind(start) + emitter_.lane();
     visit({kernel, join(row, unflatten(own, lane_extents_)), origin + own, is_whole});
   };
+  const auto plain_start = [&] { return may_repeat ? min(column.get(), stop - lanes) : column.get(); };
   const auto is_plain = [&] {
-    const Value start = column.get();
-    const Value fits = (start <= stop - lanes) & is_interior(row, emitter_.bind(start));
+    const Value start = plain_start();
+    const Value has_room =
+        may_repeat ? (column.get() < stop) & (first <= stop - lanes) : start <= stop - lanes;
+    const Value fits = has_room & is_interior(row, emitter_.bind(start));
     return skew ? fits & (start >= first) : fits;
   };
   emitter_.loop([&] { return column.get() < stop; },
                 [&] {
                   emitter_.loop(is_plain, [&] {
-                    const Value start = column.get();
-                    step(interior_.kernel, start, true);
-                    column.set(start + lanes);
+                    step(interior_.kernel, plain_start(), true);
+                    column.set(column.get() + lanes);
                   });
                   const Value start = column.get();
                   emitter_.when(start < stop, [&] {

@@ -52,8 +52,13 @@ class Sweep {
   /// The same within one row: `row` is on all axes but the last swept one, and starts at position `origin`.
   void run_row(const Coordinates& row, Expr origin, Expr begin, Expr end, std::optional<Expr> skew,
                const Visitor& visit) const;
+  /// As `run_row` with no skew, for steps that may be taken twice. The last vector then moves back rather
+  /// than take masks, which some processors lack for small elements, and others store slowly.
+  void cover_row(const Coordinates& row, Expr begin, Expr end, const Visitor& visit) const;
 
  private:
+  void take_row(const Coordinates& row, Expr origin, Expr begin, Expr end, std::optional<Expr> skew,
+                bool may_repeat, const Visitor& visit) const;
   Value is_interior(const Coordinates& row, Expr column) const;
 
   Emitter& emitter_;

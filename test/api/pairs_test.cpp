@@ -1,5 +1,8 @@
 #include <cmath>
+#include <complex>
 #include <cstdint>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "test/api/common.hpp"
@@ -92,6 +95,69 @@ SKEL_TEST(Pairs, ForcesAreOneLaunch) {
     const std::vector values = to_vector(stack(actual));
     for (std::size_t i = 0; i < values.size(); ++i) ASSERT_NEAR(values[i], expected[i], 1e-5 * count) << i;
   }
+}
+
+SKEL_TEST(Pairs, ResultsShareValuesOfAnyType) {
+  SKEL_SKIP_ON_REFERENCE();
+  for (const auto& [results, length] : {std::pair{256, 256}, {301, 1027}, {257, 2301}}) {
+    const auto program = [&](const Array<int>& own, const Array<std::uint8_t>& bytes,
+                             const Array<double>& table) {
+      const Array gap = abs(cast<double>(own(all, newaxis)) - table(all, 1)(newaxis));
+      const Array weighted = select((bytes > 3)(newaxis), gap * cast<double>(bytes(newaxis)), -gap);
+      return to_vector(stack({sum(weighted, 1), Array(cast<double>(argmax(weighted, 1)))}));
+    };
+    const Array own = small_numbers<int>({results}, 1);
+    const Array bytes = small_numbers<std::uint8_t>({length}, 2);
+    const Array table = small_numbers<double>({length, 3}, 3);
+    EXPECT_EQ(program(own, bytes, table),
+              program(on_reference(own), on_reference(bytes), on_reference(table)))
+        << length;
+  }
+}
+
+SKEL_TEST(Pairs, CudaStagesWhatAllResultsRead) {
+  SKEL_SKIP_ON_REFERENCE();
+  const auto gaps = [](const Array<int>& own, const Array<int>& others) {
+    return sum(abs(own(all, newaxis) - others(newaxis)), 1);
+  };
+  const Array own = small_numbers<int>({257}, 1);
+  const Array others = small_numbers<int>({259}, 2);
+  if (!on_group()) {
+    EXPECT_TRUE(mentions(emit("kernel", "cuda:sm_90", gaps(own, others)), {"what all results read"}));
+  }
+  EXPECT_TRUE(holds(gaps(own, others), to_vector(gaps(on_reference(own), on_reference(others)))));
+}
+
+SKEL_TEST(Pairs, LargePartsLeaveLessRoomToStage) {
+  using Complex = std::complex<double>;
+  const Array own = cast<Complex>(small_numbers<double>({300, 1}, 1));
+  Array<Complex> table = own;
+  for (int k = 0; k < 4; ++k) {
+    const Array<Complex> shared = cast<Complex>(small_numbers<double>({1, 1000}, k));
+    eval(shared);
+    table = table * shared + own;
+  }
+  const auto add_each = [](auto a, auto b) {
+    return std::apply(
+        [&](auto... x) { return std::apply([&](auto... y) { return std::tuple(x + y...); }, b); }, a);
+  };
+  const auto eight = [](const auto& x) { return std::tuple(x, x, x, x, x, x, x, x); };
+  const Array sums = std::get<7>(reduce(add_each, eight(Complex()), eight(table), 1));
+  EXPECT_TRUE(holds(sums, to_vector(sum(table, 1))));
+}
+
+SKEL_TEST(Pairs, PositionsPreferNanAndOrderZeros) {
+  SKEL_SKIP_ON_REFERENCE();
+  const auto program = [](const Array<float>& rows, const Array<float>& columns) {
+    // Products of small numbers give zeros of both signs, and 0 / 0 in some rows.
+    const Array table = prod(rows(all, newaxis) - columns(newaxis), 2);
+    const Array quotients = table / rows(all, range(0, 1));
+    return to_vector(stack(
+        {argmin(table * 0.0f, 1), argmax(table * 0.0f, 1), argmin(quotients, 1), argmax(quotients, 1)}));
+  };
+  const Array rows = small_numbers<float>({70, 5}, 1);
+  const Array columns = small_numbers<float>({200, 5}, 2);
+  EXPECT_EQ(program(rows, columns), program(on_reference(rows), on_reference(columns)));
 }
 
 }  // namespace

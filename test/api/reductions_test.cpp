@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -130,6 +131,23 @@ SKEL_TEST(Reductions, ExtremaPreferNanAndOrderZeros) {
   values[70'001] = values[90'000] = no_number;
   EXPECT_TRUE(std::isnan(item(max(array(values)))));
   EXPECT_EQ(item(argmin(array(values))), 70'001);
+}
+
+template <class T, class Word>
+void expect_every_nan_wins() {
+  constexpr T largest = std::numeric_limits<T>::infinity();
+  const auto above = std::bit_cast<Word>(largest) + 1;
+  for (const Word bits : {above, ~Word{0} >> 1, above | Word{1} << (8 * sizeof(T) - 1), ~Word{0}}) {
+    const Array x = array<T>({largest, std::bit_cast<T>(bits), -largest, -largest, largest, largest}, {3, 2});
+    constexpr T nan = std::numeric_limits<T>::quiet_NaN();
+    EXPECT_TRUE(holds(min(x, 1), {nan, -largest, largest})) << bits;
+    EXPECT_TRUE(holds(max(x, 1), {nan, -largest, largest})) << bits;
+  }
+}
+
+SKEL_TEST(Reductions, ExtremaTellEveryNanFromInfinity) {
+  expect_every_nan_wins<float, std::uint32_t>();
+  expect_every_nan_wins<double, std::uint64_t>();
 }
 
 SKEL_TEST(Reductions, PositionsAreInTheOrderThatTheUserSees) {

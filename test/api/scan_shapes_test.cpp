@@ -14,6 +14,8 @@ namespace {
 /// The positions that a group takes at once in a scan of 32-bit values.
 constexpr int gpu_tile = 3840;
 constexpr int cuda_row_tile = 2 * gpu_tile;
+/// The same where it takes vectors, for any type.
+constexpr int vector_tile_bytes = 20 << 10;
 constexpr int cpu_chunk = 16384;
 
 /// Whole numbers below `limit` with no pattern, so that a wrong neighbour shows.
@@ -91,6 +93,49 @@ SKEL_TEST(ScanShapes, RowsAlongMemory) {
                                                                              : 1);
   for (const Shape& shape : {Shape{5, cpu_chunk + 1}, {67, 5 * gpu_tile}, {2, 1'100'009}})
     check_sums(shape, -1);
+}
+
+template <class T>
+void check_vectors() {
+  constexpr int tile = vector_tile_bytes / sizeof(T);
+  // Tiles that end within a vector, and rows that do, are shorter than one, or are made of whole ones.
+  for (const Shape& shape : {Shape{tile},
+                             {tile + 1},
+                             {3 * tile - 1},
+                             {9 * tile + 23},
+                             {tile + 5, 3},
+                             {211, 333},
+                             {41, 1008},
+                             {2, 6 * tile + 16}}) {
+    SCOPED_TRACE(to_string(shape));
+    check([&] { return cumsum(noise<T>(shape, 4), -1); });
+  }
+}
+
+SKEL_CORE_TEST(ScanShapes, GpusScanRowsInVectors) {
+  SKEL_SKIP_ON_REFERENCE();
+  const auto program = [] { return cumsum(noise<std::uint8_t>({211, 333}, 256), 1); };
+  if ((on("cuda") || on("opencl")) && !on_group()) {
+    EXPECT_TRUE(mentions(explain(program()), {"in vectors"}));
+  }
+  check(program);
+}
+
+SKEL_TEST(ScanShapes, VectorsOfEachSize) {
+  SKEL_SKIP_ON_REFERENCE();
+  check_vectors<std::uint8_t>();
+  check_vectors<std::int16_t>();
+  check_vectors<float>();
+  check_vectors<double>();
+}
+
+SKEL_TEST(ScanShapes, VectorsKeepTheOrderOfOperands) {
+  SKEL_SKIP_ON_REFERENCE();
+  const auto latest = [](auto earlier, auto later) { return select(later != 0, later, earlier); };
+  for (const Shape& shape : {Shape{100'003}, {307, 101}})
+    check([&] {
+      return scan(latest, 0, noise<int>(shape, 999) * cast<int>(noise<int>(shape, 40, 2) == 0), -1);
+    });
 }
 
 SKEL_TEST(ScanShapes, RowsAcrossMemory) {

@@ -77,6 +77,20 @@ SKEL_TEST(Tiles, MapShortRows) {
   }
 }
 
+SKEL_TEST(Tiles, TheLastVectorOfARowMovesBack) {
+  SKEL_ONLY_ON_CPU();
+  using Bytes = Array<std::uint8_t>;
+  for (const int width : {63, 64, 65, 150}) {
+    // The sum takes its operand's memory, so a point that saw its own result would add twice.
+    expect_like_reference<std::uint8_t>({301, width}, "tiles of", [](const Bytes& x) {
+      Bytes y = x + 1;
+      eval(y);
+      y = y + x(all, range(0, 1));
+      return y;
+    });
+  }
+}
+
 template <class T>
 void expect_stack(int count) {
   expect_like_reference<T>({7, 301}, "lanes", [&](const Array<T>& x) {

@@ -266,7 +266,7 @@ class LookBack {
 
 Schedule cpu_scan_along(const Kernel& kernel, const Context& context) {
   const auto capacity =
-      static_cast<int>(std::bit_floor<unsigned>(scan_buffer_bytes / part_bytes(kernel, context, false)));
+      static_cast<int>(std::bit_floor<unsigned>(scan_buffer_bytes / part_bytes(kernel, context)));
   const Expr row = max(kernel.axes.back().extent, 1);
   const Expr length = capacity - less(row, capacity) * (capacity % row);
   const bool takes_whole_rows = context.facts.holds(less(row, capacity + 1));

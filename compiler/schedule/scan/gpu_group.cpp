@@ -56,7 +56,7 @@ ScanLayout::ScanLayout(const Kernel& kernel, const Context& context, bool joins_
       length(kernel.axes.back().extent),
       positions(crosses_rows ? product(kernel.extents()) : length),
       columns(crosses_rows ? 1 : product(kernel.extents(false))) {
-  const int bytes = part_bytes(kernel, context, crosses_rows);
+  const int bytes = part_bytes(kernel, context) + (crosses_rows ? 1 : 0);
   lanes = choose_lanes(kernel, context, *this, bytes);
   // An odd run spreads the lanes over all banks of shared memory, which holds a tile and one more part a
   // lane.

@@ -28,6 +28,9 @@ struct ScanLayout {
   int width = 1;
   /// The positions that a lane takes in a tile.
   int run;
+  /// How many of them are in one access, and the fewest rows that make a whole number of accesses.
+  int vector = 1;
+  int rows_in_step = 1;
   /// The `bool` whose running count is the only scan, if warps are to count it by votes.
   std::optional<TermId> counted;
 };

@@ -42,7 +42,7 @@ Tuple walk_span(const ScanGroup& group, Expr length, const Tuple& initial, Pass 
 }
 
 Schedule scan_whole_rows(const Kernel& kernel, const Context& context, const ScanLayout& layout) {
-  const Expr length = max(layout.length, 1);
+  const Expr length = max(layout.length, 1) * layout.rows_in_step;
   const Expr span = layout.crosses_rows
                         ? max(max(layout.positions / most_groups, layout.tile()) / length, 1) * length
                         : length;
@@ -156,9 +156,10 @@ Schedule gpu_scan(const Kernel& kernel, const Context& context) {
     strategy = looks_back ? scan_with_look_back : scan_in_two_passes;
     if (looks_back) count_by_votes(layout, kernel, context.facts);
   }
+  take_vectors(layout, kernel, context, longest_whole_row);
   Schedule schedule = strategy(kernel, context, layout);
-  schedule.description =
-      fmt::format("tiles of {} x {}; {}", layout.tile(), layout.width, schedule.description);
+  schedule.description = fmt::format("tiles of {} x {}{}; {}", layout.tile(), layout.width,
+                                     layout.vector > 1 ? ", in vectors" : "", schedule.description);
   return schedule;
 }
 

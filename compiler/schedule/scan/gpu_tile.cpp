@@ -99,6 +99,7 @@ Expr tile_origin(const ScanGroup& group, Expr begin) {
 
 std::unique_ptr<ScanTile> scan_tile(const ScanGroup& group, Expr begin, Expr end) {
   if (group.layout.counted) return counting_tile(group, begin);
+  if (group.layout.vector > 1) return vector_tile(group, begin, end);
   return std::make_unique<RunTile>(group, begin, end);
 }
 

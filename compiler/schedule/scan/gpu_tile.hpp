@@ -26,6 +26,11 @@ std::unique_ptr<ScanTile> scan_tile(const ScanGroup& group, Expr begin, Expr end
 /// distances too.
 Expr tile_origin(const ScanGroup& group, Expr begin);
 
+/// The tile for a layout with vectors.
+std::unique_ptr<ScanTile> vector_tile(const ScanGroup& group, Expr begin, Expr end);
+/// Changes a layout to take vectors, if its accesses allow that in spans of up to `longest_span` positions.
+void take_vectors(ScanLayout& layout, const Kernel& kernel, const Context& context, Expr longest_span);
+
 /// The tile for a layout that counts by votes.
 std::unique_ptr<ScanTile> counting_tile(const ScanGroup& group, Expr begin);
 /// Changes a layout for long rows on CUDA to count by votes, if that is all that the kernel's scans do.

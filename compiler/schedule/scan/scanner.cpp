@@ -43,14 +43,6 @@ Tuple Scanner::scan_warp(Tuple part, int spacing, int width, Expr reach) const {
   return part;
 }
 
-int part_bytes(const Kernel& kernel, const Context& context, bool crosses_rows) {
-  Emitter discarded(context, 1);
-  int bytes = 0;
-  for (const Value value : Scanner(discarded, kernel, crosses_rows).identity())
-    bytes += size_of(value.type());
-  return bytes;
-}
-
 Tuple shuffle_from(const Tuple& tuple, Value lane) {
   Tuple moved;
   for (const Value value : tuple) moved.push_back(shuffle_from(value, lane));

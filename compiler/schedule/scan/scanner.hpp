@@ -15,6 +15,8 @@ class Scanner {
   Scanner(Emitter& emitter, const Kernel& kernel, bool crosses_rows)
       : emitter_(emitter), monoid_(emitter, kernel), crosses_rows_(crosses_rows) {}
 
+  const Monoid& monoid() const { return monoid_; }
+
   Tuple identity() const { return flagged(monoid_.identity()); }
   /// `place` is the point's position in its row.
   Tuple lift(Point& point, Expr place) const;
@@ -45,9 +47,6 @@ class Scanner {
   Monoid monoid_;
   bool crosses_rows_;
 };
-
-/// The size of one of the scanner's parts.
-int part_bytes(const Kernel& kernel, const Context& context, bool crosses_rows);
 
 Tuple shuffle_from(const Tuple& tuple, Value lane);
 
