@@ -23,7 +23,8 @@ namespace {
 constexpr const char* usage = R"(usage: skel-fuzz [OPTIONS]
 
 Runs random programs on a device and on reference, each at three sizes. One that disagrees, throws,
-crashes or hangs is shrunk, and printed as C++. A seed always gives the same program.
+crashes or hangs is shrunk, and printed as C++, which ./dev fuzz --replay FILE runs. With the same
+--kinds, a seed always gives the same program.
 
   --device TEXT     As for SKEL_DEVICE (default cpu)
   --seeds RANGE     One seed, or a range such as 0-99999 (default: from 0, for 60 s)
@@ -36,7 +37,7 @@ crashes or hangs is shrunk, and printed as C++. A seed always gives the same pro
   --shrink N        The seconds to spend on shrinking each failure (default 60); with 0, list none
   --failures N      Stop after that many (default 10)
   --save FOLDER     Also write each failure there
-  --print           Run nothing, but print the seeds' programs as C++
+  --print           Run nothing, but print the programs of --seeds as C++
   --help            Print this
 
 SKEL_GUARD=before or =after puts guard pages beside every buffer.
