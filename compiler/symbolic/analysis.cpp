@@ -67,7 +67,7 @@ Separated separate(Expr expr) {
     Term uniform{.coefficient = term.coefficient};
     for (const Atom* factor : term.factors) (factor->varies ? varying : uniform.factors).push_back(factor);
     const auto [number, is_new] = numbers.try_emplace(varying, groups.size());
-    if (is_new) groups.push_back({std::move(varying), {}});
+    if (is_new) groups.emplace_back(std::move(varying), std::vector<Term>());
     groups[number->second].second.push_back(std::move(uniform));
   }
   Algebra& algebra = *expr.sum()->algebra;
