@@ -151,10 +151,7 @@ class Lowering {
   }
 
   Handle reduction(const Handle& node) {
-    if (!steps_[node].is_anchored()) {
-      if (crosses(*node, steps_[node].partition)) steps_[node].partition = {};
-      return node;
-    }
+    if (!steps_[node].is_anchored()) return node;
     const Partition source = source_of(node);
     if (!crosses(*node, source)) return placed(node, source);
     if (node->is_sequential) return placed(node, beside(*node, 2).value_or(Partition::single(0)));

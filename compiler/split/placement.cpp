@@ -106,6 +106,10 @@ void place(Step& step, const Steps& steps) {
     best = merit;
     step.partition = std::move(offer);
   }
+  // A fold across blocks leaves none. Lowering gives an anchored step its partition.
+  if (!step.is_anchored() && step.partition.kind == Spread::Block &&
+      graph::contains(node.reduced, step.partition.axis))
+    step.partition = {};
   if (node.kind == Kind::View) step.bulk = std::min(step.bulk, bytes);
 }
 

@@ -69,6 +69,14 @@ SKEL_TEST(Streaming, ReductionsOfEveryKind) {
   EXPECT_TRUE(agrees_with_cpu([] { return sum(cast<float>(digits({length})) * 0.1F); }));
 }
 
+// With this many chunks and columns, the best of the chunks' extremes is stored before it is compared.
+SKEL_TEST(Streaming, PositionsDownManyColumns) {
+  if (on_group() || on("reference")) GTEST_SKIP() << "only a single device that compiles can stream";
+  const DeviceScope small(current_device().name() + "@16MiB");
+  EXPECT_TRUE(agrees_with_cpu([] { return argmin(digits({1024, 4000}), 0); }));
+  EXPECT_TRUE(agrees_with_cpu([] { return argmax(digits({2048, 2000}), 0); }));
+}
+
 SKEL_TEST(Streaming, Scans) {
   SKEL_ON_A_SMALL_DEVICE();
   EXPECT_TRUE(agrees_with_cpu([] { return cumsum(digits({length})); }));
