@@ -1,7 +1,7 @@
 skel_add_stage(schedule schedule.cpp
   # What schedules are made of.
   bundle.cpp cpu_stores.cpp emitter.cpp interior.cpp loops.cpp monoid.cpp phases.cpp point.cpp splitting.cpp
-  scratch.cpp sweep.cpp team.cpp binned.cpp mailboxes.cpp
+  scratch.cpp sweep.cpp team.cpp binned.cpp mailboxes.cpp crossing.cpp
   cpu_access.cpp cpu_staging.cpp cpu_tiles.cpp running.cpp
   # The schedules.
   cpu_map.cpp gpu_map.cpp gpu_packed_map.cpp gpu_tiled_map.cpp

@@ -23,9 +23,7 @@ void expect_boundary(Emitter& emitter, ir::MemoryId output, Expr skew, Expr inde
 }
 
 bool is_stored_in_order(const Kernel& kernel, symbolic::Algebra& algebra) {
-  Coordinates variables;
-  for (int axis = 0; axis < std::ssize(kernel.axes); ++axis) variables.push_back(algebra.variable(axis));
-  const Expr flat = flatten(variables, kernel.extents());
+  const Expr flat = flat_position(kernel, algebra);
   return !kernel.stores.empty() &&
          std::ranges::count(kernel.stores, flat, &fusion::Store::index) == std::ssize(kernel.stores);
 }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "compiler/schedule/bundle.hpp"
 #include "compiler/schedule/interior.hpp"
@@ -16,8 +17,8 @@ using enum ScalarType;
 
 constexpr int word_bytes = 4;
 constexpr int run_bytes = 8;
-/// A warp is slow if any of its runs passes the end of a row.
-constexpr int shortest_row = 256;
+/// Each row has up to two runs that are partly idle.
+constexpr int shortest_row = 64;
 
 std::vector<TermId> consecutive_loads(const Kernel& kernel, int axis) {
   std::vector<TermId> loads = body_terms(kernel, fusion::Reach::Always);
@@ -28,7 +29,43 @@ std::vector<TermId> consecutive_loads(const Kernel& kernel, int axis) {
   return loads;
 }
 
-/// Reads `count` elements from `index` on, and up to a word beyond either end.
+/// Whether the points beyond a row's ends can be computed, once `loads` are known to be within their arrays.
+bool may_overhang(const Kernel& kernel, int axis, std::span<const TermId> loads) {
+  return std::ranges::all_of(body_terms(kernel, fusion::Reach::Ever), [&](TermId id) {
+    const fusion::Term& term = kernel[id];
+    if (term.kind != fusion::TermKind::Load) return is_total(term);
+    return std::ranges::binary_search(loads, id) || stride(term.index, axis) == Expr(0);
+  });
+}
+
+/// Loads whose runs overlap, as those of a stencil's neighbours in a row do. They share their words.
+struct Stretch {
+  /// The load that starts it.
+  const fusion::Term* first;
+  /// Each load, and how far in it starts.
+  std::vector<std::pair<TermId, int>> loads;
+
+  int length(int width) const { return loads.back().second + width; }
+};
+
+std::vector<Stretch> find_stretches(const Kernel& kernel, std::span<const TermId> loads, int width) {
+  std::map<std::pair<NodeId, Expr>, std::multimap<std::int64_t, TermId>> lines;
+  for (const TermId id : loads)
+    lines[{kernel[id].array, {kernel[id].index.sum(), 0}}].emplace(kernel[id].index.constant_term(), id);
+  std::vector<Stretch> stretches;
+  for (const auto& [key, line] : lines) {
+    for (std::optional<std::int64_t> start; const auto& [offset, id] : line) {
+      if (!start || offset - *start > stretches.back().length(width)) {
+        start = offset;
+        stretches.push_back({&kernel[id]});
+      }
+      stretches.back().loads.emplace_back(id, static_cast<int>(offset - *start));
+    }
+  }
+  return stretches;
+}
+
+/// Reads `count` elements from `index` on, and up to two words beyond either end.
 std::vector<Value> load_run(Emitter& emitter, const fusion::Term& load, Expr index, int count) {
   const int bits = 8 * size_of(load.type);
   const int per_word = word_bytes / size_of(load.type);
@@ -73,51 +110,67 @@ std::optional<Schedule> gpu_packed_map(const Kernel& kernel, const Context& cont
     return std::nullopt;
   if (interior.bounds.empty() && flat_bundle_width(kernel, context.facts) > 1) return std::nullopt;
 
-  const Expr size = product(extents);
+  // A row's runs are those of the flat range that meet it, so that their stores are aligned.
+  const Expr length = extents.back();
+  const std::vector outer(extents.begin(), extents.end() - 1);
+  const Expr runs = ceil_div(length + width - 1, width);
   Emitter emitter(context, gpu_group_size(context.target));
+  const Expr run = emitter.bind(emitter.lower(emitter.group() * emitter.group_size() + emitter.lane()));
+  const Expr row = outer.empty() ? 0 : emitter.bind(emitter.lower(run / runs));
   const Expr first =
-      emitter.bind(emitter.lower((emitter.group() * emitter.group_size() + emitter.lane()) * width));
-  Coordinates start = unflatten(first, extents);
-  for (Expr& coordinate : start) coordinate = emitter.bind(emitter.lower(coordinate));
+      emitter.bind(emitter.lower((run - row * runs) * width) - (emitter.lower(row * length) & (width - 1)));
+  Coordinates kept = unflatten(row, outer);
+  for (Expr& coordinate : kept) coordinate = emitter.bind(emitter.lower(coordinate));
   std::vector<Point> points;
-  for (Coordinates here = start; std::ssize(points) < width; here[axis] += 1)
-    points.emplace_back(emitter, interior.kernel, here);
+  while (std::ssize(points) < width)
+    points.emplace_back(emitter, interior.kernel, join(kept, {first + std::ssize(points)}));
 
-  Value is_plain = emitter.below(first, size) & emitter.below(start[axis] + width - 1, extents.back());
+  const Value is_whole = emitter.within(first, max(length - width + 1, 0));
+  Value is_plain = may_overhang(interior.kernel, axis, loads) ? emitter.constant(Bool, true) : is_whole;
   for (const auto& [position, limit] : interior.bounds)
     for (Point* point : {&points.front(), &points.back()})
       is_plain = is_plain & emitter.within(point->at(position), limit);
-  for (const TermId id : loads) {
-    const Expr last_start = context.program[kernel[id].array].size() - width - word_bytes;
-    is_plain = is_plain & emitter.below(points.front().at(interior.kernel[id].index), last_start + 1);
+  const std::vector<Stretch> stretches = find_stretches(interior.kernel, loads, width);
+  for (const Stretch& stretch : stretches) {
+    const Expr starts = context.program[stretch.first->array].size() - stretch.length(width) - 2 * word_bytes;
+    is_plain = is_plain & emitter.within(points.front().at(stretch.first->index), max(starts, 0));
   }
 
-  const auto take_words = [&] {
-    for (const TermId id : loads) {
-      const fusion::Term& load = interior.kernel[id];
-      const std::vector<Value> run = load_run(emitter, load, points.front().at(load.index), width);
-      for (int i = 0; i < width; ++i) points[i].provide(id, run[i]);
-    }
-    for (Point& point : points) point.compute(kernel.stores);
+  const auto store_each = [&](std::span<Point> computed) {
+    for (int i = 0; i < width; ++i)
+      emitter.when(emitter.within(first + i, length), [&] { computed[i].store(kernel.stores); });
+  };
+  const auto store_vectors = [&] {
     for (const fusion::Store& store : kernel.stores) {
       std::vector<Value> values(width);
       std::ranges::transform(points, values.begin(), [&](Point& point) { return point.value(store.value); });
-      // A map stores in the order of its flat range, so this is aligned.
       emitter.store_vector(emitter.output(store.array), emitter.lower(points.front().at(store.index)), 0,
                            values);
     }
   };
+  const auto take_words = [&] {
+    for (const Stretch& stretch : stretches) {
+      const std::vector<Value> values =
+          load_run(emitter, *stretch.first, points.front().at(stretch.first->index), stretch.length(width));
+      for (const auto& [id, distance] : stretch.loads)
+        for (int i = 0; i < width; ++i) points[i].provide(id, values[distance + i]);
+    }
+    for (Point& point : points) point.compute(kernel.stores);
+    emitter.branch(is_whole, store_vectors, [&] { store_each(points); });
+  };
   const auto take_elements = [&] {
     std::vector<Point> each;
-    for (int i = 0; i < width; ++i)
-      each.emplace_back(emitter, kernel, unflatten(emitter.lesser(first + i, size - 1), extents))
-          .compute(kernel.stores);
-    for (int i = 0; i < width; ++i)
-      emitter.when(emitter.below(first + i, size), [&] { each[i].store(kernel.stores); });
+    for (int i = 0; i < width; ++i) {
+      const Expr nearest =
+          emitter.bind(max(emitter.lower(emitter.lesser(first + i, length - 1)), emitter.lower(0)));
+      each.emplace_back(emitter, kernel, join(kept, {nearest})).compute(kernel.stores);
+    }
+    store_each(each);
   };
-  emitter.branch(is_plain, take_words, take_elements);
+  emitter.when(emitter.below(row, product(outer)) & emitter.below(first, length),
+               [&] { emitter.branch(is_plain, take_words, take_elements); });
   return Schedule{fmt::format("{} elements a lane, shifted out of whole words", width),
-                  {emitter.launch(ceil_div(size, emitter.group_size() * width))}};
+                  {emitter.launch(ceil_div(product(outer) * runs, emitter.group_size()))}};
 }
 
 }  // namespace skel::schedule

@@ -191,7 +191,8 @@ class Tile {
 
   void provide(std::span<const TermId> terms, std::span<const ir::MemoryId> memories, int side, Expr step) {
     for (std::size_t t = 0; t < terms.size(); ++t) {
-      const int width = std::min({shape_.per_lane[side], quad, 16 / size_of(kernel_[terms[t]].type)});
+      const int width =
+          std::min({shape_.per_lane[side], quad, widest_access / size_of(kernel_[terms[t]].type)});
       for (int k = 0; k < shape_.per_lane[side]; k += width) {
         const auto [index, constant] = emitter_.address(step * shape_.pitch(side) + offset(side, k));
         const Tuple values = width == 1 ? Tuple{emitter_.load(memories[t], index, constant)}

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/schedule/bundle.hpp"
+#include "compiler/schedule/crossing.hpp"
 #include "compiler/schedule/phases.hpp"
 #include "compiler/schedule/shared_rows.hpp"
 #include "compiler/schedule/strategies.hpp"
@@ -32,6 +33,8 @@ constexpr int coarse_elements = 4;
 
 struct Layout {
   bool is_along;
+  /// The most rows that lie side by side in a group.
+  int neighbours = ir::warp_size;
   int lanes;
   int team = 1;
   /// The consecutive elements that a lane takes in a step, and how many of them in one access.
@@ -53,17 +56,18 @@ int count_neighbours(const Kernel& kernel, int most, symbolic::Facts& facts) {
   return count;
 }
 
-int choose_team(const Kernel& kernel, bool is_along, Expr outputs, Expr length, const Context& context) {
+int choose_team(const Kernel& kernel, const Layout& layout, Expr outputs, Expr length,
+                const Context& context) {
   symbolic::Facts& facts = context.facts;
   const int lanes = gpu_group_size(context.target);
   int team = 1;
-  if (is_along) {
+  if (layout.is_along) {
     const int widest = context.target.backend == runtime::Backend::Cuda ? widest_cuda_team : lanes;
     while (team < widest && facts.prefers(less(team * elements_per_lane, length))) team *= 2;
     return team;
   }
   if (facts.prefers(less(length, 17))) return team;
-  const int most = facts.prefers(less(outputs, 8192)) ? fewest_neighbours : ir::warp_size;
+  const int most = facts.prefers(less(outputs, 8192)) ? fewest_neighbours : layout.neighbours;
   return std::max(lanes / count_neighbours(kernel, most, facts), 1);
 }
 
@@ -74,7 +78,7 @@ std::optional<Layout> spread(const Kernel& kernel, Layout layout, int most_steps
   most_steps -= most_steps % grain;
   if (most_steps == 0) return std::nullopt;
   layout.lanes = widest_cuda_team;
-  int teams = layout.is_along ? 1 : count_neighbours(kernel, ir::warp_size, facts);
+  int teams = layout.is_along ? 1 : count_neighbours(kernel, layout.neighbours, facts);
   const auto splits = [&] { return ceil_div(length, layout.lanes / teams * layout.run * most_steps); };
   for (; !facts.holds(less(splits(), most_splits + 1)); teams /= 2)
     if (teams <= fewest_neighbours) return std::nullopt;
@@ -86,13 +90,13 @@ std::optional<Layout> spread(const Kernel& kernel, Layout layout, int most_steps
   return layout;
 }
 
-Layout choose_layout(const Kernel& kernel, const Context& context) {
+/// Completes a layout that has its direction.
+Layout fill_in(Layout layout, const Kernel& kernel, const Context& context) {
   symbolic::Facts& facts = context.facts;
   const Expr outputs = product(kernel.extents(false));
   const Expr length = product(kernel.extents(true));
   const int axis = static_cast<int>(kernel.axes.size()) - 1;
-  Layout layout{.is_along = outputs == 1 || kernel.reduces_along_memory};
-  layout.team = choose_team(kernel, layout.is_along, outputs, length, context);
+  layout.team = choose_team(kernel, layout, outputs, length, context);
   layout.lanes = std::max(layout.team, gpu_group_size(context.target));
   const int run = layout.is_along ? std::min(bundle_width(kernel, axis), 4) : 1;
   if (facts.prefers(equal(kernel.axes.back().extent % run, 0))) layout.run = run;
@@ -111,6 +115,17 @@ Layout choose_layout(const Kernel& kernel, const Context& context) {
   }
   if (context.target.backend != runtime::Backend::Cuda || layout.team == 1) return layout;
   return spread(kernel, layout, most_steps, facts).value_or(layout);
+}
+
+Layout choose_layout(const Kernel& kernel, const Context& context) {
+  // With few neighbours, a warp's stores are long enough along the rows, and its loads across them.
+  if (find_crossing(kernel, context.facts) == Crossing::StoresAlong &&
+      context.facts.prefers(less(fewest_neighbours - 1, kernel.extents(false).back()))) {
+    const Layout narrow = fill_in({.is_along = false, .neighbours = fewest_neighbours}, kernel, context);
+    if (narrow.held_steps) return narrow;
+  }
+  return fill_in({.is_along = product(kernel.extents(false)) == 1 || kernel.reduces_along_memory}, kernel,
+                 context);
 }
 
 Expr count_groups(const Kernel& kernel, const Layout& layout) {

@@ -1,6 +1,7 @@
 #include "compiler/schedule/pairs.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "compiler/symbolic/analysis.hpp"
 
@@ -27,23 +28,29 @@ std::vector<bool> terms_along(const Kernel& kernel, int axis) {
   return varies;
 }
 
+/// Visits the terms that `roots` need, last first. It goes on to the operands of an operation for which
+/// `enters` says so.
+void descend(const Kernel& kernel, std::span<const TermId> roots, const std::function<bool(TermId)>& enters) {
+  std::set<TermId, std::greater<>> needed(roots.begin(), roots.end());
+  for (const TermId id : needed)
+    if (enters(id) && (kernel[id].kind == TermKind::Apply || kernel[id].kind == TermKind::Call))
+      needed.insert(kernel[id].operands.begin(), kernel[id].operands.end());
+}
+
 PairFold split_fold(const Kernel& kernel, TermId id, const std::array<std::vector<bool>, 2>& varies) {
   PairFold pairs{id, &kernel.folds[kernel[id].index.constant_term()]};
   const std::vector<bool> is_in_loop = terms_affected_by(kernel, {&pairs.fold->counter, 1});
-  std::vector<bool> is_needed(kernel.terms.size());
-  for (const TermId value : pairs.fold->reduction.values) is_needed[index_of(value)] = true;
-  for (std::size_t i = index_of(id); i-- > 0;) {
-    if (!is_needed[i] || !is_in_loop[i]) continue;
-    const fusion::Term& term = kernel.terms[i];
+  descend(kernel, pairs.fold->reduction.values, [&](TermId term) {
+    const std::size_t i = index_of(term);
+    if (!is_in_loop[i]) return false;
     std::vector<TermId>& side = pairs.sides[varies[1][i] ? 1 : 0];
     if (varies[0][i] != varies[1][i] && side.size() < side_limit) {
-      side.push_back(static_cast<TermId>(i));
-      continue;
+      side.push_back(term);
+      return false;
     }
-    pairs.work += cost_of(term);
-    if (term.kind != TermKind::Apply && term.kind != TermKind::Call) continue;
-    for (const TermId operand : term.operands) is_needed[index_of(operand)] = true;
-  }
+    pairs.work += cost_of(kernel[term]);
+    return true;
+  });
   ++pairs.work;
   for (const TermId part :
        terms_beneath(kernel, pairs.fold->reduction.combiner.combined, fusion::Reach::Ever))
@@ -95,24 +102,21 @@ SharedTerms find_shared_terms(const Kernel& kernel, int most_bytes) {
   std::vector<std::vector<bool>> varies;
   while (varies.size() < kernel.axes.size())
     varies.push_back(terms_along(kernel, static_cast<int>(varies.size())));
-  std::vector<bool> is_needed(kernel.terms.size());
+  std::vector<TermId> values;
   for (const fusion::Reduction& reduction : kernel.reductions)
-    for (const TermId value : reduction.values) is_needed[index_of(value)] = true;
+    values.insert(values.end(), reduction.values.begin(), reduction.values.end());
   SharedTerms found;
   std::array room{most_bytes, most_bytes};
-  for (std::size_t i = kernel.terms.size(); i-- > 0;) {
-    if (!is_needed[i]) continue;
-    const fusion::Term& term = kernel.terms[i];
-    const bool moves = varies.back()[i];
+  descend(kernel, values, [&](TermId id) {
+    const bool moves = varies.back()[index_of(id)];
     const bool differs =
-        std::any_of(varies.begin(), varies.end() - 1, [&](const auto& axis) { return axis[i]; });
-    if (int& left = room[moves ? 1 : 0]; moves != differs && size_of(term.type) <= left) {
-      left -= size_of(term.type);
-      (moves ? found.shared : found.own).push_back(static_cast<TermId>(i));
-    } else if (term.kind == TermKind::Apply || term.kind == TermKind::Call) {
-      for (const TermId operand : term.operands) is_needed[index_of(operand)] = true;
-    }
-  }
+        std::any_of(varies.begin(), varies.end() - 1, [&](const auto& axis) { return axis[index_of(id)]; });
+    int& left = room[moves ? 1 : 0];
+    if (moves == differs || size_of(kernel[id].type) > left) return true;
+    left -= size_of(kernel[id].type);
+    (moves ? found.shared : found.own).push_back(id);
+    return false;
+  });
   return found;
 }
 

@@ -15,6 +15,12 @@ Coordinates join(Coordinates outer, const Coordinates& inner) {
   return outer;
 }
 
+Expr flat_position(const Kernel& kernel, symbolic::Algebra& algebra) {
+  Coordinates variables;
+  while (variables.size() < kernel.axes.size()) variables.push_back(algebra.variable(std::ssize(variables)));
+  return flatten(variables, kernel.extents());
+}
+
 Point::Point(Emitter& emitter, const Kernel& kernel, Coordinates coordinates)
     : emitter_(&emitter),
       kernel_(&kernel),

@@ -17,6 +17,9 @@ using Coordinates = std::vector<Expr>;
 
 Coordinates join(Coordinates outer, const Coordinates& inner);
 
+/// A point's place in the kernel's flat range, in terms of the kernel's own variables.
+Expr flat_position(const Kernel& kernel, symbolic::Algebra& algebra);
+
 /// A kernel's body at one position. Terms are emitted when they are first asked for.
 class Point {
  public:

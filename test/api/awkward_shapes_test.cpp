@@ -35,6 +35,31 @@ SKEL_TEST(AwkwardShapes, RowsBeyondOneGroupsRegisters) {
   expect_two_passes_over_rows<std::int32_t>({20'001, 3}, 0);
 }
 
+SKEL_TEST(AwkwardShapes, PassesOverTheRowsOfATransposedView) {
+  SKEL_SKIP_ON_REFERENCE();
+  for (const Shape& shape : {Shape{70, 501}, {3001, 11}}) {
+    expect_as_on_reference<float>(shape, [](const Array<float>& x) -> Array<float> {
+      const Array gaps = max(transpose(x), 1, keepdims) - transpose(x);
+      return sum(gaps, 1, keepdims) - gaps;
+    });
+  }
+}
+
+SKEL_TEST(AwkwardShapes, ScansOfATransposedView) {
+  SKEL_SKIP_ON_REFERENCE();
+  for (const int axis : {0, 1}) {
+    const auto sums = [&]<class T>(const Array<T>& x) { return cumsum(swapaxes(x, -1, -2), axis - 2); };
+    // Whole rows, a last tile that moves back, rows in splits, and too few columns for a padded tile.
+    for (const Shape& shape :
+         {Shape{9, 65, 70}, {1001, 131}, {19, 9001}, {9001, 19}, {3, 20'001}, {20'001, 3}})
+      expect_as_on_reference<std::int32_t>(shape, sums);
+    expect_as_on_reference<std::uint8_t>({517, 203}, sums);
+    expect_as_on_reference<double>({517, 203}, [&](const Array<double>& x) -> Array<double> {
+      return cumsum(transpose(x), axis) - transpose(x) * cummax(transpose(x), axis);
+    });
+  }
+}
+
 SKEL_TEST(AwkwardShapes, TransposesOfFewColumns) {
   SKEL_SKIP_ON_REFERENCE();
   expect_as_on_reference<float>({20'001, 3}, [](const auto& x) { return transpose(x); });
@@ -73,6 +98,21 @@ SKEL_TEST(AwkwardShapes, StencilsOfSmallElements) {
   }
   expect_as_on_reference<bool>(
       {4, 517}, [](const auto& x) -> Array<bool> { return x(all, range(1, last)) ^ x(all, range(0, -1)); });
+}
+
+SKEL_TEST(AwkwardShapes, RunsOfSmallElementsOverhangTheirRows) {
+  SKEL_SKIP_ON_REFERENCE();
+  using Bytes = Array<std::uint8_t>;
+  const auto part = [](const Bytes& x, int first, int step = 1) -> Bytes {
+    return x(all, range(1, last), range(first, first + 67 * step, step));
+  };
+  // Neighbours that share words, and one that is too far away.
+  expect_as_on_reference<std::uint8_t>({3, 5, 141}, [&](const Bytes& x) -> Bytes {
+    return part(x, 0) * 3 + part(x, 5) - part(x, 13) * 5 + part(x, 74) + x(all, range(0, -1), range(0, 1));
+  });
+  // Beyond its row, the stepped view would leave its array.
+  expect_as_on_reference<std::uint8_t>({3, 5, 141},
+                                       [&](const Bytes& x) -> Bytes { return part(x, 30) - part(x, 7, 2); });
 }
 
 }  // namespace

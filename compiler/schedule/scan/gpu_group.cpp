@@ -26,7 +26,9 @@ int choose_lanes(const Kernel& kernel, const Context& context, const ScanLayout&
   const bool is_light = bundle_count(kernel, 1, longest_run + 1) > longest_run &&
                         2 * lanes * bytes * (longest_run + 1) <= shared_bytes;
   if (context.target.backend == runtime::Backend::Cuda && is_light && !layout.crosses_rows) {
-    if (kernel.reduces_along_memory) return 2 * lanes;
+    // A staged tile must fit in shared memory. One of small elements is quickly done, and waits less with
+    // another beside it.
+    if (layout.is_along || layout.crossing != Crossing::None || bytes < 4) return 2 * lanes;
     const Expr suits_widest = less(many_columns - 1, layout.columns) *
                               less(layout.columns, plenty_of_columns + 1) * less(short_row, layout.length) *
                               less(2 * lanes / smallest_team, kernel.extents(false).back());
@@ -39,20 +41,25 @@ int choose_lanes(const Kernel& kernel, const Context& context, const ScanLayout&
 /// Enough columns to read whole lines of memory, and to keep a tile within the rows.
 int choose_width(const Kernel& kernel, const ScanLayout& layout, symbolic::Facts& facts) {
   const Expr inner = kernel.extents(false).back();
-  if (facts.prefers(
+  // Stores that end within a sector are slow, so they take the longer side of the tile.
+  const Expr wanted = layout.crossing == Crossing::StoresAlong ? min(inner, fewest_direct_columns) : inner;
+  if (layout.crossing == Crossing::None &&
+      facts.prefers(
           max(less(layout.length, short_row + 1), less(plenty_of_columns, layout.columns) * less(7, inner))))
     return layout.lanes;
   int width = std::min(2, layout.lanes);
   while (width < layout.lanes / smallest_team &&
-         facts.prefers(max(less(width, inner), less(layout.length * width, layout.lanes * layout.run))))
+         facts.prefers(max(less(width, wanted), less(layout.length * width, layout.lanes * layout.run))))
     width *= 2;
   return width;
 }
 
 }  // namespace
 
-ScanLayout::ScanLayout(const Kernel& kernel, const Context& context, bool joins_rows)
-    : crosses_rows(joins_rows),
+ScanLayout::ScanLayout(const Kernel& kernel, const Context& context, bool may_join_rows)
+    : crossing(find_crossing(kernel, context.facts)),
+      is_along(kernel.reduces_along_memory && crossing == Crossing::None),
+      crosses_rows(may_join_rows && is_along && kernel.axes.size() > 1),
       length(kernel.axes.back().extent),
       positions(crosses_rows ? product(kernel.extents()) : length),
       columns(crosses_rows ? 1 : product(kernel.extents(false))) {
@@ -60,9 +67,10 @@ ScanLayout::ScanLayout(const Kernel& kernel, const Context& context, bool joins_
   lanes = choose_lanes(kernel, context, *this, bytes);
   // An odd run spreads the lanes over all banks of shared memory, which holds a tile and one more part a
   // lane.
-  const int room = shared_bytes / (std::min(lanes, gpu_group_size(context.target)) * bytes);
+  const int padding = crossing == Crossing::None ? 0 : shared_bytes / fewest_direct_columns;
+  const int room = (shared_bytes - padding) / (std::min(lanes, gpu_group_size(context.target)) * bytes);
   run = std::max(std::min(bundle_count(kernel, 1, longest_run + 1), room) - 2, 0) | 1;
-  if (kernel.reduces_along_memory) return;
+  if (is_along) return;
   width = choose_width(kernel, *this, context.facts);
   if (team() == 1 && context.facts.prefers(less(length, 7))) run = std::min(run, 3);
 }
@@ -116,9 +124,9 @@ Value ScanGroup::has_column() const {
   return layout.width == 1 ? emitter.constant(ScalarType::Bool, true) : emitter.below(column, layout.columns);
 }
 
-Coordinates ScanGroup::coordinates(Expr position) const {
+Coordinates ScanGroup::coordinates(Expr position, Expr some_column) const {
   if (layout.crosses_rows) return unflatten(position, kernel.extents());
-  return join(unflatten(nearest_column_, kernel.extents(false)), {position});
+  return join(unflatten(some_column, kernel.extents(false)), {position});
 }
 
 }  // namespace skel::schedule

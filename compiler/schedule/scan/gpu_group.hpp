@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "compiler/schedule/crossing.hpp"
 #include "compiler/schedule/scan/scanner.hpp"
 
 // On a GPU, a scan's points form a grid in which each row is a column, or else all rows follow one another in
@@ -9,15 +10,23 @@
 // shares the tile. The layout fixes the order of float sums, so it does not depend on the GPU's size.
 namespace skel::schedule {
 
+/// With fewer columns than this, lanes that read their own runs would waste most of each memory transaction.
+inline constexpr int fewest_direct_columns = 16;
+
 struct ScanLayout {
-  /// With `joins_rows`, there is one column.
-  ScanLayout(const Kernel& kernel, const Context& context, bool joins_rows);
+  /// With `may_join_rows`, rows that lie along memory make one column.
+  ScanLayout(const Kernel& kernel, const Context& context, bool may_join_rows);
 
   int team() const { return lanes / width; }
   /// The positions in a tile.
   int tile() const { return team() * run; }
+  /// The distance between a tile's positions in shared memory. An odd one spreads a column over all banks.
+  int pitch() const { return width < fewest_direct_columns ? width : width + 1; }
   Expr column_tiles() const { return ceil_div(columns, width); }
 
+  Crossing crossing;
+  /// Whether a group takes one column, which lies along memory.
+  bool is_along;
   bool crosses_rows;
   /// Of a row.
   Expr length;
@@ -52,7 +61,8 @@ class ScanGroup {
   Value has_column() const;
   /// Lanes beyond the last column read that one again, so that no load waits behind a branch.
   Expr nearest_column() const { return nearest_column_; }
-  Coordinates coordinates(Expr position) const;
+  Coordinates coordinates(Expr position) const { return coordinates(position, nearest_column_); }
+  Coordinates coordinates(Expr position, Expr some_column) const;
 
   Emitter& emitter;
   const Kernel& kernel;

@@ -143,7 +143,7 @@ Schedule scan_in_two_passes(const Kernel& kernel, const Context& context, const 
 }  // namespace
 
 Schedule gpu_scan(const Kernel& kernel, const Context& context) {
-  ScanLayout layout(kernel, context, kernel.reduces_along_memory && kernel.axes.size() > 1);
+  ScanLayout layout(kernel, context, true);
   const int enough = layout.width > most_look_back_columns ? enough_lanes_across : enough_lanes;
   const Expr fair_share = layout.positions * layout.column_tiles() / (enough / layout.lanes);
   const Expr longest_whole_row = max(fair_share, std::max(few_tiles * layout.tile(), shortest_split));

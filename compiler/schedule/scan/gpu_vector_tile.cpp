@@ -15,9 +15,7 @@ constexpr int staging_bytes = 20 << 10;
 /// What must hold for vectors to pass the ends of rows: the kernel then knows its position only as the place
 /// of its accesses in the flat range.
 Expr flatness_condition(const Kernel& kernel, symbolic::Algebra& algebra, int width) {
-  Coordinates variables;
-  while (variables.size() < kernel.axes.size()) variables.push_back(algebra.variable(std::ssize(variables)));
-  const Expr position = flatten(variables, kernel.extents());
+  const Expr position = flat_position(kernel, algebra);
   const auto is_in_place = [&](Expr index) {
     return (index - position).varies() ? 0 : equal((index - position) % width, 0);
   };
@@ -163,7 +161,7 @@ void take_vectors(ScanLayout& layout, const Kernel& kernel, const Context& conte
   const bool sinks_load = std::ranges::any_of(
       terms_beneath(kernel, sink_terms(kernel), fusion::Reach::Ever),
       [&](TermId id) { return kernel[id].kind == fusion::TermKind::Load && kernel[id].index.varies(); });
-  if (!kernel.reduces_along_memory || layout.counted || !kernel.scatters.empty() || sinks_load) return;
+  if (!layout.is_along || layout.counted || !kernel.scatters.empty() || sinks_load) return;
   const int axis = static_cast<int>(kernel.axes.size()) - 1;
   const int lanes = gpu_group_size(context.target);
   const int bytes = part_bytes(kernel, context);
