@@ -44,8 +44,8 @@ const Partition& Steps::settle(Step& step) const {
   if (step.partition.kind == Partition::Kind::Open)
     step.partition = Partition::usual(step->shape, strengths_);
   if (const Partition& blocks = step.partition;
-      blocks.kind == Partition::Kind::Block && blocks.bounds.back() != step->shape[blocks.axis].hint())
-    throw CompileError("internal error: an array's blocks do not add up to it");
+      blocks.kind == Partition::Kind::Block && blocks.bounds.back() > step->shape[blocks.axis].hint())
+    throw CompileError("internal error: an array's blocks reach beyond it");
   return step.partition;
 }
 
