@@ -36,6 +36,15 @@ bool moves_index(const Node& node) {
          node.kind == Kind::Overlay || node.kind == Kind::Gather || node.is_serial;
 }
 
+/// Whether it is a view that moves its operand's last axis before another of them.
+bool transposes(const Node& node) {
+  if (node.kind != Kind::View) return false;
+  std::vector<int> places;
+  for (const program::AxisMap& map : node.axes)
+    if (map.axis != graph::no_axis && node.shape[map.axis] != 1) places.push_back(map.axis);
+  return !places.empty() && places.back() != std::ranges::max(places);
+}
+
 /// A call's results share its cost. It cannot be cut in two, so it always leaves its readers some room.
 int cost_of_call(const Node& node) {
   const int whole = std::clamp(node.callee->cost, may_loop(node) ? cost_of_loop : 1, dearest_call);
@@ -76,6 +85,7 @@ class Cone {
     }
     parameters_.insert(other.parameters_.begin(), other.parameters_.end());
     nesting_ = std::max(nesting_, other.nesting_);
+    is_transposed_ |= other.is_transposed_;
   }
 
   void add(NodeId id, const Node& node) {
@@ -84,6 +94,7 @@ class Cone {
         node.kind != Kind::Variable)
       parameters_.insert(id);
     nesting_ += moves_index(node) ? 1 : 0;
+    is_transposed_ |= transposes(node);
   }
 
   Load load() const {
@@ -100,6 +111,7 @@ class Cone {
   }
 
   int nesting() const { return nesting_; }
+  bool is_transposed() const { return is_transposed_; }
 
   std::vector<Dependence> dependences() const {
     std::vector<Dependence> all;
@@ -120,6 +132,7 @@ class Cone {
   /// The nodes that bring a kernel argument or so each.
   std::set<NodeId> parameters_;
   int nesting_ = 0;
+  bool is_transposed_ = false;
 };
 
 class Cutter {
@@ -150,7 +163,7 @@ class Cutter {
       cones_[i] = grow_cone(id);
       const Cut cut = cuts_[i] != Cut::None ? cuts_[i] : judge(id);
       if (cut == Cut::None) continue;
-      sinks.push_back({id, cut, cones_[i].load(), cones_[i].dependences()});
+      sinks.push_back({id, cut, cones_[i].load(), cones_[i].dependences(), cones_[i].is_transposed()});
       if (program_[id].kind == Kind::Loop || program_[id].kind == Kind::Call) join_other_values(sinks.back());
       cones_[i] = Cone::of_cut(id, program_[id]);
     }

@@ -53,6 +53,8 @@ struct Sink {
   Cut cut;
   Load load;
   std::vector<Dependence> dependences;
+  /// Whether it reads some array across the order of its memory.
+  bool is_transposed = false;
 };
 
 /// Chooses the nodes to cut the program at, in order. This is policy alone: once outputs, collective nodes

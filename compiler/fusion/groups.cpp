@@ -17,6 +17,9 @@ constexpr std::int64_t longest_of_few_rows = 1 << 16;
 constexpr std::int64_t fewest_long_rows = 256;
 /// Rows that lie side by side in memory go so many to a group.
 constexpr std::int64_t neighbouring_rows = 32;
+/// A thread needs a strip of so many of them to read quickly, and keeps so many points in its cache.
+constexpr std::int64_t strip_rows = 512;
+constexpr std::int64_t cached_points = 1 << 16;
 
 /// When the rest of its kernel can use a sink's value.
 enum class Known : std::uint8_t {
@@ -58,7 +61,10 @@ Group group_of(const Program& program, const Sink& sink) {
   const program::Node& node = program[sink.node];
   const std::vector<Expr>& shape = domain_of(program, node);
   const Load own{.arrays = 1, .arguments = 1, .reductions = reductions_in(node)};
-  Group group{.form = form_of(node), .body = {{sink.node}}, .load = sink.load + own};
+  Group group{.form = form_of(node),
+              .body = {{sink.node}},
+              .load = sink.load + own,
+              .is_transposed = sink.is_transposed};
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
     if (shape[axis] == 1) continue;
     if (is_collective(node) && graph::contains(node.reduced, axis)) group.reduced |= 1 << group.domain.size();
@@ -191,16 +197,29 @@ class Grouper {
     };
     if (!(group.load + own.load).fits(limit_)) return refuse(Refusal::TooLarge);
     if (place.form != Form::Rows || group.form == Form::Rows) return std::nullopt;
-    const bool are_side_by_side = !graph::contains(group.reduced, static_cast<int>(group.domain.size()) - 1);
-    // Threads that share out a few long columns each get a strip too narrow to read quickly.
-    const bool is_lone = extents(group, false).empty() || (are_side_by_side && !is_gpu_);
-    const std::int64_t longest = is_lone ? longest_lone_row : longest_of_few_rows;
-    const Expr are_short = less(product(extents(group, true)), longest + 1);
-    const Expr are_many = less(fewest_long_rows * (are_side_by_side ? neighbouring_rows : 1) - 1,
-                               product(extents(group, false)));
-    if (facts_.prefers(max(are_short, are_many))) return std::nullopt;
+    const std::optional<Refusal> refusal = check_rows(group);
+    if (!refusal) return std::nullopt;
     const auto reduces = [&](const Group::Member& member) { return is_collective(program_[member.node]); };
-    return Boundary{Refusal::RowsTooLong, place.group, std::ranges::find_if(group.body, reduces)->node};
+    return Boundary{*refusal, place.group, std::ranges::find_if(group.body, reduces)->node};
+  }
+
+  /// Why a group of lanes should not take each row through all its passes.
+  std::optional<Refusal> check_rows(const Group& group) {
+    const auto unless = [&](Expr suits, Refusal refusal) {
+      return facts_.prefers(suits) ? std::nullopt : std::optional(refusal);
+    };
+    const std::vector<Expr> kept = extents(group, false);
+    const Expr length = product(extents(group, true));
+    const Expr may_be_lone = less(length, longest_lone_row + 1);
+    if (kept.empty()) return unless(may_be_lone, Refusal::RowsTooLong);
+    const bool are_side_by_side =
+        group.is_transposed || !graph::contains(group.reduced, static_cast<int>(group.domain.size()) - 1);
+    if (are_side_by_side && !is_gpu_)
+      return unless(may_be_lone * less(length * min(kept.back(), strip_rows), cached_points + 1),
+                    Refusal::RowsLeaveCache);
+    const Expr are_many =
+        less(fewest_long_rows * (are_side_by_side ? neighbouring_rows : 1) - 1, product(kept));
+    return unless(max(less(length, longest_of_few_rows + 1), are_many), Refusal::RowsTooLong);
   }
 
   void join(const Sink& sink, const Group& own, const Placement& place) {
@@ -211,6 +230,7 @@ class Grouper {
       group.body.push_back({sink.node, place.phase});
     group.form = place.form;
     group.reduced |= own.reduced;
+    group.is_transposed |= own.is_transposed;
     group.load = group.load + own.load;
     record(sink, own, place);
   }

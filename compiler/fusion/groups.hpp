@@ -13,6 +13,7 @@ namespace skel::fusion {
 enum class Refusal : std::uint8_t {
   ReductionMustFinish,
   RowsTooLong,
+  RowsLeaveCache,
   ArrayMustBeComplete,
   BaseMustBeStored,
   ScanOfScan,
@@ -61,6 +62,8 @@ struct Group {
   /// Computed from the reductions' results.
   std::vector<NodeId> epilogue;
   Load load;
+  /// Whether any of its sinks is.
+  bool is_transposed = false;
   std::optional<Boundary> boundary;
 };
 

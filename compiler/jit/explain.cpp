@@ -128,6 +128,11 @@ std::string reason_text(const Scheduled& scheduled, const fusion::Boundary& boun
           "it needs that kernel's {}, whose rows are too long and too few for a group of lanes to take each; "
           "storing the result lets the whole device share both passes",
           operation);
+    case Refusal::RowsLeaveCache:
+      return fmt::format(
+          "it needs that kernel's {}, whose rows lie across memory and would not stay in the cache; "
+          "storing the result lets both passes read in order",
+          operation);
     case Refusal::ArrayMustBeComplete:
       return fmt::format("it reads that kernel's {}, of which no element is final until that kernel ends",
                          operation);

@@ -23,6 +23,8 @@ constexpr int part_length = 64;
 constexpr int longest_run = 16;
 /// The rows that are read side by side when the lanes run across them.
 constexpr int rows_per_part = 8;
+/// How far along each they are fetched. The next rows' lines would often share these ones' cache sets.
+constexpr int fetched_ahead = 128;
 constexpr int widest_tile = 2048;
 /// Shorter splits would make the partial results a large share of the memory.
 constexpr int fewest_rows = 128;
@@ -123,8 +125,8 @@ void sweep_rows(const ReductionGroup& group, Expr begin, Expr end, bool fetches_
     };
     const Expr rest = add_runs(group, step.kernel, begin, end, 1, rows_per_part, in_column, part);
     emitter.count(rest, end, 1, [&](Expr row) {
-      Coordinates later = in_column(row + rows_per_part);
-      later[axis] = later[axis] - emitter.lane();
+      Coordinates later = in_column(row);
+      later[axis] += fetched_ahead - emitter.lane();
       prefetch_loads(emitter, group.kernel, streams, axis, later);
       add_point(group, step.kernel, in_column(row), part);
     });

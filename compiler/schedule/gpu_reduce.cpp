@@ -40,8 +40,8 @@ struct Layout {
   /// The outputs that a lane takes at once, other than in a vector: along the reduced axis so that they share
   /// what it reads, and across it so that as many loads are in flight as with vectors.
   int rows = 1;
-  /// What passes through shared memory, if anything.
-  SharedTerms staged;
+  /// Unless it is told that so few groups will do, CUDA's assembler spills a value to fit the most.
+  int resident_groups = 1;
 
   int teams() const { return lanes / team; }
   int outputs_per_lane() const { return is_along ? rows : width * rows; }
@@ -49,7 +49,7 @@ struct Layout {
   int output_step() const { return is_along || rows == 1 ? 1 : teams(); }
   /// How far a lane and its team move along the reduced positions in one step.
   int lane_step() const { return is_along ? run : 1; }
-  int team_step() const { return staged.shared.empty() ? team * lane_step() : lanes; }
+  int team_step() const { return team * lane_step(); }
 };
 
 int choose_team(bool is_along, Expr outputs, Expr length, symbolic::Facts& facts) {
@@ -61,6 +61,14 @@ int choose_team(bool is_along, Expr outputs, Expr length, symbolic::Facts& facts
   return facts.prefers(less(outputs, 3)) ? 128 : facts.prefers(less(outputs, 17)) ? 64 : 8;
 }
 
+bool gains_from_shared_reads(const Kernel& kernel, symbolic::Facts& facts) {
+  return results_share_reads(kernel) &&
+         facts.prefers(
+             less(fewest_shared - 1, min(product(kernel.extents(false)), product(kernel.extents(true)))));
+}
+
+int count_sharing_rows(const Kernel& kernel) { return bundle_count(kernel, 4, 16); }
+
 Layout choose_layout(const Kernel& kernel, const Context& context) {
   const std::vector<Expr> kept = kernel.extents(false);
   const std::vector<Expr> reduced = kernel.extents(true);
@@ -68,22 +76,12 @@ Layout choose_layout(const Kernel& kernel, const Context& context) {
   Layout layout{.lanes = gpu_group_size(context.target)};
   layout.is_along = kept.empty() || (kernel.reduces_along_memory && context.facts.prefers(less(8, length)));
   layout.team = std::min(choose_team(layout.is_along, product(kept), length, context.facts), layout.lanes);
-  if (results_share_reads(kernel) &&
-      context.facts.prefers(less(fewest_shared - 1, min(product(kept), length)))) {
-    const int rows = bundle_count(kernel, 4, 16);
-    SharedTerms staged = find_staged_terms(kernel, context, layout.lanes);
-    if (!staged.shared.empty()) {
-      return {.lanes = layout.lanes,
-              .team = layout.lanes / ir::warp_size,
-              .run = 1,
-              .width = 1,
-              .rows = rows,
-              .staged = std::move(staged)};
-    }
-    // The teams of a group then read the same elements too, from the first-level cache.
-    layout = {
-        .is_along = true, .lanes = layout.lanes, .team = std::min(ir::warp_size, layout.lanes), .rows = rows};
-  }
+  // The teams of a group then read the same elements too, from the first-level cache.
+  if (gains_from_shared_reads(kernel, context.facts))
+    layout = {.is_along = true,
+              .lanes = layout.lanes,
+              .team = std::min(ir::warp_size, layout.lanes),
+              .rows = count_sharing_rows(kernel)};
   layout.axis = static_cast<int>(layout.is_along ? kernel.axes.size() : kept.size()) - 1;
   // Each output of a lane has its own accumulators.
   layout.run = std::min(bundle_width(kernel, layout.axis), layout.is_along ? 16 : 4);
@@ -115,28 +113,25 @@ class Lane {
 
   void reduce() {
     const Variables totals = variables(monoid_.empty_total());
-    if (layout_.staged.shared.empty()) {
-      emitter_.when(has_output_, [&] {
-        add_in_parts(totals, [&](Expr begin, Expr end, const Variables& parts) {
-          reduce_part(begin + team_.member() * layout_.lane_step(), end, parts);
-        });
+    emitter_.when(has_output_, [&] {
+      add_in_parts(totals, [&](Expr begin, Expr end, const Variables& parts) {
+        reduce_part(begin + team_.member() * layout_.lane_step(), end, parts);
       });
-    } else {
-      std::vector<Coordinates> rows;
-      while (std::ssize(rows) < layout_.rows) {
-        const Expr own = emitter_.lesser(output(std::ssize(rows)), group_.splitting.outputs - 1);
-        rows.push_back(unflatten(own, group_.splitting.kept_extents));
-      }
-      SharedReadsLane lane(emitter_, group_.kernel, monoid_, layout_.staged, std::move(rows), group_.begin);
-      add_in_parts(totals, std::bind_front(&SharedReadsLane::add, &lane));
+    });
+    deliver(totals);
+  }
+
+  /// The same where those terms pass through shared memory.
+  void reduce(const SharedTerms& staged) {
+    const Variables totals = variables(monoid_.empty_total());
+    std::vector<Coordinates> rows;
+    while (std::ssize(rows) < layout_.rows) {
+      const Expr own = emitter_.lesser(output(std::ssize(rows)), group_.splitting.outputs - 1);
+      rows.push_back(unflatten(own, group_.splitting.kept_extents));
     }
-    const auto part_of = [&](Expr i) {
-      Tuple part = monoid_.settle(totals.front().get());
-      for (int k = 1; k < std::ssize(totals); ++k)
-        part = select(equal(emitter_.lower(i), k), monoid_.settle(totals[k].get()), part);
-      return part;
-    };
-    conclude(part_of, &ReductionGroup::deliver);
+    SharedReadsLane lane(emitter_, group_.kernel, monoid_, staged, std::move(rows), group_.begin);
+    add_in_parts(totals, std::bind_front(&SharedReadsLane::add, &lane));
+    deliver(totals);
   }
 
   void merge() {
@@ -227,6 +222,16 @@ class Lane {
     });
   }
 
+  void deliver(const Variables& totals) const {
+    const auto part_of = [&](Expr i) {
+      Tuple part = monoid_.settle(totals.front().get());
+      for (int k = 1; k < std::ssize(totals); ++k)
+        part = select(equal(emitter_.lower(i), k), monoid_.settle(totals[k].get()), part);
+      return part;
+    };
+    conclude(part_of, &ReductionGroup::deliver);
+  }
+
   /// Combines the members' parts for each of the lane's outputs in turn. A team does that in a loop, since
   /// copies of the exchange would be much of the driver's time to compile.
   void conclude(const std::function<Tuple(Expr)>& part_of,
@@ -239,8 +244,7 @@ class Lane {
     };
     const int count = layout_.outputs_per_lane();
     if (layout_.team > 1 && count > 1) {
-      // Unless it is told that fewer groups will do, CUDA's assembler spills a value here to fit the most.
-      if (!layout_.is_along) emitter_.set_resident_groups(layout_.staged.shared.empty() ? 1 : 2);
+      if (!layout_.is_along) emitter_.set_resident_groups(layout_.resident_groups);
       return emitter_.count(0, count, 1, conclude_one);
     }
     for (int i = 0; i < count; ++i) conclude_one(i);
@@ -256,27 +260,52 @@ class Lane {
   Value has_output_;
 };
 
+/// For lanes that share so many positions in each step.
+int choose_shortest_split(const Kernel& kernel, int positions) {
+  return std::max(shortest_split, (has_loops(kernel) ? 1 : loads_in_flight) * positions);
+}
+
+ReductionStrategy strategy_for(const Layout& layout, std::string_view manner,
+                               std::function<void(const ReductionGroup&)> reduce) {
+  return {fmt::format("{} of a group's {} lanes share each result{}", layout.team, layout.lanes, manner),
+          layout.lanes, std::move(reduce), [&](const ReductionGroup& group) { Lane(group, layout).merge(); }};
+}
+
+/// Each warp takes a share of the positions, for all the group's outputs.
+Schedule reduce_staged(const Kernel& kernel, const Context& context, const SharedTerms& staged) {
+  const int lanes = gpu_group_size(context.target);
+  const Layout layout{.lanes = lanes,
+                      .team = lanes / ir::warp_size,
+                      .run = 1,
+                      .width = 1,
+                      .rows = count_sharing_rows(kernel),
+                      .resident_groups = 2};
+  const int tile = layout.teams() * layout.rows;
+  const Splitting splitting(kernel, tile, choose_shortest_split(kernel, ir::warp_size), lanes,
+                            most_staging_groups / max(ceil_div(product(kernel.extents(false)), tile), 1));
+  return schedule_reduction(
+      kernel, context, splitting,
+      strategy_for(layout, ", with what all results read in shared memory",
+                   [&](const ReductionGroup& group) { Lane(group, layout).reduce(staged); }));
+}
+
 }  // namespace
 
 Schedule gpu_reduce(const Kernel& kernel, const Context& context) {
+  if (gains_from_shared_reads(kernel, context.facts))
+    if (const SharedTerms staged = find_staged_terms(kernel, context, gpu_group_size(context.target));
+        !staged.shared.empty())
+      return reduce_staged(kernel, context, staged);
   const Layout layout = choose_layout(kernel, context);
-  const bool is_staged = !layout.staged.shared.empty();
   const Expr widest_tiles =
       ceil_div(product(kernel.extents(false)),
                layout.teams() * (layout.is_along ? layout.rows : std::max(layout.run, layout.rows)));
   const Splitting splitting(kernel, layout.teams() * layout.outputs_per_lane(),
-                            std::max(shortest_split, (has_loops(kernel) ? 1 : loads_in_flight) *
-                                                         (is_staged ? ir::warp_size : layout.team)),
-                            layout.team_step(),
-                            (is_staged ? most_staging_groups : most_groups) / max(widest_tiles, 1));
-  return schedule_reduction(
-      kernel, context, splitting,
-      {fmt::format("{} of a group's {} lanes share each result{}", layout.team, layout.lanes,
-                   is_staged          ? ", with what all results read in shared memory"
-                   : layout.width > 1 ? ", reading vectors"
-                                      : ""),
-       layout.lanes, [&](const ReductionGroup& group) { Lane(group, layout).reduce(); },
-       [&](const ReductionGroup& group) { Lane(group, layout).merge(); }});
+                            choose_shortest_split(kernel, layout.team), layout.team_step(),
+                            most_groups / max(widest_tiles, 1));
+  return schedule_reduction(kernel, context, splitting,
+                            strategy_for(layout, layout.width > 1 ? ", reading vectors" : "",
+                                         [&](const ReductionGroup& group) { Lane(group, layout).reduce(); }));
 }
 
 }  // namespace skel::schedule

@@ -144,6 +144,19 @@ SKEL_TEST(Tiles, WalkDownColumns) {
   }
 }
 
+SKEL_TEST(Tiles, PassesDownColumnsAreFusedWhileTheyStayInTheCache) {
+  SKEL_ONLY_ON_CPU();
+  using Doubles = Array<double>;
+  const auto down = [](const Doubles& x) -> Doubles { return x - sum(x, 0, keepdims); };
+  expect_like_reference<double>({130, 401}, "its own rows", down);
+  expect_like_reference<double>({300, 601}, "would not stay in the cache", down);
+  const auto turned = [](const Doubles& x) -> Doubles {
+    return transpose(x) - sum(transpose(x), 1, keepdims);
+  };
+  expect_like_reference<double>({70, 601}, "its own rows", turned);
+  expect_like_reference<double>({300, 601}, "would not stay in the cache", turned);
+}
+
 SKEL_TEST(Tiles, SplitFewLongColumns) {
   SKEL_ONLY_ON_CPU();
   using Bytes = Array<std::uint8_t>;
