@@ -232,7 +232,7 @@ class Cutter {
     if (size == 1 && work < cost_of_loop) return false;
     // Copies of copies grow without bound, and drivers take minutes over them however small the array.
     if (demand.copies > 1 && cone.nesting() > 1 && work * std::int64_t{demand.copies} >= most_copied_work &&
-        facts_.prefers(is_modest(size) * less(size, demand.elements)))
+        facts_.prefers(is_modest(size) * less(size, max(demand.elements, 1))))
       return true;
     // A test or a cast of one array, which its readers are likely to load anyway.
     if (work <= 2 * cost_of_load && cone.load().arrays == 1) return false;

@@ -55,6 +55,12 @@ SKEL_TEST(Random, GeneralPlans) {
   compare_with_reference(Scale::Large, first_seeds(2, 10), Setting::GeneralPlan);
 }
 
+// Its example is empty, so that nothing seems worth storing, and its stencils once took minutes to inline.
+SKEL_TEST(Random, AGeneralPlanCutsChainsOverAnEmptyExample) {
+  if (!on("cpu") || on_group()) GTEST_SKIP() << "all devices cut alike";
+  compare_with_reference(Scale::Small, {500'098, 500'098}, Setting::GeneralPlan);
+}
+
 SKEL_TEST(Random, Streamed) {
   if (on_group() || on("reference")) GTEST_SKIP() << "only a single device that compiles can stream";
   compare_with_reference(Scale::Large, first_seeds(2, 25), Setting::Streamed);

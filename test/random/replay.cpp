@@ -41,8 +41,8 @@ bool Replay::agrees(Run run, Setting setting) {
     if (digest != 0 && digest != digest_of(expected[i]))
       report += fmt::format("On reference, {} is not what it was when it was listed\n", expected[i].name);
   }
-  report += describe_differences(
-      expected, setting == Setting::GeneralPlan ? run_general_plan(record) : results_on(current_device()));
+  report += setting == Setting::GeneralPlan ? check_general_plans(expected, record)
+                                            : describe_differences(expected, results_on(current_device()));
   fmt::print("{}", report);
   return report.empty();
 }

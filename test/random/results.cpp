@@ -87,7 +87,8 @@ Result read_result(const Handle& array, std::string name) {
   return result;
 }
 
-std::vector<Result> run_general_plan(const std::function<std::vector<Handle>(InputFilter)>& record) {
+std::string check_general_plans(const std::vector<Result>& expected,
+                                const std::function<std::vector<Handle>(InputFilter)>& record) {
   std::vector<jit::TracedInput> examples;
   std::vector<runtime::DeviceArray> inputs;
   // A first recording finds the inputs.
@@ -102,13 +103,18 @@ std::vector<Result> run_general_plan(const std::function<std::vector<Handle>(Inp
   };
 
   runtime::Device& device = api::runtime_device();
-  std::vector<Result> results;
-  for (const runtime::DeviceArray& output :
-       call({compile_general_plan(function, examples), device}, inputs)) {
-    results.push_back({.type = output.type, .elements = std::vector<std::byte>(output.buffer.size())});
-    device.read(output.buffer, results.back().elements);
-  }
-  return results;
+  const auto differences = [&](Hints hints) {
+    std::vector<Result> results;
+    for (const runtime::DeviceArray& output :
+         call({compile_general_plan(function, examples, hints), device}, inputs)) {
+      results.push_back({.type = output.type, .elements = std::vector<std::byte>(output.buffer.size())});
+      device.read(output.buffer, results.back().elements);
+    }
+    return describe_differences(expected, results);
+  };
+  if (std::string text = differences(Hints::True); !text.empty()) return text;
+  const std::string text = differences(Hints::Misleading);
+  return text.empty() ? text : "in a plan for other extents, " + text;
 }
 
 std::string describe_differences(const std::vector<Result>& expected, const std::vector<Result>& actual) {

@@ -23,9 +23,11 @@ struct Result {
 
 Result read_result(const detail::Handle& array, std::string name = {});
 
-/// The results of one plan that is compiled with every class unknown. `record` makes its inputs through the
-/// filter, and is called twice.
-std::vector<Result> run_general_plan(const std::function<std::vector<detail::Handle>(InputFilter)>& record);
+/// How plans that are compiled with every class unknown differ from `expected`: one that was made for the
+/// inputs' extents, and one for quite others. `record` makes its inputs through the filter, and is called
+/// three times.
+std::string check_general_plans(const std::vector<Result>& expected,
+                                const std::function<std::vector<detail::Handle>(InputFilter)>& record);
 
 /// A line or a few for each result that differs. Empty if none does.
 std::string describe_differences(const std::vector<Result>& expected, const std::vector<Result>& actual);

@@ -126,10 +126,11 @@ std::vector<Result> run(const Program& program, Script& script) {
   return results;
 }
 
-std::vector<Result> run_general_plan(const Program& program, const Sizes& sizes) {
+std::string check_general_plans(const std::vector<Result>& expected, const Program& program,
+                                const Sizes& sizes) {
   // The plan reads the memory that these lend.
   std::deque<Script> scripts;
-  return run_general_plan([&](InputFilter filter) {
+  return check_general_plans(expected, [&](InputFilter filter) {
     Script& script = scripts.emplace_back(program, sizes);
     script.inputs().pass_through(std::move(filter));
     std::vector<Handle> outputs;

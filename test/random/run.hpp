@@ -10,7 +10,8 @@ namespace skel::test {
 /// Records, evaluates and reads the program on the current device, as a user would.
 std::vector<Result> run(const Program& program, Script& script);
 
-/// The same results, from one plan that is compiled with every class unknown.
-std::vector<Result> run_general_plan(const Program& program, const Sizes& sizes);
+/// How general plans for the program differ from those results.
+std::string check_general_plans(const std::vector<Result>& expected, const Program& program,
+                                const Sizes& sizes);
 
 }  // namespace skel::test

@@ -26,9 +26,8 @@ std::string differences(const Trial& trial, const Sizes& sizes) {
       return run(program, on_reference);
     }();
     running = current_device();
-    return describe_differences(expected, trial.setting == Setting::GeneralPlan
-                                              ? run_general_plan(program, sizes)
-                                              : run(program, on_device));
+    return trial.setting == Setting::GeneralPlan ? check_general_plans(expected, program, sizes)
+                                                 : describe_differences(expected, run(program, on_device));
   } catch (const MemoryError& error) {
     // Not all work can stream.
     if (trial.setting == Setting::Streamed) return {};

@@ -12,7 +12,7 @@ namespace skel::test {
 /// How a device is made to run a program.
 enum class Setting : std::uint8_t {
   Plain,
-  GeneralPlan,      ///< Each run is one plan, compiled with every class unknown.
+  GeneralPlan,      ///< Each run is compiled whole, with every class unknown.
   Streamed,         ///< So little memory is left that large arrays lie on the host.
   ModestProcessor,  ///< In place of `cpu`: narrow vectors, a tiny cache, and few arguments to a kernel.
 };
