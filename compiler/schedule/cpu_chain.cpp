@@ -20,7 +20,10 @@ using fusion::ChainLayout;
 
 /// Of all rings. They lie on the stack.
 constexpr int ring_bytes = 112 << 10;
+/// At these widths, a short chain's rings fit the first-level cache: of 48 KiB where vectors are wide, and
+/// otherwise of 32.
 constexpr int widest_tile = 1024;
+constexpr int widest_tile_of_narrow_vectors = 704;
 /// Keeps tiles of most types in whole cache lines.
 constexpr int tile_multiple = 16;
 constexpr int work_per_group = 1 << 18;
@@ -37,10 +40,11 @@ int chain_lanes(std::span<const Stage> stages, const runtime::Target& target) {
 }
 
 /// A multiple of the lanes.
-int strip_width(const ChainLayout& layout, int lanes) {
+int strip_width(const ChainLayout& layout, int lanes, const runtime::Target& target) {
   int column_bytes = 0;
   for (const auto& [array, window] : layout.windows) column_bytes += window.depth * size_of(window.type);
-  const int tile = std::clamp(ring_bytes / column_bytes - layout.halo, cache_line, widest_tile);
+  const int widest = target.vector_bytes < cache_line ? widest_tile_of_narrow_vectors : widest_tile;
+  const int tile = std::clamp(ring_bytes / column_bytes - layout.halo, cache_line, widest);
   return round_up(tile + layout.halo, lanes);
 }
 
@@ -66,7 +70,7 @@ class RollingRows {
         stages_(kernel.chain->stages),
         layout_(lay_out(stages_, 0)),
         emitter_(context, chain_lanes(stages_, context.target)),
-        strip_(strip_width(layout_, emitter_.group_size())),
+        strip_(strip_width(layout_, emitter_.group_size(), context.target)),
         tiling_(kernel, (strip_ - layout_.halo) / tile_multiple * tile_multiple) {}
 
   Schedule run() {
