@@ -30,6 +30,7 @@ std::vector<TermId> consecutive_loads(const Kernel& kernel, int axis) {
 }
 
 /// Whether the points beyond a row's ends can be computed, once `loads` are known to be within their arrays.
+/// A gather's positions are in range whatever it is given.
 bool may_overhang(const Kernel& kernel, int axis, std::span<const TermId> loads) {
   return std::ranges::all_of(body_terms(kernel, fusion::Reach::Ever), [&](TermId id) {
     const fusion::Term& term = kernel[id];
@@ -110,7 +111,7 @@ std::optional<Schedule> gpu_packed_map(const Kernel& kernel, const Context& cont
     return std::nullopt;
   if (interior.bounds.empty() && flat_bundle_width(kernel, context.facts) > 1) return std::nullopt;
 
-  // A row's runs are those of the flat range that meet it, so that their stores are aligned.
+  // A row's runs are those of the flat range that meet it. A map stores in that order, so they are aligned.
   const Expr length = extents.back();
   const std::vector outer(extents.begin(), extents.end() - 1);
   const Expr runs = ceil_div(length + width - 1, width);

@@ -43,6 +43,7 @@ Step& Steps::add(const Handle& node) {
 const Partition& Steps::settle(Step& step) const {
   if (step.partition.kind == Partition::Kind::Open)
     step.partition = Partition::usual(step->shape, strengths_);
+  // Those that are lent may leave some of it out.
   if (const Partition& blocks = step.partition;
       blocks.kind == Partition::Kind::Block && blocks.bounds.back() > step->shape[blocks.axis].hint())
     throw CompileError("internal error: an array's blocks reach beyond it");

@@ -1,6 +1,7 @@
 // Scans and scatters in shapes that reach each schedule, and the edges of its tiles.
 
 #include <cstdint>
+#include <regex>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -165,6 +166,41 @@ SKEL_TEST(ScanShapes, ViewsAndConsumersJoinTheScan) {
                    cast<std::int16_t>(cummin(cast<double>(y), axis)));
     };
     EXPECT_TRUE(are_launches(check(program), 1, 3));
+  }
+}
+
+/// Scans that many transposed tables at once, and gives the most shared memory that a CUDA kernel for it
+/// takes.
+template <std::size_t... K>
+int check_wide_parts(std::index_sequence<K...> /*tables*/, int axis) {
+  const auto sums = [&] {
+    const auto add = [](auto a, auto b) { return std::tuple{std::get<K>(a) + std::get<K>(b)...}; };
+    const auto all =
+        scan(add, std::tuple{0.0 * K...}, std::tuple{transpose(noise<double>({200, 170}, 9, K))...}, axis);
+    return Array((std::get<K>(all) + ...));
+  };
+  check(sums);
+  const DeviceScope host("cpu");
+  const std::string ptx = emit("code", "cuda", sums());
+  const std::regex declaration(R"(\.entry|\.shared .* \.b8 \S+\[(\d+)\])");
+  int most = 0;
+  int bytes = 0;
+  for (std::sregex_iterator found(ptx.begin(), ptx.end(), declaration); found != std::sregex_iterator();
+       ++found) {
+    bytes = (*found)[1].matched ? bytes + std::stoi((*found)[1]) : 0;
+    most = std::max(most, bytes);
+  }
+  return most;
+}
+
+SKEL_TEST(ScanShapes, WidePartsOfTransposedViewsFitOnChip) {
+  SKEL_SKIP_ON_REFERENCE();
+  for (const int axis : {0, 1}) {
+    for (const int bytes : {check_wide_parts(std::make_index_sequence<4>(), axis),
+                            check_wide_parts(std::make_index_sequence<8>(), axis)}) {
+      EXPECT_GT(bytes, 0);
+      EXPECT_LE(bytes, 32 << 10);
+    }
   }
 }
 

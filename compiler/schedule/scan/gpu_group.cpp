@@ -9,6 +9,8 @@ namespace {
 
 constexpr int shared_bytes = 32 << 10;
 constexpr int longest_run = 15;
+/// Shared memory has no room to turn a tile of larger parts.
+constexpr int widest_turned_part = 32;
 /// How many parts a lane reads from shared memory between two barriers.
 constexpr int widest_exchange = 8;
 /// A team of this many lanes still takes a fair number of rows at once.
@@ -57,7 +59,8 @@ int choose_width(const Kernel& kernel, const ScanLayout& layout, symbolic::Facts
 }  // namespace
 
 ScanLayout::ScanLayout(const Kernel& kernel, const Context& context, bool may_join_rows)
-    : crossing(find_crossing(kernel, context.facts)),
+    : crossing(part_bytes(kernel, context) <= widest_turned_part ? find_crossing(kernel, context.facts)
+                                                                 : Crossing::None),
       is_along(kernel.reduces_along_memory && crossing == Crossing::None),
       crosses_rows(may_join_rows && is_along && kernel.axes.size() > 1),
       length(kernel.axes.back().extent),
@@ -66,7 +69,7 @@ ScanLayout::ScanLayout(const Kernel& kernel, const Context& context, bool may_jo
   const int bytes = part_bytes(kernel, context) + (crosses_rows ? 1 : 0);
   lanes = choose_lanes(kernel, context, *this, bytes);
   // An odd run spreads the lanes over all banks of shared memory, which holds a tile and one more part a
-  // lane.
+  // lane. Only a crossing stages a tile that is wide enough to be padded.
   const int padding = crossing == Crossing::None ? 0 : shared_bytes / fewest_direct_columns;
   const int room = (shared_bytes - padding) / (std::min(lanes, gpu_group_size(context.target)) * bytes);
   run = std::max(std::min(bundle_count(kernel, 1, longest_run + 1), room) - 2, 0) | 1;

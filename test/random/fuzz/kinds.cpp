@@ -9,7 +9,8 @@ namespace skel::test {
 
 std::vector<std::size_t> kinds_for(std::string_view device) {
   const runtime::DeviceText text = runtime::parse_device_text(device);
-  const bool is_plain = !text.is_group() && !text.entries.front().cap && !text.entries.front().number;
+  const bool is_plain =
+      device != "reference" && !text.is_group() && !text.entries.front().cap && !text.entries.front().number;
   std::vector<std::size_t> choice;
   for (std::size_t k = 0; k < kinds.size(); ++k) {
     const bool changes_device = kinds[k].is_on_group || kinds[k].setting != Setting::Plain;
