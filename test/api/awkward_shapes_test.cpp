@@ -19,11 +19,14 @@ void expect_as_on_reference(const Shape& shape, const std::function<Array<T>(con
 }
 
 template <class T>
+Array<T> two_passes(const Array<T>& x, int axis) {
+  const Array gaps = max(x, axis, keepdims) - x;
+  return sum(gaps, axis, keepdims) - gaps;
+}
+
+template <class T>
 void expect_two_passes_over_rows(const Shape& shape, int axis) {
-  expect_as_on_reference<T>(shape, [&](const Array<T>& x) -> Array<T> {
-    const Array gaps = max(x, axis, keepdims) - x;
-    return sum(gaps, axis, keepdims) - gaps;
-  });
+  expect_as_on_reference<T>(shape, [&](const Array<T>& x) { return two_passes(x, axis); });
 }
 
 SKEL_TEST(AwkwardShapes, RowsBeyondOneGroupsRegisters) {
@@ -37,12 +40,8 @@ SKEL_TEST(AwkwardShapes, RowsBeyondOneGroupsRegisters) {
 
 SKEL_TEST(AwkwardShapes, PassesOverTheRowsOfATransposedView) {
   SKEL_SKIP_ON_REFERENCE();
-  for (const Shape& shape : {Shape{70, 501}, {3001, 11}}) {
-    expect_as_on_reference<float>(shape, [](const Array<float>& x) -> Array<float> {
-      const Array gaps = max(transpose(x), 1, keepdims) - transpose(x);
-      return sum(gaps, 1, keepdims) - gaps;
-    });
-  }
+  for (const Shape& shape : {Shape{70, 501}, {3001, 11}})
+    expect_as_on_reference<float>(shape, [](const auto& x) { return two_passes<float>(transpose(x), 1); });
 }
 
 SKEL_TEST(AwkwardShapes, ScansOfATransposedView) {

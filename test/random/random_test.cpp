@@ -55,7 +55,7 @@ SKEL_TEST(Random, GeneralPlans) {
   compare_with_reference(Scale::Large, first_seeds(2, 10), Setting::GeneralPlan);
 }
 
-// Its example is empty, so that nothing seems worth storing, and its stencils once took minutes to inline.
+// Its example is empty, so nothing seems worth storing, but its stencils are too many to inline.
 SKEL_TEST(Random, AGeneralPlanCutsChainsOverAnEmptyExample) {
   if (!on("cpu") || on_group()) GTEST_SKIP() << "all devices cut alike";
   compare_with_reference(Scale::Small, {500'098, 500'098}, Setting::GeneralPlan);
